@@ -1,0 +1,1 @@
+"""Analyses over an index. They return frozen dataclasses and never print."""

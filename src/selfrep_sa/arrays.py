@@ -1,0 +1,30 @@
+"""Array types for annotations, and small helpers for ragged arrays."""
+
+from typing import Annotated, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+Bool = NDArray[np.bool_]
+U8 = NDArray[np.uint8]
+U32 = NDArray[np.uint32]
+I32 = NDArray[np.int32]
+I64 = NDArray[np.int64]
+F64 = NDArray[np.float64]
+
+T = TypeVar("T")
+Out = Annotated[T, "written"]
+"""Marks an array that a kernel writes. All others may be read-only."""
+
+
+def offsets_of(lengths: NDArray[np.integer]) -> I64:
+    """Where each of these consecutive runs starts, and then where the last one ends."""
+    offsets = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, out=offsets[1:])
+    return offsets
+
+
+def concatenated_ranges(starts: NDArray[np.integer], lengths: NDArray[np.integer]) -> I64:
+    """`start, start + 1, ...` for each start and length, end to end."""
+    offsets = offsets_of(lengths)
+    return np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1])

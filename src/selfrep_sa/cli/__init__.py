@@ -1,0 +1,1 @@
+"""The `selfrep` command: one small module a command."""

@@ -1,0 +1,62 @@
+"""The entry point: the list of commands, and how a run ends."""
+
+import gc
+import os
+import sys
+
+import typer
+
+from selfrep_sa.cli import stderr
+from selfrep_sa.errors import InputError
+from selfrep_sa.version import __version__
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+COMMANDS = {
+    "Find and trace": [],
+    "Index and clean": [],
+    "Run the study": [],
+}
+for panel, commands in COMMANDS.items():
+    for command in commands:
+        app.command(rich_help_panel=panel)(command)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"selfrep {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _selfrep(
+    version: bool = typer.Option(False, "--version", callback=_show_version, help="Show the version."),
+) -> None:
+    """Find the phrases a summarizer repeats, trace them to its training data, and clean them out."""
+
+
+def main() -> None:
+    # Importing numba makes many long-lived objects; collecting among them is a fifth of a short run.
+    gc.set_threshold(200_000, 20, 20)
+    stderr.attach()
+    try:
+        try:
+            app(prog_name="selfrep")
+        finally:
+            sys.stdout.flush()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(141)
+    except (InputError, OSError) as error:
+        stderr.say(f"error: {error}")
+        sys.exit(2)
+    except MemoryError:
+        stderr.say("error: out of memory; for a large corpus, run `selfrep index --memory SIZE` and use the index")
+        sys.exit(1)
+    finally:
+        gc.freeze()

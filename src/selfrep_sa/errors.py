@@ -1,0 +1,16 @@
+"""The error that a user can mend."""
+
+from importlib.util import find_spec
+
+
+class InputError(ValueError):
+    """Wrong input. The message names the file and record, the cause and the remedy."""
+
+
+def require_extra(extra: str, *modules: str) -> None:
+    """Stop with the install command if one of an extra's modules is missing."""
+    missing = [module for module in modules if find_spec(module) is None]
+    if missing:
+        raise InputError(
+            f"this needs {' and '.join(missing)}: run `pip install '.[{extra}]'` in the selfrep-sa checkout"
+        )

@@ -1,0 +1,1 @@
+"""Suffix and LCP arrays: sorting, intervals, search, shards and the stored index."""

@@ -1,0 +1,1 @@
+"""Fine-tuning, generation and the study."""

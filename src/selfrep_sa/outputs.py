@@ -1,0 +1,84 @@
+"""Writing files whole or not at all, and never over somebody's work."""
+
+import json
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from selfrep_sa.errors import InputError
+
+LEDGER = ".selfrep-written.json"
+PARTIAL = ".partial-"
+
+
+@contextmanager
+def atomic(path: Path) -> Iterator[Path]:
+    """Yield a temporary path (same suffixes) that is synced and renamed to `path` on success."""
+    temporary = path.with_name(f"{PARTIAL}{os.urandom(4).hex()}-{path.name}")
+    try:
+        yield temporary
+        with temporary.open("rb+") as written:
+            os.fsync(written.fileno())
+        temporary.replace(path)
+    finally:
+        temporary.unlink(missing_ok=True)
+
+
+def write_json(path: Path, value: object) -> None:
+    with atomic(path) as temporary:
+        temporary.write_text(json.dumps(value, indent=1) + "\n", encoding="utf-8")
+
+
+class OutputFolder:
+    """A folder for results. Without `force`, only files that we wrote and nobody edited are replaced.
+
+    Name the files up front, so that a refusal comes before the work and not after it.
+    """
+
+    def __init__(self, path: str | os.PathLike[str], names: Iterable[str] = (), *, force: bool = False):
+        self.path = Path(path)
+        self._force = force
+        if self.path.exists() and not self.path.is_dir():
+            raise InputError(f"{self.path} is a file; name a folder for the output")
+        for name in names:
+            self._refuse_to_replace(name)
+
+    @contextmanager
+    def writing(self, name: str) -> Iterator[Path]:
+        """Yield a temporary path that becomes the file `name` on success."""
+        self._refuse_to_replace(name)
+        path = self.path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with atomic(path) as temporary:
+            yield temporary
+            # Both versions count as ours, in case we are killed before the rename.
+            stamps = [_stamp(file) for file in (temporary, path) if file.exists()]
+            write_json(self.path / LEDGER, self._ledger() | {name: stamps})
+
+    def write_text(self, name: str, text: str) -> Path:
+        with self.writing(name) as temporary:
+            temporary.write_text(text, encoding="utf-8", errors="backslashreplace", newline="")
+        return self.path / name
+
+    def _ledger(self) -> dict[str, list[str]]:
+        try:
+            return dict(json.loads((self.path / LEDGER).read_bytes()))
+        except (FileNotFoundError, ValueError, TypeError):
+            return {}
+
+    def _refuse_to_replace(self, name: str) -> None:
+        path = self.path / name
+        if path.exists() and not path.is_file():
+            raise InputError(f"{path} is not a regular file; choose another output")
+        if self._force or not path.exists():
+            return
+        stamps = self._ledger().get(name)
+        if stamps is None or _stamp(path) not in stamps:
+            cause = "selfrep did not write it" if stamps is None else "it has been edited"
+            raise InputError(f"{path} exists and {cause}; choose another output, or pass --force to replace it")
+
+
+def _stamp(path: Path) -> str:
+    status = path.stat()
+    return f"{status.st_size}:{status.st_mtime_ns}"

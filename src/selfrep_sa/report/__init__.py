@@ -1,0 +1,1 @@
+"""Views of result objects: terminal, JSON, CSV, HTML and the web page."""
