@@ -1,0 +1,108 @@
+"""A user's file, and the format in which to open it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from pathlib import Path, PurePath
+
+from selfrep_sa.corpus.documents import Role
+from selfrep_sa.corpus.formats.jsonl import JsonLinesTable, looks_like_jsonl
+from selfrep_sa.corpus.formats.table import Table
+from selfrep_sa.corpus.formats.text import DocumentsTable, TextTable
+from selfrep_sa.corpus.options import Format, ReadOptions
+from selfrep_sa.corpus.streams import COMPRESSIONS, Stream
+from selfrep_sa.errors import InputError
+
+TABLE_SUFFIXES: dict[str, Format] = {
+    ".jsonl": "jsonl",
+    ".ndjson": "jsonl",
+    ".jsonlines": "jsonl",
+    ".json": "json",
+    ".csv": "csv",
+    ".tsv": "tsv",
+    ".tab": "tsv",
+    ".parquet": "parquet",
+    ".pq": "parquet",
+    ".arrow": "arrow",
+    ".feather": "arrow",
+    ".xlsx": "xlsx",
+    ".xlsm": "xlsx",
+}
+ROLE_SUFFIXES: dict[str, Role] = {".source": "input", ".src": "input", ".target": "target", ".tgt": "target"}
+_ARCHIVES = (".zip", ".tar", ".tgz", ".7z", ".rar")
+_UNREAD = (".xls", ".ods", ".numbers", ".pdf", ".doc", ".docx", ".pkl", ".pickle", ".pt", ".npy", ".h5")
+
+
+def uncompressed(name: str) -> PurePath:
+    """The name without its compression suffix."""
+    path = PurePath(name)
+    return path.with_suffix("") if path.suffix.lower() in COMPRESSIONS else path
+
+
+def suffix_of(name: str) -> str:
+    return uncompressed(name).suffix.lower()
+
+
+def given_format(name: str, reading: ReadOptions) -> Format | None:
+    """`--format`, unless it was meant for other files and this one's name tells its own."""
+    telling = suffix_of(name) in (".txt", *TABLE_SUFFIXES, *ROLE_SUFFIXES)
+    return None if telling and reading.get("fields_optional") else reading.get("format")
+
+
+@dataclass(frozen=True)
+class File:
+    name: str
+    """As the user gave it."""
+    path: Path | None
+    """Absolute; None for standard input."""
+    relative: str = ""
+    """Its name within the folder that the user gave, or else its own name."""
+    members: tuple[str, ...] = ()
+    """If `path` is a folder of one-document files, those."""
+
+    @property
+    def paths(self) -> list[Path]:
+        """What is on disk and can be read again: not standard input, nor a pipe."""
+        if self.path is None:
+            return []
+        return [self.path / member for member in self.members] or [self.path] * self.path.is_file()
+
+    def open(self, reading: ReadOptions) -> Table:
+        if self.path and self.members:
+            return DocumentsTable(self.path, self.members)
+        suffix = suffix_of(self.name)
+        if suffix in _ARCHIVES + _UNREAD:
+            remedy = "unpack it" if suffix in _ARCHIVES else "save it as text, JSONL, CSV, xlsx or Parquet"
+            raise InputError(f"{self.name}: {suffix} files are not read; {remedy}")
+        format = given_format(self.name, reading) or TABLE_SUFFIXES.get(suffix)
+        if format in ("parquet", "arrow"):
+            from selfrep_sa.corpus.formats.arrow import IpcTable, ParquetTable
+
+            direct = self.paths and uncompressed(self.name) == PurePath(self.name)
+            file = str(self.path) if direct else Stream(self.name, self.path).whole()
+            return (ParquetTable if format == "parquet" else IpcTable)(self.name, file)
+        stream = Stream(self.name, self.path)
+        return _open_stream(stream, format, reading)
+
+
+def _open_stream(stream: Stream, format: Format | None, reading: ReadOptions) -> Table:
+    several_lines = b"\n" in stream.head[: 1 << 22].strip()
+    if format is None and looks_like_jsonl(stream.head):
+        format = "jsonl"
+    elif format == "json" and several_lines and looks_like_jsonl(stream.head):
+        format = "jsonl"  # As `datasets` and Spark write under the name .json.
+    if format == "jsonl":
+        return JsonLinesTable(stream)
+    if format == "json":
+        from selfrep_sa.corpus.formats.jsontree import JsonTable
+
+        return JsonTable(stream, reading)
+    if format in ("csv", "tsv"):
+        from selfrep_sa.corpus.formats.delimited import DelimitedTable
+
+        return DelimitedTable(stream, "," if format == "csv" else "\t", reading)
+    if format == "xlsx":
+        from selfrep_sa.corpus.formats.excel import ExcelTable
+
+        return ExcelTable(stream, reading)
+    return TextTable(stream)

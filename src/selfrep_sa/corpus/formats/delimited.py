@@ -1,0 +1,67 @@
+"""CSV and TSV, with whichever separator the header uses."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from itertools import chain, islice
+from typing import Any
+
+from selfrep_sa.corpus.formats.grid import HEADER_WITHIN, GridTable, find_header
+from selfrep_sa.corpus.options import ReadOptions
+from selfrep_sa.corpus.streams import MAX_RECORD_BYTES, Stream
+from selfrep_sa.errors import InputError
+
+_SEPARATORS = ",;\t|"
+
+
+class DelimitedTable(GridTable):
+    def __init__(self, stream: Stream, separator: str, reading: ReadOptions):
+        csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD_BYTES))
+        self._stream = stream
+        blocks = (lines.decoded() for lines in stream.lines())
+        head = next(blocks, "")
+        self._dialect = _dialect(head, separator, reading)
+        self._lines = chain.from_iterable(io.StringIO(block, newline="") for block in chain([head], blocks))
+        super().__init__(stream.name, self._cells(), reading)
+
+    def _cells(self) -> Iterator[list[str]]:
+        reader = csv.reader(self._lines, strict=True, **self._dialect)
+        line = 0
+        try:
+            for row in reader:
+                line = reader.line_num
+                yield row
+        except csv.Error as error:
+            raise InputError(
+                f"{self._stream.name}, the record from line {line + 1}: a quoted cell does not end properly "
+                f'({error}); close the quote, and write "" for a quote inside it'
+            ) from None
+
+
+def _dialect(head: str, usual: str, reading: ReadOptions) -> dict[str, Any]:
+    start = head[: 1 << 18]
+
+    def fit(separator: str) -> tuple[bool, bool, int]:
+        rows = list(
+            islice(csv.reader(io.StringIO(start, newline=""), delimiter=separator), 2 * HEADER_WITHIN)
+        )
+        header, known = find_header(rows, reading)
+        width = len(rows[header]) if rows else 0
+        return known, width > 1, sum(len(row) == width for row in rows[header:]) * (width > 1)
+
+    separator = max(usual + _SEPARATORS, key=fit)
+    if separator == "\t" and not _is_quoted(head):
+        return {"delimiter": separator, "quoting": csv.QUOTE_NONE}
+    padded = re.search(f'(?m)^[^"\n]*{re.escape(separator)} +"', start) and f"{separator} " in start[:80]
+    return {"delimiter": separator, "skipinitialspace": bool(padded) and separator != "\t"}
+
+
+def _is_quoted(head: str) -> bool:
+    """Many TSV files are cells joined by tabs, where a quote mark is only a quote mark."""
+    try:
+        for _ in csv.reader(io.StringIO(head, newline=""), delimiter="\t", strict=True):
+            pass
+    except csv.Error as error:
+        return "end of data" in str(error)
+    return True

@@ -1,0 +1,73 @@
+"""What every format offers: a look at the first records, then batches of columns."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import numpy as np
+
+from selfrep_sa.arrays import I64
+from selfrep_sa.corpus import streams
+from selfrep_sa.corpus.cells import Column
+from selfrep_sa.corpus.fields import Field
+
+T = TypeVar("T")
+
+SAMPLE_RECORDS = 300
+MAX_BATCH_RECORDS = 1 << 17
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """Consecutive records: their numbers, and a column for each field asked for."""
+
+    records: I64
+    columns: dict[Field, Column]
+    keys: list[str] | None = None
+    """Ids that are not a field: a file's name, or a record's key in an object."""
+
+
+class Table(ABC):
+    """One pass over a file. `sample` holds its first records, as dicts where they have fields."""
+
+    sample: Sequence[Any] = ()
+
+    @abstractmethod
+    def rows(self, fields: list[Field]) -> Iterator[Rows]: ...
+
+
+def numbered(first: int, count: int) -> I64:
+    return np.arange(first, first + count)
+
+
+def dig(record: Any, field: Field) -> Any:
+    """A record's value for `field`; None if it has none."""
+    for key in field:
+        record = record.get(key) if isinstance(record, dict) else None
+    return record
+
+
+def object_columns(records: Sequence[Any], fields: list[Field]) -> dict[Field, Column]:
+    return {field: [dig(record, field) for record in records] for field in fields}
+
+
+def batched(items: Iterable[T], size_of: Callable[[T], int]) -> Iterator[list[T]]:
+    """Runs of items of about a batch's size."""
+    batch: list[T] = []
+    room = streams.BATCH_BYTES
+    for item in items:
+        batch.append(item)
+        room -= size_of(item)
+        if room <= 0 or len(batch) == MAX_BATCH_RECORDS:
+            yield batch
+            batch, room = [], streams.BATCH_BYTES
+    if batch:
+        yield batch
+
+
+def records_a_batch(records: int, size: int) -> int:
+    """How many records fill a batch, if so many of them take `size` bytes."""
+    return min(max(streams.BATCH_BYTES * records // max(size, 1), 1), MAX_BATCH_RECORDS)
