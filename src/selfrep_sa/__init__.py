@@ -7,10 +7,23 @@ from selfrep_sa.errors import InputError as InputError
 from selfrep_sa.version import __version__ as __version__
 
 if TYPE_CHECKING:
-    pass
+    from selfrep_sa.analysis.regression import Regression as Regression
+    from selfrep_sa.analysis.regression import regress as regress
+    from selfrep_sa.models.avoidance import AvoidPhrases as AvoidPhrases
+    from selfrep_sa.models.finetuning import finetune as finetune
+    from selfrep_sa.models.generation import generate as generate
+    from selfrep_sa.models.settings import Decoding as Decoding
+    from selfrep_sa.models.settings import Training as Training
 
 # Public names load on first use, so that importing the package does not import numba.
 _HOMES: dict[str, str] = {
+    "regress": "analysis.regression",
+    "Regression": "analysis.regression",
+    "generate": "models.generation",
+    "finetune": "models.finetuning",
+    "Decoding": "models.settings",
+    "Training": "models.settings",
+    "AvoidPhrases": "models.avoidance",
 }
 
 __all__ = ["InputError", "__version__", *_HOMES]

@@ -7,6 +7,9 @@ import sys
 import typer
 
 from selfrep_sa.cli import stderr
+from selfrep_sa.cli.finetune import finetune
+from selfrep_sa.cli.generate import generate
+from selfrep_sa.cli.regress import regress
 from selfrep_sa.errors import InputError
 from selfrep_sa.version import __version__
 
@@ -20,7 +23,7 @@ app = typer.Typer(
 COMMANDS = {
     "Find and trace": [],
     "Index and clean": [],
-    "Run the study": [],
+    "Run the study": [finetune, generate, regress],
 }
 for panel, commands in COMMANDS.items():
     for command in commands:

@@ -1,0 +1,37 @@
+import json
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from selfrep_sa.cli.options import Json
+from selfrep_sa.corpus.options import Format
+
+
+def regress(
+    table: Annotated[
+        list[Path], typer.Argument(help="A row a summary: repetition, length, architecture, train, test.")
+    ],
+    *,
+    architecture: Annotated[str | None, typer.Option(help="Reference architecture. Default: Human.")] = None,
+    train: Annotated[str | None, typer.Option(help="Reference training set. Default: the first.")] = None,
+    test: Annotated[str | None, typer.Option(help="Reference test set. Default: the first.")] = None,
+    clustered: Annotated[
+        bool, typer.Option("--clustered", help="Also show intervals from errors clustered by cell.")
+    ] = False,
+    as_json: Json = False,
+    format: Annotated[Format | None, typer.Option(metavar="FORMAT", help="Overrides the suffix.")] = None,
+    sheet: Annotated[str | None, typer.Option(metavar="NAME", help="Sheet of a workbook.")] = None,
+) -> None:
+    """Regress repetition on length, architecture, training set and test set (the paper's Table 5)."""
+    from selfrep_sa.analysis import regression
+    from selfrep_sa.report.regression import regression_exhibit
+
+    fit = regression.regress(
+        table, architecture=architecture, train=train, test=test, reading={"format": format, "sheet": sheet}
+    )
+    if as_json:
+        print(json.dumps(asdict(fit), indent=1))
+    else:
+        regression_exhibit(fit, clustered=clustered).show()

@@ -1,0 +1,103 @@
+"""Fine-tuning a summarizer, in a seeded run that can be stopped and resumed."""
+
+from __future__ import annotations
+
+import os
+import shutil
+from dataclasses import asdict, dataclass
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from selfrep_sa.corpus.options import ReadOptions
+from selfrep_sa.corpus.sources import Corpus
+from selfrep_sa.errors import InputError, require_extra
+from selfrep_sa.models import fingerprints
+from selfrep_sa.models.examples import read_examples
+from selfrep_sa.models.locks import sole_writer
+from selfrep_sa.models.settings import Training
+from selfrep_sa.outputs import PARTIAL, write_json
+from selfrep_sa.progress import notes
+
+_CHECKPOINTS = "selfrep-checkpoints"
+
+
+@dataclass(frozen=True)
+class Finetuning:
+    path: Path
+    """The model's folder, for `generate` or `from_pretrained`."""
+    pairs: int
+    steps: int
+    loss: float
+    """The mean training loss of the last steps."""
+    truncated_inputs: int
+    truncated_targets: int
+
+
+def finetune(
+    model: str | os.PathLike[str],
+    corpus: Corpus,
+    output: str | os.PathLike[str],
+    training: Training | None = None,
+    *,
+    reading: ReadOptions | None = None,
+    force: bool = False,
+) -> Finetuning:
+    """Fine-tune `model` on the inputs and targets of `corpus`, into the folder `output`.
+
+    An unfinished run with the same data and settings is resumed, and a finished one is reused.
+    """
+    folder, training = Path(output), training or Training()
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder} is a file; name a folder for the model")
+    if folder.resolve() == Path(model).resolve():
+        raise InputError(f"{folder} holds the model to start from; choose another output")
+    inputs, targets = read_examples(corpus, reading).pairs()
+    request = {
+        "model": fingerprints.of_model(os.fspath(model)),
+        "data": fingerprints.of_texts(inputs, targets),
+        **{key: value for key, value in asdict(training).items() if key not in ("save_every", "cpu")},
+    }
+    record_path, checkpoints = folder / fingerprints.TRAINING_RECORD, folder / _CHECKPOINTS
+    record = fingerprints.read_record(record_path)
+    same = record.get("request") == request
+    if same and record.get("finished") and all((folder / name).is_file() for name in record["files"]):
+        notes.info(f"{folder} is already fine-tuned.")
+        return _result(folder, record)
+    if not (same or force):
+        _refuse_to_replace(folder, record, request)
+    require_extra("models", "torch", "transformers", "accelerate")
+    from selfrep_sa.models.trainer import train
+
+    with sole_writer(folder):
+        if not same and checkpoints.exists():
+            shutil.rmtree(checkpoints)
+        saved = checkpoints / "model"
+        saved.mkdir(parents=True, exist_ok=True)
+        replaced = record.get("files", [])
+        write_json(record_path, {"finished": False, "files": replaced, "request": request})
+        facts = train(os.fspath(model), inputs, targets, training, checkpoints, saved)
+        for name in replaced:
+            (folder / Path(name).name).unlink(missing_ok=True)
+        files = [file.replace(folder / file.name).name for file in sorted(saved.glob("*.*"))]
+        versions = {name: version(name) for name in ("torch", "transformers")}
+        record = {"finished": True, "model": os.fspath(model), "pairs": len(inputs), **facts}
+        write_json(record_path, record | {"files": files, "versions": versions, "request": request})
+        shutil.rmtree(checkpoints)
+    return _result(folder, record)
+
+
+def _refuse_to_replace(folder: Path, record: dict[str, Any], request: dict[str, Any]) -> None:
+    """A run that failed before its first checkpoint left nothing worth keeping."""
+    if record:
+        if record.get("files") or any((folder / _CHECKPOINTS).glob("checkpoint-*")):
+            raise fingerprints.other_request(folder, record["request"], request)
+    elif any(entry.name != _CHECKPOINTS and not entry.name.startswith(PARTIAL) for entry in folder.glob("*")):
+        raise InputError(
+            f"{folder} holds files that selfrep did not write; choose another output, or pass --force"
+        )
+
+
+def _result(folder: Path, record: dict[str, Any]) -> Finetuning:
+    truncated = record["truncated_inputs"], record["truncated_targets"]
+    return Finetuning(folder, record["pairs"], record["steps"], record["losses"][-1][1], *truncated)

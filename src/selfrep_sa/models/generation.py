@@ -1,0 +1,162 @@
+"""Generating a summary for each input, in a run that can be stopped and resumed."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from selfrep_sa.corpus.options import ReadOptions
+from selfrep_sa.corpus.sources import Corpus
+from selfrep_sa.errors import InputError, require_extra
+from selfrep_sa.models import fingerprints
+from selfrep_sa.models.examples import Examples, read_examples
+from selfrep_sa.models.journal import Journal
+from selfrep_sa.models.locks import sole_writer
+from selfrep_sa.models.settings import Decoding
+from selfrep_sa.outputs import OutputFolder
+from selfrep_sa.progress import notes, task
+
+# On a processor, wider batches gain nothing and wait longer for their slowest summary.
+_CPU_BATCH, _GPU_BATCH = 8, 32
+
+
+@dataclass(frozen=True)
+class Generation:
+    path: Path
+    summaries: tuple[str, ...]
+    """In input order; empty for a blank input."""
+    truncated: int
+    """Inputs that were longer than the model was given."""
+    blank: int
+    settings: dict[str, Any]
+    """As recorded beside the output."""
+
+
+def generate(
+    model: str | os.PathLike[str],
+    inputs: Corpus,
+    output: str | os.PathLike[str],
+    decoding: Decoding | None = None,
+    *,
+    avoid: str | os.PathLike[str] | Sequence[str] = (),
+    reading: ReadOptions | None = None,
+    force: bool = False,
+) -> Generation:
+    """Summarize `inputs` into the JSONL file `output`, resuming an unfinished run and reusing a finished one.
+
+    `avoid` is an audit's `report.json`, or a list of phrases.
+    """
+    path, decoding = Path(output), decoding or Decoding()
+    if path.suffix != ".jsonl":
+        raise InputError(f"the output is JSON Lines; name it {path.with_suffix('.jsonl')}")
+    examples = read_examples(inputs, reading)
+    if path.exists() and any(path.samefile(file) for file in examples.files):
+        raise InputError(f"{path} is an input; choose another output")
+    phrases = list(avoid)
+    request = {
+        "model": fingerprints.of_model(os.fspath(model)),
+        "inputs": fingerprints.of_texts(examples.ids, examples.inputs, examples.references or ()),
+        **{key: value for key, value in asdict(decoding).items() if key not in ("batch_size", "device")},
+        "avoid": phrases,
+    }
+    record_path = path.with_suffix(".settings.json")
+    record = fingerprints.read_record(record_path)
+    if record and path.is_file() and record.get("output") == fingerprints.of_file(path):
+        if record["request"] == request:
+            notes.info(f"{path} is already complete.")
+            _journal_path(path).unlink(missing_ok=True)
+            return _result(path, record)
+        if not force:
+            raise fingerprints.other_request(path, record["request"], request)
+    folder = OutputFolder(path.parent, [path.name, record_path.name], force=force)
+    require_extra("models", "torch", "transformers")
+    with sole_writer(path):
+        summaries, record = _summarize(os.fspath(model), examples, decoding, request, path, force)
+        with folder.writing(path.name) as temporary:
+            _write_rows(temporary, examples, summaries)
+            record["output"] = fingerprints.of_file(temporary)
+        folder.write_text(record_path.name, json.dumps(record, indent=1) + "\n")
+        _journal_path(path).unlink()
+    return _result(path, record)
+
+
+def _summarize(
+    model: str, examples: Examples, chosen: Decoding, request: dict[str, Any], path: Path, force: bool
+) -> tuple[list[str], dict[str, Any]]:
+    import torch
+
+    from selfrep_sa.models.avoidance import AvoidPhrases
+    from selfrep_sa.models.summarizer import Summarizer, choose_device, memory_advice, supports_bf16
+
+    device = choose_device(chosen.device)
+    summarizer = Summarizer.load(
+        model, chosen.prompt, torch.bfloat16 if supports_bf16(device) else torch.float32
+    )
+    summarizer.model.to(device)
+    decoding = summarizer.decoding(chosen)
+    limit = summarizer.input_limit(chosen.max_input_tokens, decoding["max_length"])
+    used = {
+        "revision": getattr(summarizer.model.config, "_commit_hash", None),
+        "prompt": summarizer.prompt,
+        "max_input_tokens": limit,
+        "decoding": decoding,
+        "dtype": str(summarizer.model.dtype).removeprefix("torch."),
+    }
+    journal = Journal(_journal_path(path), request | used, force=force)
+
+    documents = list(dict.fromkeys(text for text in examples.inputs if text.strip()))
+    encoded, truncated = summarizer.encode(documents, limit)
+    # Longest first: little padding, and a batch that is too large for memory fails at once.
+    waiting = sorted(set(range(len(documents))) - set(journal.summaries), key=lambda n: (-len(encoded[n]), n))
+    if journal.summaries:
+        notes.info(f"Resuming: {len(journal.summaries):,} of {len(documents):,} summaries are done.")
+    size = chosen.batch_size or (_CPU_BATCH if device.type == "cpu" else _GPU_BATCH)
+    with task("Generating", len(waiting)) as advance, memory_advice():
+        for start in range(0, len(waiting), size):
+            batch = waiting[start : start + size]
+            processors = []
+            if request["avoid"]:
+                own = [documents[number] for number in batch]
+                candidates = 2 * decoding["num_beams"]
+                processors.append(AvoidPhrases(request["avoid"], summarizer.tokenizer, own, candidates))
+            written = summarizer.summarize([encoded[number] for number in batch], decoding, processors)
+            journal.add(list(zip(batch, written, strict=True)))
+            advance(len(batch))
+
+    numbers = {document: number for number, document in enumerate(documents)}
+    places = [numbers.get(text) for text in examples.inputs]
+    return ["" if place is None else journal.summaries[place] for place in places], {
+        "model": model,
+        **used,
+        "device": str(device),
+        "batch_size": size,
+        "documents": len(places),
+        "blank": places.count(None),
+        "truncated": sum(truncated[place] for place in places if place is not None),
+        "versions": {name: version(name) for name in ("torch", "transformers")},
+        "request": request,
+    }
+
+
+def _journal_path(output: Path) -> Path:
+    return output.with_name(f"{output.name}.unfinished")
+
+
+def _write_rows(path: Path, examples: Examples, summaries: list[str]) -> None:
+    columns = {"id": examples.ids, "input": examples.inputs, "generated": summaries}
+    if examples.references is not None:
+        columns["reference"] = examples.references
+    with path.open("w", encoding="utf-8", errors="backslashreplace", newline="\n") as file:
+        for row in zip(*columns.values(), strict=True):
+            file.write(json.dumps(dict(zip(columns, row, strict=True)), ensure_ascii=False) + "\n")
+
+
+def _result(path: Path, record: dict[str, Any]) -> Generation:
+    with path.open("rb") as rows:
+        summaries = tuple(json.loads(row)["generated"] for row in rows)
+    return Generation(path, summaries, record["truncated"], record["blank"], record)

@@ -1,0 +1,73 @@
+"""What a user can choose about generation and fine-tuning. Importing this needs no torch."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from selfrep_sa.errors import InputError
+
+PLACEHOLDER = "{input}"
+
+
+@dataclass(frozen=True)
+class Decoding:
+    """How summaries are generated. `None` leaves a choice to the model."""
+
+    prompt: str | None = None
+    """What the model reads, with `{input}` for the document."""
+    max_input_tokens: int | None = None
+    max_length: int | None = None
+    """In the model's tokens. The minimum length is lowered to fit."""
+    min_length: int | None = None
+    beams: int | None = None
+    batch_size: int | None = None
+    device: str | None = None
+
+    def __post_init__(self) -> None:
+        _check_prompt(self.prompt)
+        _check_least(self, max_input_tokens=1, max_length=2, min_length=0, beams=1, batch_size=1)
+        if self.min_length and self.max_length and self.min_length > self.max_length:
+            raise InputError(f"min_length {self.min_length} is above max_length {self.max_length}; lower it")
+
+
+@dataclass(frozen=True)
+class Training:
+    """How a model is fine-tuned. `None` leaves a choice to the model."""
+
+    prompt: str | None = None
+    max_input_tokens: int | None = None
+    max_target_tokens: int = 256
+    epochs: float = 3.0
+    steps: int | None = None
+    """Optimizer steps, in place of `epochs`."""
+    batch_size: int = 8
+    accumulate: int = 1
+    """Batches to each optimizer step."""
+    learning_rate: float = 5e-5
+    seed: int = 0
+    save_every: int = 500
+    """Steps between the checkpoints from which a stopped run resumes."""
+    cpu: bool = False
+
+    def __post_init__(self) -> None:
+        _check_prompt(self.prompt)
+        _check_least(
+            self, max_input_tokens=1, max_target_tokens=2, steps=1, batch_size=1, accumulate=1, save_every=1
+        )
+        for name in ("epochs", "learning_rate"):
+            if not 0 < getattr(self, name) < float("inf"):
+                raise InputError(f"{name} is {getattr(self, name)}; it must be above 0")
+        if not 0 <= self.seed < 2**32:
+            raise InputError(f"seed is {self.seed}; it must be from 0 to {2**32 - 1}")
+
+
+def _check_prompt(prompt: str | None) -> None:
+    if prompt is not None and prompt.count(PLACEHOLDER) != 1:
+        raise InputError(f"the prompt {prompt!r} must hold {PLACEHOLDER} once, where the document goes")
+
+
+def _check_least(settings: object, **least: int) -> None:
+    for name, bound in least.items():
+        value = getattr(settings, name)
+        if value is not None and value < bound:
+            raise InputError(f"{name} is {value}; it must be {bound} or more")

@@ -1,0 +1,210 @@
+"""A transformers model, set up as a summarizer: its prompt, its limits and its decoding defaults."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from os.path import commonprefix
+from typing import Any
+
+import numpy as np
+import torch
+import transformers
+from safetensors import SafetensorError
+
+from selfrep_sa.arrays import I32
+from selfrep_sa.errors import InputError
+from selfrep_sa.models.settings import PLACEHOLDER, Decoding
+from selfrep_sa.progress import task
+
+_T5_FAMILY = ("t5", "mt5", "umt5", "longt5")
+_INSTRUCTION = f"Summarize the following text.\n\n{PLACEHOLDER}"
+_DECODING_KEYS = (
+    "num_beams",
+    "min_length",
+    "max_length",
+    "length_penalty",
+    "no_repeat_ngram_size",
+    "early_stopping",
+)
+_UNSTATED_MAX_LENGTH = 128
+_UNSTATED_INPUT_TOKENS = 1024
+_TOKENIZED_AT_ONCE = 512
+# No text has this many characters a token, so what lies beyond would be truncated anyway.
+_CHARACTERS_PER_TOKEN = 50
+
+
+@dataclass(frozen=True, eq=False)
+class Summarizer:
+    model: Any
+    tokenizer: Any
+    prompt: str
+
+    @classmethod
+    def load(cls, name: str, prompt: str | None = None, dtype: torch.dtype = torch.float32) -> Summarizer:
+        """From the hub or a folder. Code that comes with a model is never run."""
+        try:
+            config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
+            seq2seq = config.is_encoder_decoder
+            loader = transformers.AutoModelForSeq2SeqLM if seq2seq else transformers.AutoModelForCausalLM
+            tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
+            model = loader.from_pretrained(name, dtype=dtype, trust_remote_code=False)
+        except (OSError, ValueError, SafetensorError) as error:
+            cause = str(error).strip().partition("\n")[0]
+            raise InputError(
+                f"cannot load the model {name}: {cause}\n"
+                "Name a sequence-to-sequence or causal model on the hub, or a folder that holds one."
+            ) from error
+        if tokenizer.pad_token is None:
+            tokenizer.pad_token = tokenizer.eos_token
+        return cls(model, tokenizer, prompt or _default_prompt(config, tokenizer))
+
+    @property
+    def causal(self) -> bool:
+        return not self.model.config.is_encoder_decoder
+
+    @property
+    def positions(self) -> int | None:
+        """The longest sequence that the model can hold, if it has such a limit."""
+        return getattr(self.model.config, "max_position_embeddings", None)
+
+    def decoding(self, chosen: Decoding) -> dict[str, Any]:
+        """The user's choices, over the model's summarization settings, over its general ones.
+
+        transformers 5 ignores the summarization settings, and would give T5 20 greedy tokens.
+        """
+        general = self.model.generation_config.to_diff_dict()
+        if general.get("max_new_tokens"):
+            general["max_length"] = general["max_new_tokens"]
+        elif self.causal:
+            general.pop("max_length", None)  # It counts the prompt too.
+        settings = {"num_beams": 1 if self.causal else 4, "min_length": 0, "max_length": _UNSTATED_MAX_LENGTH}
+        users = {"num_beams": chosen.beams, "min_length": chosen.min_length, "max_length": chosen.max_length}
+        for layer in (general, _task_settings(self.model.config), users):
+            settings |= {key: layer[key] for key in _DECODING_KEYS if layer.get(key) is not None}
+        if settings["min_length"] >= settings["max_length"]:
+            if chosen.min_length is None:
+                # A minimum just under the maximum would stop every summary in mid-sentence.
+                settings["min_length"] = settings["max_length"] // 2
+            elif chosen.max_length is None:
+                settings["max_length"] = 2 * settings["min_length"]
+        if self.positions and settings["max_length"] > self.positions:
+            raise InputError(f"this model writes at most {self.positions} tokens; lower the maximum length")
+        return settings
+
+    def input_limit(self, wanted: int | None, output_tokens: int) -> int:
+        """How many tokens of prompt and document the model is given."""
+        room = self.positions and self.positions - self.causal * output_tokens
+        if wanted and room is not None and wanted > room:
+            raise InputError(f"this model has room for {room} input tokens, not {wanted}; ask for fewer")
+        stated = self.tokenizer.model_max_length
+        stated = stated if stated < transformers.tokenization_utils_base.LARGE_INTEGER else None
+        limits = [limit for limit in (room, stated) if limit is not None]
+        limit = wanted or min(limits, default=_UNSTATED_INPUT_TOKENS)
+        if limit <= len(self._tokenize([""])[0]):
+            raise InputError(f"{limit} input tokens leave no room for a document; allow more")
+        return limit
+
+    def encode(self, documents: Sequence[str], limit: int) -> tuple[list[I32], list[bool]]:
+        """Each document in its prompt, and whether it was truncated. The prompt's end is never cut."""
+        ending = len(commonprefix([ids[::-1] for ids in self._tokenize(["x", "7"])]))
+        characters = limit * _CHARACTERS_PER_TOKEN
+        encoded, truncated = [], []
+        with task("Tokenizing", len(documents)) as advance:
+            for start in range(0, len(documents), _TOKENIZED_AT_ONCE):
+                some = documents[start : start + _TOKENIZED_AT_ONCE]
+                for text, ids in zip(some, self._tokenize([text[:characters] for text in some]), strict=True):
+                    truncated.append(len(ids) > limit or len(text) > characters)
+                    del ids[limit - ending : len(ids) - ending]
+                    encoded.append(np.array(ids, np.int32))
+                advance(len(some))
+        return encoded, truncated
+
+    def encode_targets(self, targets: Sequence[str], limit: int) -> tuple[list[I32], list[bool]]:
+        """The tokens that the model should write, its end mark included, and whether each was truncated."""
+        texts = [_well_formed(target[: limit * _CHARACTERS_PER_TOKEN]) for target in targets]
+        rows = self.tokenizer(text_target=texts, add_special_tokens=not self.causal, verbose=False).input_ids
+        if self.causal:
+            rows = [[*ids, self.tokenizer.eos_token_id] for ids in rows]
+        encoded = [np.array(ids[:-1][: limit - 1] + ids[-1:], np.int32) for ids in rows]
+        return encoded, [len(ids) > limit for ids in rows]
+
+    def summarize(self, encoded: Sequence[I32], decoding: dict[str, Any], processors: list[Any]) -> list[str]:
+        """One batch."""
+        side = "left" if self.causal else "right"
+        batch = self.tokenizer.pad(
+            {"input_ids": [ids.tolist() for ids in encoded]}, padding_side=side, return_tensors="pt"
+        ).to(self.model.device)
+        prompt_tokens = batch.input_ids.shape[1] if self.causal else 0
+        lengths = {key: decoding[key] + prompt_tokens for key in ("min_length", "max_length")}
+        written = self.model.generate(
+            **batch,
+            **decoding | lengths,
+            max_new_tokens=None,
+            do_sample=False,
+            num_return_sequences=1,
+            pad_token_id=self.tokenizer.pad_token_id,
+            logits_processor=transformers.LogitsProcessorList(processors),
+        )
+        texts = self.tokenizer.batch_decode(written[:, prompt_tokens:], skip_special_tokens=True)
+        if "pegasus" in self.model.config.model_type:
+            texts = [text.replace("<n>", "\n") for text in texts]
+        return [text.strip() for text in texts]
+
+    def adopt(self, input_limit: int, longest_target: int) -> None:
+        """Make the prompt and the lengths of fine-tuning the defaults that are saved with the model."""
+        decoding = self.decoding(Decoding(min_length=0, max_length=longest_target + 1))
+        self.model.config.task_specific_params = {"summarization": decoding | {"prompt": self.prompt}}
+        if not self.causal:
+            self.model.generation_config.update(**decoding)
+        self.tokenizer.model_max_length = input_limit
+
+    def _tokenize(self, documents: Sequence[str]) -> list[list[int]]:
+        texts = [_well_formed(self.prompt.replace(PLACEHOLDER, document)) for document in documents]
+        chat = self.causal and self.tokenizer.chat_template is not None
+        if chat:
+            turns = [[{"role": "user", "content": text}] for text in texts]
+            texts = self.tokenizer.apply_chat_template(turns, add_generation_prompt=True, tokenize=False)
+        return self.tokenizer(texts, add_special_tokens=not chat, verbose=False).input_ids
+
+
+def choose_device(name: str | None) -> torch.device:
+    """The device named, or else the accelerator if there is one."""
+    if name is None:
+        return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
+    try:
+        return torch.empty(0, device=name).device
+    except (RuntimeError, AssertionError) as error:
+        raise InputError(f"cannot use the device {name!r}: {error}. Try cpu or cuda") from error
+
+
+def supports_bf16(device: torch.device) -> bool:
+    """Where it does not, models run in float32: T5 overflows in float16."""
+    return device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
+
+
+@contextmanager
+def memory_advice() -> Iterator[None]:
+    try:
+        yield
+    except torch.OutOfMemoryError as error:
+        raise InputError("the GPU is out of memory; run again with a smaller batch size") from error
+
+
+def _task_settings(config: Any) -> dict[str, Any]:
+    return (getattr(config, "task_specific_params", None) or {}).get("summarization", {})
+
+
+def _default_prompt(config: Any, tokenizer: Any) -> str:
+    stated = _task_settings(config)
+    if "prompt" in stated:
+        return stated["prompt"]
+    if config.is_encoder_decoder:
+        return stated.get("prefix", "summarize: " if config.model_type in _T5_FAMILY else "") + PLACEHOLDER
+    return _INSTRUCTION if tokenizer.chat_template else f"{_INSTRUCTION}\n\nSummary:\n"
+
+
+def _well_formed(text: str) -> str:
+    # Tokenizers reject half a surrogate pair, which JSON can hold.
+    return text.encode("utf-8", "replace").decode()
