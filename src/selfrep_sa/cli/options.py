@@ -17,7 +17,7 @@ Force = Annotated[
 
 def _flag(name: str, kind: Any, metavar: str | None, description: str) -> inspect.Parameter:
     option = typer.Option(metavar=metavar, help=description, rich_help_panel="Reading", show_default=False)
-    annotation = Annotated[kind | None, option]  # type: ignore[valid-type]
+    annotation = Annotated[kind | None, option]
     return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
 
 
@@ -33,7 +33,7 @@ _READING = [
         "format",
         Format,
         "FORMAT",
-        "If the name does not tell: text, document (one a file), jsonl, json, csv, tsv, parquet, arrow, xlsx.",
+        "Overrides the suffix: text, document (one a file), jsonl, json, csv, tsv, parquet, arrow, xlsx.",
     ),
     _flag("sheet", str, "NAME", "Sheet of a workbook."),
 ]

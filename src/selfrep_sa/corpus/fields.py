@@ -105,6 +105,8 @@ class _Fields:
             return self._without_summary(named_input)
         main = main or self._lone_text(named_input, "--field")
         role = self._role(main, named_input)
+        if role == "input" and purpose != "corpus" and main != self.named("field"):
+            notes.warning(f"{self.name} has no summary field, so {_listed([main])} is read in its place.")
         source = named_input if role == "input" else named_input or self._input(main)
         if source is None or source == main:
             return ((main, role),)

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 from pathlib import Path, PurePath
 
 from selfrep_sa.corpus.documents import Role
+from selfrep_sa.corpus.fields import is_field_name
 from selfrep_sa.corpus.formats.jsonl import JsonLinesTable, looks_like_jsonl
 from selfrep_sa.corpus.formats.table import Table
 from selfrep_sa.corpus.formats.text import DocumentsTable, TextTable
@@ -82,15 +84,28 @@ class File:
             file = str(self.path) if direct else Stream(self.name, self.path).whole()
             return (ParquetTable if format == "parquet" else IpcTable)(self.name, file)
         stream = Stream(self.name, self.path)
+        if not given_format(self.name, reading):
+            format = _by_content(stream.head, suffix, reading)
         return _open_stream(stream, format, reading)
 
 
+def _by_content(head: bytes, suffix: str, reading: ReadOptions) -> Format | None:
+    """The suffix's format, unless the first line is plainly of another. Pipes have no suffix at all."""
+    format = TABLE_SUFFIXES.get(suffix)
+    if format in (None, "json", "jsonl"):
+        if looks_like_jsonl(head) and (format != "json" or b"\n" in head.strip()):
+            return "jsonl"  # `datasets` and Spark write it under the name .json.
+        if re.match(rb"\s*(\[\s*\{\s*\"|[\[{]\r?\n\s*\")", head):
+            return "json"
+    if format is None:
+        names = re.split("[,;\t]", head[:1000].partition(b"\n")[0].decode(errors="replace").strip())
+        bare = all(re.fullmatch(r'"?(\w+( \w+)?)?"?', name) for name in names)
+        if len(names) > 1 and bare and any(is_field_name(name, reading) for name in names):
+            return "csv"
+    return format
+
+
 def _open_stream(stream: Stream, format: Format | None, reading: ReadOptions) -> Table:
-    several_lines = b"\n" in stream.head[: 1 << 22].strip()
-    if format is None and looks_like_jsonl(stream.head):
-        format = "jsonl"
-    elif format == "json" and several_lines and looks_like_jsonl(stream.head):
-        format = "jsonl"  # As `datasets` and Spark write under the name .json.
     if format == "jsonl":
         return JsonLinesTable(stream)
     if format == "json":

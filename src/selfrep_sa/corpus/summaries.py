@@ -79,7 +79,7 @@ def _read(parts: Sequence[Part], purpose: Purpose) -> _Read:
     batches, inputs, input_ids, id_field = [], [], [], None
     for part in parts:
         table, layout = part.open(purpose)
-        id_field = layout.id and field_name(layout.id)
+        id_field = field_name(layout.id) if layout.id else None
         for rows in table.rows(layout.fields):
             *source, documents = part.documents(rows, layout)
             batches.append(documents)

@@ -5,11 +5,14 @@ import io
 import re
 from collections.abc import Iterator
 from itertools import chain, islice
+from pathlib import Path
 from typing import Any
 
+from selfrep_sa.arrays import I64
 from selfrep_sa.corpus.formats.grid import HEADER_WITHIN, GridTable, find_header
+from selfrep_sa.corpus.formats.table import Edit
 from selfrep_sa.corpus.options import ReadOptions
-from selfrep_sa.corpus.streams import MAX_RECORD_BYTES, Stream
+from selfrep_sa.corpus.streams import MAX_RECORD_BYTES, Stream, open_bytes
 from selfrep_sa.errors import InputError
 
 _SEPARATORS = ",;\t|"
@@ -22,11 +25,42 @@ class DelimitedTable(GridTable):
         blocks = (lines.decoded() for lines in stream.lines())
         head = next(blocks, "")
         self._dialect = _dialect(head, separator, reading)
-        self._lines = chain.from_iterable(io.StringIO(block, newline="") for block in chain([head], blocks))
-        super().__init__(stream.name, self._cells(), reading)
+        self._blocks = chain([head], blocks)
+        top = csv.reader(io.StringIO(head, newline=""), **self._dialect)
+        super().__init__(stream.name, top, reading)
+
+    def rewrite(self, path: Path, touched: I64, edit: Edit) -> None:
+        source: list[str] = []
+        wanted = set(touched.tolist())
+        with open_bytes(path, "wb") as file:
+            file.write(self._stream.bom)
+            for number, row in enumerate(self._parse(_tapped(self._lines(), source)), -self._header_row):
+                text = "".join(source)
+                source.clear()
+                if number in wanted:
+                    changes = self._edit_row(number, row, edit)
+                    if changes is None:
+                        continue
+                    if changes:
+                        text = self._line([changes.get(place, cell) for place, cell in enumerate(row)], text)
+                file.write(text.encode())
+
+    def _line(self, row: list[str], old: str) -> str:
+        text = io.StringIO()
+        if "quoting" in self._dialect:
+            text.write("\t".join(row) + "\r\n")
+        else:
+            csv.writer(text, **self._dialect).writerow(row)
+        return text.getvalue()[:-2] + old[len(old.rstrip("\r\n")) :]
+
+    def _lines(self) -> Iterator[str]:
+        return chain.from_iterable(io.StringIO(block, newline="") for block in self._blocks)
 
     def _cells(self) -> Iterator[list[str]]:
-        reader = csv.reader(self._lines, strict=True, **self._dialect)
+        return self._parse(self._lines())
+
+    def _parse(self, lines: Iterator[str]) -> Iterator[list[str]]:
+        reader = csv.reader(lines, strict=True, **self._dialect)
         line = 0
         try:
             for row in reader:
@@ -39,6 +73,12 @@ class DelimitedTable(GridTable):
             ) from None
 
 
+def _tapped(lines: Iterator[str], seen: list[str]) -> Iterator[str]:
+    for line in lines:
+        seen.append(line)
+        yield line
+
+
 def _dialect(head: str, usual: str, reading: ReadOptions) -> dict[str, Any]:
     start = head[: 1 << 18]
 
@@ -48,7 +88,7 @@ def _dialect(head: str, usual: str, reading: ReadOptions) -> dict[str, Any]:
         )
         header, known = find_header(rows, reading)
         width = len(rows[header]) if rows else 0
-        return known, width > 1, sum(len(row) == width for row in rows[header:]) * (width > 1)
+        return known, width > 1, sum(len(row) == width for row in rows[header:])
 
     separator = max(usual + _SEPARATORS, key=fit)
     if separator == "\t" and not _is_quoted(head):

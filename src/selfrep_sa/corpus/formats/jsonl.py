@@ -3,21 +3,23 @@
 import json
 from collections.abc import Iterator
 from itertools import chain, islice
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from selfrep_sa.arrays import I64
 from selfrep_sa.corpus.cells import Column
 from selfrep_sa.corpus.fields import Field
-from selfrep_sa.corpus.formats.table import SAMPLE_RECORDS, Rows, Table, dig, numbered, object_columns
+from selfrep_sa.corpus.formats.jsontext import DECODER, replace_values
+from selfrep_sa.corpus.formats.table import SAMPLE_RECORDS, Edit, Rows, Table, dig, numbered, object_columns
+from selfrep_sa.corpus.formats.text import rewrite_lines
 from selfrep_sa.corpus.streams import Lines, Stream, not_utf8
 from selfrep_sa.errors import InputError
 from selfrep_sa.threads import stream_map
 
 # Below this, importing Arrow takes longer than parsing in Python.
 ARROW_FROM_BYTES = 2 << 20
-
-DECODER = json.JSONDecoder(strict=False)
 
 
 def looks_like_jsonl(head: bytes) -> bool:
@@ -42,6 +44,13 @@ class JsonLinesTable(Table):
     def rows(self, fields: list[Field]) -> Iterator[Rows]:
         schema = self._schema(fields) if len(self._stream.head) >= ARROW_FROM_BYTES else None
         return stream_map(lambda lines: _rows(lines, fields, schema), self._blocks)
+
+    def rewrite(self, path: Path, touched: I64, edit: Edit) -> None:
+        def edit_line(number: int, line: str) -> str | None:
+            changes = edit(number, DECODER.decode(line.removeprefix("\ufeff")))
+            return None if changes is None else replace_values(line, 0, changes)
+
+        rewrite_lines(path, self._stream.bom, self._blocks, touched, edit_line)
 
     def _schema(self, fields: list[Field]) -> Any:
         import pyarrow as pa
@@ -99,7 +108,7 @@ def _parse(lines: Lines) -> Iterator[tuple[int, Any]]:
         if not line or line.isspace():
             continue
         try:
-            yield number, DECODER.decode(line.decode("utf-8-sig"))
+            yield number, DECODER.decode(line.decode().removeprefix("\ufeff"))
         except UnicodeDecodeError as error:
             raise not_utf8(f"{lines.name}, line {number}", error) from None
         except (ValueError, RecursionError) as error:

@@ -2,19 +2,27 @@
 
 import codecs
 import json
-import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import chain, islice
+from pathlib import Path
 from typing import Any, NamedTuple
 
+from selfrep_sa.arrays import I64
 from selfrep_sa.corpus.fields import Field, is_field_name
-from selfrep_sa.corpus.formats.jsonl import DECODER
-from selfrep_sa.corpus.formats.table import SAMPLE_RECORDS, Rows, Table, batched, numbered, object_columns
+from selfrep_sa.corpus.formats.jsontext import DECODER, read_key, replace_values, skip_space
+from selfrep_sa.corpus.formats.table import (
+    SAMPLE_RECORDS,
+    Edit,
+    Rows,
+    Table,
+    batched,
+    numbered,
+    object_columns,
+    with_values,
+)
 from selfrep_sa.corpus.options import ReadOptions
-from selfrep_sa.corpus.streams import Stream, not_utf8, refuse_huge_record
+from selfrep_sa.corpus.streams import Stream, not_utf8, open_bytes, refuse_huge_record
 from selfrep_sa.errors import InputError
-
-_SPACE = re.compile(r"[ \t\r\n]*")
 
 
 class Member(NamedTuple):
@@ -22,6 +30,9 @@ class Member(NamedTuple):
     value: Any
     source: str
     """As the file has it, with its key and the white space before it."""
+
+
+Records = list[tuple[str | None, Any]]
 
 
 class JsonTable(Table):
@@ -32,10 +43,13 @@ class JsonTable(Table):
         members = _Scanner(stream).members()
         first = list(islice(members, SAMPLE_RECORDS))
         self._members: Iterator[Member] = chain(first, members)
-        if first and first[0].key is not None and len(first) < SAMPLE_RECORDS:
+        self._keyed = stream.head.lstrip().startswith(b"{")
+        self._rewrap = None
+        if self._keyed and len(first) < SAMPLE_RECORDS:
             inner = _unwrap(stream.name, {str(member.key): member.value for member in first}, reading)
             if inner is not None:
-                first = [Member(key, value, str(value)) for key, value in inner]
+                records, self._rewrap = inner
+                first = [Member(key, value, str(value)) for key, value in records]
                 self._members = iter(first)
         self.sample = [member.value for member in first[:SAMPLE_RECORDS]]
 
@@ -47,21 +61,53 @@ class JsonTable(Table):
             yield Rows(numbered(first, len(members)), columns, keys)
             first += len(members)
 
+    def rewrite(self, path: Path, touched: I64, edit: Edit) -> None:
+        wanted = set(touched.tolist())
+        edited = (
+            (member, edit(number, member.value) if number in wanted else {})
+            for number, member in enumerate(self._members, 1)
+        )
+        kept = ((member, changes) for member, changes in edited if changes is not None)
+        head = self._stream.head
+        indented = b"\n" in head.strip()
+        with open_bytes(path, "wb") as file:
+            file.write(self._stream.bom)
+            if self._rewrap:
+                top = self._rewrap(
+                    [(member.key, with_values(member.value, changes)) for member, changes in kept]
+                )
+                text = json.dumps(top, ensure_ascii=head.isascii(), indent=2 if indented else None)
+                file.write(text.encode(errors="backslashreplace") + b"\n")
+                return
+            file.write(b"{" if self._keyed else b"[")
+            for place, (member, changes) in enumerate(kept):
+                start = read_key(member.source, 0)[1] if self._keyed and changes else 0
+                text = replace_values(member.source, start, changes)
+                file.write(b"," * (place > 0) + text.encode(errors="backslashreplace"))
+            file.write(b"\n" * indented + (b"}\n" if self._keyed else b"]\n"))
 
-def _unwrap(name: str, top: dict[str, Any], reading: ReadOptions) -> list[tuple[str | None, Any]] | None:
-    """The records of an object whose keys are not ids; None if they are."""
+
+def _unwrap(
+    name: str, top: dict[str, Any], reading: ReadOptions
+) -> tuple[Records, Callable[..., Any]] | None:
+    """The records of an object whose keys are not ids, and how to make such an object of records again."""
     named = {key: value for key, value in top.items() if is_field_name(key, reading) and key[-1:].isalpha()}
-    nests = {key: value for key, value in top.items() if _holds_records(value)}
-    if len(nests) > 1 and len(nests) < len(top) + (len(top) < 4):
+    nests = [key for key, value in top.items() if _holds_records(value)]
+    if 1 < len(nests) < max(len(top), 4):
         raise InputError(f"{name} holds several lists of records ({', '.join(nests)}); save one as a file")
     if len(nests) == 1:
-        (inner,) = nests.values()
-        return list(inner.items()) if isinstance(inner, dict) else [(None, record) for record in inner]
+        inner = top[nests[0]]
+        if isinstance(inner, dict):
+            return list(inner.items()), lambda kept: top | {nests[0]: dict(kept)}
+        return [(None, value) for value in inner], lambda kept: top | {nests[0]: [value for _, value in kept]}
     if not named:
         return None
     if all(isinstance(value, dict) for value in top.values()):
         keys = dict.fromkeys(key for column in top.values() for key in column)
-        return [(key, {field: column.get(key) for field, column in top.items()}) for key in keys]
+        return (
+            [(key, {field: column[key] for field, column in top.items() if key in column}) for key in keys],
+            lambda kept: {field: {key: row[field] for key, row in kept if field in row} for field in top},
+        )
     if all(isinstance(value, list) for value in named.values()):
         lengths = {len(value) for value in named.values()}
         if len(lengths) > 1:
@@ -70,8 +116,11 @@ def _unwrap(name: str, top: dict[str, Any], reading: ReadOptions) -> list[tuple[
         columns = {
             key: value for key, value in top.items() if isinstance(value, list) and len(value) in lengths
         }
-        return [(None, dict(zip(columns, row, strict=True))) for row in zip(*columns.values(), strict=True)]
-    return [(None, top)]
+        return (
+            [(None, dict(zip(columns, row, strict=True))) for row in zip(*columns.values(), strict=True)],
+            lambda kept: top | {field: [row[field] for _, row in kept] for field in columns},
+        )
+    return [(None, top)], lambda kept: kept[0][1] if kept else {}
 
 
 def _holds_records(value: Any) -> bool:
@@ -93,14 +142,14 @@ class _Scanner:
         while not self._text.strip():
             if not self._read_more(0):
                 return
-        at = self._skip(0)
+        at = skip_space(self._text, 0)
         closer = {"[": "]", "{": "}"}.get(self._text[at])
         if closer is None:
             raise self._invalid("it does not start with [ or {")
         at += 1
         while True:
             try:
-                if self._record == 1 and self._text.startswith(closer, end := self._skip(at)):
+                if self._record == 1 and self._text.startswith(closer, end := skip_space(self._text, at)):
                     break
                 member, end = self._member(at, closer)
             except (ValueError, RecursionError) as error:
@@ -123,19 +172,11 @@ class _Scanner:
 
     def _member(self, start: int, closer: str) -> tuple[Member, int]:
         """The member at `start`, and the place of the comma or bracket after it."""
-        key, at = None, self._skip(start)
-        if closer == "}":
-            key, at = DECODER.raw_decode(self._text, at)
-            if not isinstance(key, str) or not self._text.startswith(":", at := self._skip(at)):
-                raise json.JSONDecodeError("Expecting a key and a colon", "", 0)
-            at = self._skip(at + 1)
+        key, at = read_key(self._text, start) if closer == "}" else (None, skip_space(self._text, start))
         value, at = DECODER.raw_decode(self._text, at)
-        if not self._text.startswith((",", closer), end := self._skip(at)):
+        if not self._text.startswith((",", closer), end := skip_space(self._text, at)):
             raise json.JSONDecodeError(f"Expecting a comma or {closer}", "", 0)
         return Member(key, value, self._text[start:at]), end
-
-    def _skip(self, at: int) -> int:
-        return _SPACE.match(self._text, at).end()  # type: ignore[union-attr]
 
     def _read_more(self, keep_from: int) -> bool:
         """At least double what is kept, so that a huge member is parsed only a few times."""

@@ -5,6 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
@@ -18,6 +19,9 @@ T = TypeVar("T")
 
 SAMPLE_RECORDS = 300
 MAX_BATCH_RECORDS = 1 << 17
+
+Edit = Callable[[int, Any], dict[Field, Any] | None]
+"""From a record's number and the whole record to the new values of its fields, or None to drop it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +42,16 @@ class Table(ABC):
     @abstractmethod
     def rows(self, fields: list[Field]) -> Iterator[Rows]: ...
 
+    def rewrite(self, path: Path, touched: I64, edit: Edit) -> None:
+        """Instead of reading it, copy the file to `path`, passing the `touched` records through `edit`."""
+        raise NotImplementedError
+
+
+def touched_rows(touched: I64, first: int, count: int) -> list[int]:
+    """Which of `count` records, numbered from `first`, are in the sorted array `touched`."""
+    start, stop = np.searchsorted(touched, [first, first + count])
+    return (touched[start:stop] - first).tolist()
+
 
 def numbered(first: int, count: int) -> I64:
     return np.arange(first, first + count)
@@ -47,6 +61,13 @@ def dig(record: Any, field: Field) -> Any:
     """A record's value for `field`; None if it has none."""
     for key in field:
         record = record.get(key) if isinstance(record, dict) else None
+    return record
+
+
+def with_values(record: Any, values: dict[Field, Any]) -> Any:
+    """The record with these values put in."""
+    for field, value in values.items():
+        record = {**record, field[0]: with_values(record[field[0]], {field[1:]: value})} if field else value
     return record
 
 

@@ -1,0 +1,249 @@
+import gzip
+import json
+import pickle
+import random
+import subprocess
+import sys
+from decimal import Decimal
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from saved_forms import FORMS, save
+
+from selfrep_sa import InputError
+from selfrep_sa.corpus import streams
+from selfrep_sa.corpus.formats import jsonl
+from selfrep_sa.corpus.sources import open_sources
+
+RECORDS = [
+    {"id": "a", "article": 'She said, "no"; then\nshe left the room at once.', "summary": "She left."},
+    {"id": "b", "article": "Первая строка\u2028вторая\tстрока 👩‍🎨", "summary": None},
+    {"id": "c", "article": "第三条记录。", "summary": "=1+1, e\u0301"},
+    {"id": "d", "article": "The last of them.", "summary": "Last."},
+]
+
+
+def read(corpus, **reading):
+    """The (record, text) pairs of each role."""
+    found = {}
+    for source in open_sources(corpus, reading):
+        for batch in source.batches():
+            for documents in batch:
+                pairs = zip(documents.records.tolist(), documents.texts, strict=True)
+                found.setdefault(documents.role, []).extend(pairs)
+    return found
+
+
+def texts(corpus, role, **reading):
+    return [text for _, text in read(corpus, **reading)[role]]
+
+
+@pytest.fixture(params=["one block", "tiny blocks"])
+def blocks(request, monkeypatch):
+    if request.param == "tiny blocks":
+        monkeypatch.setattr(streams, "BATCH_BYTES", 256)
+        monkeypatch.setattr(jsonl, "ARROW_FROM_BYTES", 0)
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_every_form_gives_the_same_documents(tmp_path, form, blocks):
+    (source,) = pickle.loads(pickle.dumps(open_sources(save(tmp_path, form, RECORDS))))
+    rows = [
+        row
+        for inputs, targets in source.batches()
+        for row in zip(targets.ids, inputs.texts, targets.texts, strict=True)
+    ]
+    assert rows == [(r["id"], r["article"], r["summary"] or "") for r in RECORDS]
+    assert source.paths == [tmp_path / form] and source.size == (tmp_path / form).stat().st_size
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_every_form_is_rewritten_with_a_change_and_a_drop(tmp_path, form, blocks):
+    path, copy = save(tmp_path, form, RECORDS), tmp_path / f"new-{form}"
+    numbers = [number for number, _ in read(path)["input"]]
+    table, layout = open_sources(path)[0].parts[0].open("corpus")
+    new = '="Ещё", text;'
+    table.rewrite(
+        copy, np.array(numbers[1:3]), lambda n, _: {layout.texts[0][0]: new} if n == numbers[2] else None
+    )
+    assert texts(copy, "input") == [RECORDS[0]["article"], new, RECORDS[3]["article"]]
+    assert texts(copy, "target") == [RECORDS[row]["summary"] for row in (0, 2, 3)]
+
+
+@pytest.mark.parametrize(
+    ("name", "before", "after"),
+    [
+        (
+            "a.jsonl",
+            '{"n":1.50, "text" : "x","e":"\\u00e9"}\r\n\n{"text":"y"}',
+            '{"n":1.50, "text" : "z","e":"\\u00e9"}\r\n\n{"text":"y"}',
+        ),
+        (
+            "a.csv",
+            '\ufeffTitle\r\nid;text\r\n007;"x"\r\n"8";"y"',
+            '\ufeffTitle\r\nid;text\r\n007;z\r\n"8";"y"',
+        ),
+        ("a.tsv", 'id\ttext\n"1" a\tx\n2\t"y\n', 'id\ttext\n"1" a\tz\n2\t"y\n'),
+        ("a.txt", "\ufeffx\r\n\ny", "\ufeffz\r\n\ny"),
+    ],
+)
+def test_rewriting_keeps_every_other_byte(tmp_path, name, before, after):
+    (tmp_path / name).write_bytes(before.encode())
+    table, layout = open_sources(tmp_path / name)[0].parts[0].open("corpus")
+    table.rewrite(tmp_path / "new", np.array([1]), lambda *_: {layout.texts[0][0]: "z"})
+    assert (tmp_path / "new").read_bytes() == after.encode()
+
+
+def test_rewriting_parquet_keeps_types_and_codec(tmp_path):
+    columns = {"text": pa.array(["x", "y"]).dictionary_encode(), "price": [Decimal("1.10"), None]}
+    table = pa.table(columns | {"small": pa.array([1, 2], pa.int8())}, metadata={"note": "kept"})
+    pa.parquet.write_table(table, tmp_path / "a.parquet", compression="zstd")
+    opened, _ = open_sources(tmp_path / "a.parquet")[0].parts[0].open("corpus")
+    opened.rewrite(tmp_path / "b.parquet", np.array([2]), lambda *_: {("text",): "z"})
+    new = pa.parquet.ParquetFile(tmp_path / "b.parquet")
+    assert new.schema_arrow.equals(table.schema, check_metadata=True)
+    assert new.read().to_pydict() == table.to_pydict() | {"text": ["x", "z"]}
+    assert new.metadata.row_group(0).column(0).compression == "ZSTD"
+
+
+@given(st.lists(st.text("a é\u2028\x85\r\x0c", max_size=9).map(lambda line: line.rstrip("\r"))), st.data())
+def test_lines_equal_a_plain_split(tmp_path_factory, lines, data):
+    lines = ["a", *lines]
+    path = tmp_path_factory.getbasetemp() / "lines.txt"
+    ends = [data.draw(st.sampled_from(["\n", "\r\n"])) for _ in lines]
+    ends[-1] *= not lines[-1] or data.draw(st.booleans())
+    path.write_bytes("".join(map(str.__add__, lines, ends)).encode())
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(streams, "BATCH_BYTES", data.draw(st.integers(3, 20)))
+        assert read(path) == {"text": list(enumerate(lines, 1))}
+
+
+@given(
+    st.lists(st.one_of(st.text(st.characters()), st.none(), st.integers(), st.lists(st.text(), max_size=3)))
+)
+def test_arrow_and_python_parse_json_lines_alike(tmp_path_factory, values):
+    path = tmp_path_factory.getbasetemp() / "values.jsonl"
+    path.write_text("".join(json.dumps({"text": value}) + "\n" for value in ["first", *values]))
+    by_python = read(path, lists="each")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(streams, "BATCH_BYTES", 40)
+        patch.setattr(jsonl, "ARROW_FROM_BYTES", 0)
+        assert read(path, lists="each") == by_python
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "expected"),
+    [
+        ("a.txt", "one\rtwo\r", [(1, "one"), (2, "two")]),
+        ("a.jsonl", '{"text": "a"}\n\n{"text": 12}\n{}\n', [(1, "a"), (3, "12"), (4, "")]),
+        ("a.jsonl", '"a"\n"b"\n', [(1, "a"), (2, "b")]),
+        ("a.json", '["a", null]', [(1, "a"), (2, "")]),
+        ("a.json", '{"doc1": "a", "doc2": "b"}', [(1, "a"), (2, "b")]),
+        ("a.json", '{"text": "a", "year": 1}', [(1, "a")]),
+        ("a.csv", "id,text\n1,a\n\n3,b\n,\n", [(1, "a"), (3, "b"), (4, "")]),
+        ("a.csv", "text\na, b\n\nc\n", [(1, "a, b"), (2, ""), (3, "c")]),
+        ("a.csv", 'id, text\n1, "a, b"\n', [(1, "a, b")]),
+        ("a.tsv", 'id\ttext\n1\t"Yes," she said\n', [(1, '"Yes," she said')]),
+        ("a.csv", f'id,text\n1,"{"x" * 5_000_000}"\n', [(1, "x" * 5_000_000)]),
+    ],
+    ids=range(11),
+)
+def test_record_numbers_and_odd_cells(tmp_path, name, content, expected):
+    (tmp_path / name).write_bytes(content.encode())
+    assert read(tmp_path / name) == {"text": expected}
+
+
+@pytest.mark.parametrize("name", ["a.txt", "a.jsonl", "a.json", "a.csv"])
+def test_an_empty_file_has_no_documents(tmp_path, name):
+    (tmp_path / name).touch()
+    assert read(tmp_path / name) == {}
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("a.txt", b"fine\ncaf\xe9\n", "a.txt, line 2: byte 0xE9 is not UTF-8; save"),
+        ("a.txt", "some text\n".encode("utf-16"), "UTF-16"),
+        ("a.txt.gz", gzip.compress(b"text\n" * 99)[:-9], "cut short"),
+        ("a.txt.zst", b"not zstd", "cut short"),
+        ("a.jsonl", b'{"text": "a"}\n{"text": "b', "line 2: not valid JSON"),
+        ("a.jsonl", b'{"text": "a"}\n[1]\n', "line 2: not an object"),
+        ("a.jsonl", b'{"text": "a"}\n{"text": {"en": "b"}}\n', "record 2: 'text' holds an object"),
+        ("a.jsonl", b'{"summary": ["a", "b"]}\n', "record 1: .* --lists join"),
+        ("a.json", b'[{"text": "a"}, {"text": ', "record 2: not valid JSON"),
+        ("a.json", b'{"train": [{"text": "a"}], "test": [{"text": "b"}]}', "several lists .*train, test"),
+        ("a.csv", b'id,text\n1,a\n2,"never closed\n3,c\n', "from line 3: a quoted cell"),
+        ("a.csv", b"id,text\n1,a\n2,b,c\n3,d\n", "record 2: 3 cells under a header of 2"),
+        ("a.csv", b"text,text\na,b\n", "several columns named"),
+        ("a.csv", b"This is already the first of the summaries.\nAnd the second.\n", "no header row"),
+        ("a.parquet", b"PAR1 and no more", "cut short"),
+        ("a.xlsx", b"PK", "cut short"),
+        ("a.xls", b"", "save it as"),
+    ],
+    ids=range(17),
+)
+def test_damage_is_named(tmp_path, name, content, message):
+    (tmp_path / name).write_bytes(content)
+    with pytest.raises(InputError, match=message):
+        read(tmp_path / name)
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_random_damage_never_crashes(tmp_path, form):
+    path = save(tmp_path, form, RECORDS)
+    whole, rng, refused = path.read_bytes(), random.Random(form), 0
+    for _ in range(30):
+        at = rng.randrange(len(whole))
+        path.write_bytes(whole[:at] + rng.choice([b"", rng.randbytes(2) + whole[at + 2 :], whole[at + 9 :]]))
+        try:
+            assert all(isinstance(text, str) for pairs in read(path).values() for _, text in pairs)
+        except InputError as error:
+            assert form in str(error)
+            refused += 1
+    assert refused
+
+
+def test_a_record_past_the_limit_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr(streams, "BATCH_BYTES", 10)
+    monkeypatch.setattr(streams, "MAX_RECORD_BYTES", 100)
+    (tmp_path / "a.txt").write_text("short\n" + "x" * 200)
+    with pytest.raises(InputError, match="record 2: over the limit"):
+        read(tmp_path / "a.txt")
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        list,
+        iter,
+        pd.Series,
+        lambda values: pd.Series(values, dtype="string"),
+        lambda values: np.array(values, object),
+        lambda values: pd.DataFrame({"Text": values, "n": range(3)}),
+        lambda values: pa.chunked_array([values[:1], values[1:]]),
+        lambda values: pa.table({"text": pa.array(["x", *values], pa.large_string())}).slice(1),
+        lambda values: {"text": values},
+        lambda values: dict(enumerate(values)),
+        lambda values: [{"text": value} for value in values],
+    ],
+)
+def test_data_in_memory(make):
+    (source,) = pickle.loads(pickle.dumps(open_sources(make(["один", None, "three"]))))
+    assert [list(batch[0].texts) for batch in source.batches()] == [["один", "", "three"]]
+    assert (source.paths, source.size) == ([], 0)
+
+
+@pytest.mark.parametrize("form", ["plain.jsonl", "array.json", "plain.csv"])
+def test_standard_input_is_recognised_without_arrow_or_pandas(tmp_path, form):
+    script = (
+        "import sys; from selfrep_sa.corpus.summaries import read_summaries as read;"
+        "print(read('-').documents.texts[0], read(['a']).name, {'pyarrow', 'pandas'} & {*sys.modules})"
+    )
+    piped = save(tmp_path, form, RECORDS).read_bytes()
+    done = subprocess.run([sys.executable, "-c", script], input=piped, capture_output=True, check=True)
+    assert done.stdout.split() == b"She left. texts set()".split()
