@@ -1,5 +1,6 @@
 """Array types for annotations, and small helpers for ragged arrays."""
 
+from collections.abc import Iterator
 from typing import Annotated, TypeVar
 
 import numpy as np
@@ -28,3 +29,21 @@ def concatenated_ranges(starts: NDArray[np.integer], lengths: NDArray[np.integer
     """`start, start + 1, ...` for each start and length, end to end."""
     offsets = offsets_of(lengths)
     return np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1])
+
+
+def budget_slices(offsets: I64, budget: int) -> list[slice]:
+    """Group consecutive runs into slices of at most `budget` elements; a longer run stands alone."""
+    slices, start = [], 0
+    while start < len(offsets) - 1:
+        stop = max(start + 1, int(np.searchsorted(offsets, offsets[start] + budget, "right")) - 1)
+        slices.append(slice(start, stop))
+        start = stop
+    return slices
+
+
+def groups_of(keys: I64) -> Iterator[tuple[int, I64]]:
+    """Each distinct key in ascending order, with the indices that have it."""
+    narrow = keys.astype(np.int16) if np.abs(keys).max(initial=0) < 1 << 15 else keys  # sorted by radix
+    order = np.argsort(narrow, kind="stable")
+    for members in np.split(order, np.flatnonzero(np.diff(narrow[order])) + 1) if len(keys) else ():
+        yield int(keys[members[0]]), members

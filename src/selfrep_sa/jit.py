@@ -82,7 +82,11 @@ class _Announcer(event.Listener):
 
 
 def _element_pointer(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+    """The first argument is an array, or the address of a uint32 array."""
+    if isinstance(signature.args[0], types.Integer):
+        data = builder.inttoptr(arguments[0], cgutils.int32_t.as_pointer())
+    else:
+        data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
     return builder.gep(data, [context.cast(builder, arguments[1], signature.args[1], types.int64)])
 
 
@@ -108,14 +112,16 @@ def _load_eight(typing_context: Any, array: Any, index: Any) -> Any:
 
 def _load_u32(typing_context: Any, address: Any, index: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        start = builder.inttoptr(arguments[0], cgutils.int32_t.as_pointer())
-        return builder.zext(builder.load(builder.gep(start, [arguments[1]])), ir.IntType(64))
+        element = builder.load(_element_pointer(context, builder, signature, arguments))
+        return builder.zext(element, ir.IntType(64))
 
     return types.int64(types.int64, types.int64), generate
 
 
 def _popcount(typing_context: Any, word: Any) -> Any:
-    return types.int64(types.int64), lambda context, builder, signature, arguments: builder.ctpop(arguments[0])
+    return types.int64(types.int64), lambda context, builder, signature, arguments: builder.ctpop(
+        arguments[0]
+    )
 
 
 prefetch: Callable[[Any, Any], None] = intrinsic(_prefetch)

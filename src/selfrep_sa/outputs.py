@@ -76,7 +76,9 @@ class OutputFolder:
         stamps = self._ledger().get(name)
         if stamps is None or _stamp(path) not in stamps:
             cause = "selfrep did not write it" if stamps is None else "it has been edited"
-            raise InputError(f"{path} exists and {cause}; choose another output, or pass --force to replace it")
+            raise InputError(
+                f"{path} exists and {cause}; choose another output, or pass --force to replace it"
+            )
 
 
 def _stamp(path: Path) -> str:

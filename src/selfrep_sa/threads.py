@@ -1,10 +1,10 @@
-"""One pool of threads for the kernels, which release the GIL."""
+"""Running work in parallel: on one pool of threads (kernels release the GIL), or on a caller's executor."""
 
 import os
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Executor, Future, ThreadPoolExecutor, as_completed
 from functools import cache
 from itertools import pairwise
 from typing import TypeVar
@@ -65,3 +65,27 @@ def even_slices(size: int, smallest: int) -> list[slice]:
     """Cut `range(size)` into a slice a thread, or fewer if they would be under `smallest`."""
     count = 1 if size < 2 * smallest else min(thread_count(), size // smallest)
     return [slice(a, b) for a, b in pairwise(size * part // count for part in range(count + 1))]
+
+
+def run_tasks(
+    work: Callable[[T], R],
+    items: Sequence[T],
+    executor: Executor | None,
+    advance: Callable[[int], None] | None = None,
+) -> list[R]:
+    """`work` of each item, in order: on `executor`, which may be a cluster, or else on our own threads.
+
+    The first failure is raised as soon as it is known, and cancels what has not started.
+    """
+    if executor is None:
+        return thread_map(work, items)
+    futures = [executor.submit(work, item) for item in items]
+    try:
+        for future in as_completed(futures):
+            future.result()
+            if advance:
+                advance(1)
+        return [future.result() for future in futures]
+    finally:
+        for future in futures:
+            future.cancel()

@@ -1,0 +1,80 @@
+"""Whatever a user gives as a corpus, as indexes: stored ones are opened, and the rest is indexed."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from selfrep_sa.corpus.files import ROLE_SUFFIXES, suffix_of
+from selfrep_sa.corpus.options import ReadOptions
+from selfrep_sa.corpus.sources import Corpus, open_sources, split_role
+from selfrep_sa.corpus.tokenizers import WORDS
+from selfrep_sa.errors import InputError
+from selfrep_sa.index.index import Index
+from selfrep_sa.index.manifest import is_index
+from selfrep_sa.progress import notes
+
+Indexable: TypeAlias = Corpus | Index
+"""Files, folders, data in memory, the path of a stored index, or an open `Index`."""
+
+
+def existing_index(corpus: object) -> Index | None:
+    """The index that `corpus` is or names, if any."""
+    if isinstance(corpus, list | tuple) and len(corpus) == 1 and isinstance(corpus[0], Index | os.PathLike):
+        corpus = corpus[0]
+    if isinstance(corpus, str | os.PathLike):
+        folder = Path(corpus).expanduser()
+        return Index.open(folder) if os.path.isdir(folder) and is_index(folder) else None  # noqa: PTH112
+    return corpus if isinstance(corpus, Index) else None
+
+
+def load_corpora(corpora: Indexable | Iterable[Indexable] | None, reading: ReadOptions) -> list[Index]:
+    """An index of words for each corpus. Parallel files are one corpus, and so is a folder."""
+    indexes = [_load(corpus, reading) for corpus in _separate(corpora)]
+    for index in indexes:
+        if index.tokenizer.name.startswith("hf:"):
+            raise InputError(
+                f"{index.name} has the tokenizer {index.tokenizer.name}, whose ids change with case and "
+                "spacing, so phrases cannot be traced in it; index the corpus with the default, words"
+            )
+        if index.tokenizer != WORDS:
+            notes.info(f"{index.name} has the tokenizer {index.tokenizer.name}; cutting its text into words.")
+    return [index.retokenized(WORDS) for index in indexes]
+
+
+def several(items: Any) -> list[Any]:
+    """`items` as a list of corpora: a list of texts or of records is one, a list of anything else is many."""
+    if isinstance(items, list | tuple) and items and not isinstance(items[0], str | dict | float | None):
+        return list(items)
+    return [items]
+
+
+def _separate(corpora: Any) -> list[Any]:
+    if corpora is None or (isinstance(corpora, list | tuple) and not corpora):
+        return []
+    separate: list[Any] = []
+    parallel: list[Path] = []
+    for corpus in several(corpora):
+        if not isinstance(corpus, os.PathLike):
+            separate.append(corpus)
+        elif split_role(os.fspath(corpus))[0] or suffix_of(os.fspath(corpus)) in ROLE_SUFFIXES:
+            separate += [] if parallel else [parallel]
+            parallel.append(Path(corpus))
+        elif any(
+            isinstance(other, os.PathLike) and Path(other).resolve() == Path(corpus).resolve()
+            for other in separate
+        ):
+            raise InputError(f"{os.fspath(corpus)} is given twice, so every count would double; give it once")
+        else:
+            separate.append(corpus)
+    return separate
+
+
+def _load(corpus: Any, reading: ReadOptions) -> Index:
+    index = existing_index(corpus)
+    if index is None:
+        name = os.fspath(corpus) if isinstance(corpus, str | os.PathLike) else None
+        index = Index.of_sources(open_sources(corpus, reading), WORDS, name)
+        if not index.documents:
+            raise InputError(f"{index.name} has no text")
+    return index

@@ -1,0 +1,64 @@
+"""A shard: documents of one role, with their tokens, suffix array and original text."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from selfrep_sa.corpus.documents import Role
+from selfrep_sa.corpus.tokenizers import Tokenizer
+from selfrep_sa.corpus.tokens import Tokens
+from selfrep_sa.errors import InputError
+from selfrep_sa.index.catalog import Catalog
+from selfrep_sa.index.lcp import Lcp
+from selfrep_sa.index.locator import Locator
+from selfrep_sa.index.mapping import spill
+from selfrep_sa.index.phrases import Phrases
+from selfrep_sa.index.search import Ranges, find_ranges
+from selfrep_sa.index.stored_text import StoredText
+from selfrep_sa.index.suffix_sort import MAX_TOKENS, SuffixArray, sort_suffixes
+from selfrep_sa.threads import stream_map
+
+
+@dataclass(frozen=True, eq=False)
+class Shard:
+    role: Role
+    catalog: Catalog
+    text: StoredText
+    tokens: Tokens
+    order: SuffixArray
+
+    @classmethod
+    def sort(cls, role: Role, catalog: Catalog, text: StoredText, tokens: Tokens) -> Shard:
+        if len(tokens.ids) > MAX_TOKENS:
+            raise InputError(
+                f"{catalog.origin(0).file}, record {catalog.records[0]}: {len(tokens.ids):,} tokens are over "
+                f"the limit of {MAX_TOKENS:,} for one shard; split the document, or lower --shard-tokens"
+            )
+        return cls(role, catalog, text, tokens, sort_suffixes(tokens.ids, len(tokens.words)))
+
+    @cached_property
+    def locator(self) -> Locator:
+        return Locator(self.tokens.offsets)
+
+    def find(self, phrases: Phrases) -> Ranges:
+        ids = phrases.ids_in(self.tokens.words)
+        return find_ranges(self.tokens.ids, self.order, ids, phrases.starts, phrases.lengths)
+
+    def retokenized(self, tokenizer: Tokenizer) -> Shard:
+        tokens = tokenizer.join(list(stream_map(tokenizer.cut, self.text.batches())))
+        return Shard.sort(self.role, self.catalog, self.text, tokens)
+
+    def spilled(self) -> Shard:
+        """The same shard with its large arrays in temporary files."""
+        text, order = self.text, self.order
+        if isinstance(text.blocks, list):
+            blocks = np.split(spill(np.concatenate(text.blocks)), text.block_offsets[1:-1])
+            text = replace(text, blocks=blocks)
+        lcp = Lcp(spill(order.lcp.short), spill(order.lcp.long))
+        tokens = replace(self.tokens, ids=spill(self.tokens.ids))
+        return replace(
+            self, text=text, tokens=tokens, order=SuffixArray(spill(order.suffixes), lcp, order.buckets)
+        )
