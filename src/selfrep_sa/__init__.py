@@ -7,8 +7,24 @@ from selfrep_sa.errors import InputError as InputError
 from selfrep_sa.version import __version__ as __version__
 
 if TYPE_CHECKING:
+    from selfrep_sa.analysis.audit import Audit as Audit
+    from selfrep_sa.analysis.audit import audit as audit
+    from selfrep_sa.analysis.provenance import Trace as Trace
+    from selfrep_sa.analysis.provenance import trace as trace
+    from selfrep_sa.analysis.provenance import trace_all as trace_all
     from selfrep_sa.analysis.regression import Regression as Regression
     from selfrep_sa.analysis.regression import regress as regress
+    from selfrep_sa.analysis.repeats import Repeats as Repeats
+    from selfrep_sa.analysis.repeats import all_repeats as all_repeats
+    from selfrep_sa.analysis.repeats import repeats as repeats
+    from selfrep_sa.analysis.scores import Score as Score
+    from selfrep_sa.analysis.scores import compare as compare
+    from selfrep_sa.analysis.scores import score as score
+    from selfrep_sa.index.build import build_index as build_index
+    from selfrep_sa.index.hits import Hit as Hit
+    from selfrep_sa.index.index import Index as Index
+    from selfrep_sa.index.store import info as info
+    from selfrep_sa.index.store import verify as verify
     from selfrep_sa.models.avoidance import AvoidPhrases as AvoidPhrases
     from selfrep_sa.models.finetuning import finetune as finetune
     from selfrep_sa.models.generation import generate as generate
@@ -17,6 +33,22 @@ if TYPE_CHECKING:
 
 # Public names load on first use, so that importing the package does not import numba.
 _HOMES: dict[str, str] = {
+    "audit": "analysis.audit",
+    "Audit": "analysis.audit",
+    "trace": "analysis.provenance",
+    "trace_all": "analysis.provenance",
+    "Trace": "analysis.provenance",
+    "repeats": "analysis.repeats",
+    "all_repeats": "analysis.repeats",
+    "Repeats": "analysis.repeats",
+    "score": "analysis.scores",
+    "compare": "analysis.scores",
+    "Score": "analysis.scores",
+    "build_index": "index.build",
+    "Index": "index.index",
+    "Hit": "index.hits",
+    "info": "index.store",
+    "verify": "index.store",
     "regress": "analysis.regression",
     "Regression": "analysis.regression",
     "generate": "models.generation",

@@ -14,3 +14,8 @@ def require_extra(extra: str, *modules: str) -> None:
         raise InputError(
             f"this needs {' and '.join(missing)}: run `pip install '.[{extra}]'` in the selfrep-sa checkout"
         )
+
+
+def require_count(name: str, value: int | None) -> None:
+    if value is not None and value < 0:
+        raise InputError(f"{name} is {value}; it must be 0 or more")

@@ -46,7 +46,9 @@ def helper(function: F) -> F:
 
 
 def _compile(function: Callable[..., Any]) -> Any:
-    signature = tuple(_numba_type(p.annotation) for p in inspect.signature(function).parameters.values())
+    signature = tuple(
+        _numba_type(p.annotation) for p in inspect.signature(function, eval_str=True).parameters.values()
+    )
     dispatcher = numba.njit(**_OPTIONS)(function)
     try:
         dispatcher.enable_caching()

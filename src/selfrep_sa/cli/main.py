@@ -9,7 +9,10 @@ import typer
 from selfrep_sa.cli import stderr
 from selfrep_sa.cli.finetune import finetune
 from selfrep_sa.cli.generate import generate
+from selfrep_sa.cli.index import index, info, verify
 from selfrep_sa.cli.regress import regress
+from selfrep_sa.cli.repeats import repeats
+from selfrep_sa.cli.score import score
 from selfrep_sa.errors import InputError
 from selfrep_sa.version import __version__
 
@@ -21,8 +24,12 @@ app = typer.Typer(
 )
 
 COMMANDS = {
-    "Find and trace": [],
-    "Index and clean": [],
+    "Find and trace": [score, repeats],
+    "Index and clean": [
+        index,
+        info,
+        verify,
+    ],
     "Run the study": [finetune, generate, regress],
 }
 for panel, commands in COMMANDS.items():
@@ -59,7 +66,9 @@ def main() -> None:
         stderr.say(f"error: {error}")
         sys.exit(2)
     except MemoryError:
-        stderr.say("error: out of memory; for a large corpus, run `selfrep index --memory SIZE` and use the index")
+        stderr.say(
+            "error: out of memory; for a large corpus, run `selfrep index --memory SIZE` and use the index"
+        )
         sys.exit(1)
     finally:
         gc.freeze()

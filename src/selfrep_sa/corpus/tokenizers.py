@@ -38,10 +38,10 @@ class Tokenizer(ABC):
         """The form by which raw tokens are compared."""
         return words
 
-    def spell(self, text: str) -> Texts:
+    def words(self, text: str) -> list[str]:
         """The tokens of one short text, such as a query."""
         tokens = self.cut(Texts.of([text]))
-        return self.fold(tokens.words).take(tokens.ids[:-1].astype(np.int64))
+        return list(self.fold(tokens.words).take(tokens.ids[:-1].astype(np.int64)))
 
     def tokenize(self, texts: Texts) -> Tokens:
         """Token ids in the byte order of the folded tokens."""
@@ -92,13 +92,13 @@ class RuleTokenizer(Tokenizer):
         breaks = folded == _NEWLINE
         return Texts(folded[~breaks], np.append(0, np.flatnonzero(breaks) - np.arange(len(words))))
 
-    def spell(self, text: str) -> Texts:
+    def words(self, text: str) -> list[str]:
         # For a few tokens, slicing in Python is several times quicker than the numpy calls of a batch.
         data = encode(text)
         one = Texts(np.frombuffer(data, np.uint8), np.array([0, len(data)]))
         edges = iter(find_tokens(one, self.classes())[0].tolist())
         lines = b"\n".join([data[start : next(edges)] for start in edges])
-        return Texts.of_bytes(encode(self.folding(decode(lines))).split(b"\n") if lines else [])
+        return self.folding(decode(lines)).split("\n") if lines else []
 
 
 def _caseless(text: str) -> str:

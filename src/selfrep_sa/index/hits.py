@@ -3,8 +3,13 @@
 from dataclasses import dataclass
 from functools import lru_cache
 
-from selfrep_sa.arrays import I64
+import numpy as np
+
+from selfrep_sa.arrays import I64, groups_of
+from selfrep_sa.corpus.boundaries import find_tokens, word_classes
 from selfrep_sa.corpus.documents import Role
+from selfrep_sa.corpus.gather import gather_spans
+from selfrep_sa.corpus.texts import Texts
 from selfrep_sa.corpus.tokenizers import Tokenizer
 from selfrep_sa.index.shard import Shard
 
@@ -61,3 +66,21 @@ class HitMaker:
         return Hit(
             origin.file, record, identifier, origin.field, shard.role, start, end, text[left:right], left
         )
+
+
+def cut_spans(shard: Shard, positions: I64, lengths: I64) -> list[str]:
+    """The text of many spans of words. Documents that share a block of the stored text are read together."""
+    documents = shard.locator.documents(positions.astype(np.uint32))
+    spans = np.empty(len(positions), object)
+    for _, members in groups_of(
+        shard.text.block_offsets.searchsorted(shard.text.offsets[documents], "right")
+    ):
+        first, last = int(documents[members].min()), int(documents[members].max())
+        texts = shard.text.slice(first, last + 1)
+        edges = find_tokens(texts, word_classes())[0].astype(np.int64)
+        # Positions count the ends of documents, and edges do not.
+        tokens = positions[members] - shard.tokens.offsets[first] - (documents[members] - first)
+        spans[members] = list(
+            Texts(*gather_spans(texts.data, edges[2 * tokens], edges[2 * (tokens + lengths[members]) - 1]))
+        )
+    return list(spans)

@@ -25,7 +25,7 @@ from selfrep_sa.corpus.vocabulary import look_up, merge_vocabularies
 from selfrep_sa.errors import InputError
 from selfrep_sa.index import queries
 from selfrep_sa.index.checksums import checksum_of_value
-from selfrep_sa.index.hits import Hit, HitMaker
+from selfrep_sa.index.hits import Hit, HitMaker, cut_spans
 from selfrep_sa.index.manifest import Manifest
 from selfrep_sa.index.phrases import Phrases
 from selfrep_sa.index.search import count_one
@@ -138,7 +138,7 @@ class Index:
     def count(self, phrases: Queries, *, executor: Executor | None = None) -> int | I64:
         """The occurrences of a phrase, or of each of many. Overlapping ones count."""
         if isinstance(phrases, str):
-            words = self.tokenizer.spell(phrases)
+            words = Texts.of(self.tokenizer.words(phrases))
             return sum(count_one(s.tokens.ids, s.order, look_up(s.tokens.words, words)) for s in self.shards)
         return self._fold(queries.count, np.add, self.encode(phrases), executor)
 
@@ -236,6 +236,17 @@ class Index:
     def places_of(self, phrases: Phrases) -> tuple[I64, I64]:
         """Every occurrence: the number of its phrase, and its place; ordered by the first alone."""
         return queries.places(self.shards, self.place_starts, phrases)
+
+    def texts_at(self, places: I64, lengths: I64) -> list[str]:
+        """Spans of an index of `words`, cut from the original text."""
+        texts = np.empty(len(places), object)
+        for number, members, positions in self.by_shard(places):
+            texts[members] = cut_spans(self.shards[number], positions, lengths[members])
+        return list(texts)
+
+    def text_of(self, document: int) -> str:
+        number = int(self.document_starts.searchsorted(document, "right")) - 1
+        return self.shards[number].text[document - int(self.document_starts[number])]
 
     def hit_at(self, place: int, length: int) -> Hit:
         number = int(self.place_starts.searchsorted(place, "right")) - 1

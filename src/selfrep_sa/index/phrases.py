@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import chain, pairwise
 
 import numpy as np
 
 from selfrep_sa.arrays import I64, U32, concatenated_ranges, offsets_of
+from selfrep_sa.corpus.interning import intern
 from selfrep_sa.corpus.texts import Texts
 from selfrep_sa.corpus.tokens import Tokens
 from selfrep_sa.corpus.vocabulary import look_up
@@ -33,6 +36,13 @@ class Phrases:
         ends = np.repeat(tokens.offsets[1:] - 1, tokens.lengths + 1)
         return cls(tokens.words, tokens.ids, starts, ends - starts)
 
+    @classmethod
+    def of_words(cls, phrases: Sequence[Sequence[str]]) -> Phrases:
+        """From tokens that are already folded."""
+        words = Texts.of(chain.from_iterable(phrases))
+        lengths = np.fromiter(map(len, phrases), np.int64, len(phrases))
+        return cls(*intern(words), offsets_of(lengths)[:-1], lengths)
+
     def __len__(self) -> int:
         return len(self.starts)
 
@@ -42,6 +52,12 @@ class Phrases:
     def spell(self, number: int) -> list[str]:
         start = self.starts[number]
         return list(self.words.take(self.ids[start : start + self.lengths[number]].astype(np.int64)))
+
+    def spelled(self) -> list[tuple[str, ...]]:
+        """The tokens of every phrase."""
+        compact = self.compacted()
+        tokens = np.array(list(compact.words), object)[compact.ids].tolist()
+        return [tuple(tokens[start:stop]) for start, stop in pairwise(offsets_of(self.lengths).tolist())]
 
     def compacted(self) -> Phrases:
         """The same phrases with only the ids and words that they use: cheap to translate or to send."""

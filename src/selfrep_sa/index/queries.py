@@ -7,7 +7,7 @@ import numpy as np
 
 from selfrep_sa.arrays import I64, concatenated_ranges
 from selfrep_sa.corpus.documents import ROLES
-from selfrep_sa.errors import InputError
+from selfrep_sa.errors import InputError, require_count
 from selfrep_sa.index.hits import Hit, HitMaker
 from selfrep_sa.index.phrases import Phrases
 from selfrep_sa.index.shard import Shard
@@ -65,8 +65,7 @@ def locate(
     shards: Sequence[Shard], phrases: Phrases, limit: int | None, make_hit: HitMaker
 ) -> list[list[Hit]]:
     """Shards of one role are in record order, so a role's later shards are needed only until `limit`."""
-    if limit is not None and limit < 0:
-        raise InputError(f"the limit is {limit}; it must be 0 or more")
+    require_count("limit", limit)
     firsts: list[list[tuple[int, ...]]] = [[] for _ in range(len(phrases))]
     wanted = {
         role: np.full(len(phrases), np.iinfo(np.int64).max if limit is None else limit) for role in ROLES

@@ -1,0 +1,34 @@
+"""What all results have in common."""
+
+from dataclasses import fields, is_dataclass
+from functools import cache
+from typing import Any
+
+NOT_IN_JSON = {"json": False}
+"""Metadata for a field that is too bulky for `to_dict`."""
+
+
+class Result:
+    """A frozen dataclass that can be turned into plain data."""
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `--json` prints."""
+        return dict(plain(self))
+
+
+def plain(value: Any) -> Any:
+    """Dataclasses as dictionaries and tuples as lists, all the way down."""
+    if value is None or isinstance(value, str | int | float):
+        return value
+    if is_dataclass(value):
+        return {name: plain(getattr(value, name)) for name in _json_fields(type(value))}
+    return (
+        {key: plain(item) for key, item in value.items()}
+        if isinstance(value, dict)
+        else list(map(plain, value))
+    )
+
+
+@cache
+def _json_fields(kind: Any) -> list[str]:
+    return [field.name for field in fields(kind) if field.metadata.get("json", True)]

@@ -1,0 +1,59 @@
+"""Scores as a table."""
+
+from collections.abc import Callable, Sequence
+
+from selfrep_sa.analysis.scores import Score
+from selfrep_sa.report.exhibits import Exhibit, Value
+from selfrep_sa.report.spreadsheet import to_csv
+
+
+def scores_exhibit(scores: Sequence[Score]) -> Exhibit:
+    """Only the columns that some set has."""
+    columns: dict[str, Callable[[Score], Value]] = {
+        "Set": lambda s: s.name,
+        "Summaries": lambda s: s.documents,
+        "Score": lambda s: s.score,
+        "Score (words)": lambda s: s.score_words,
+        "Repetition": lambda s: s.mean_repetition,
+        "Length": lambda s: s.mean_length,
+        "diversity": lambda s: s.diversity,
+    }
+    if matched := scores[0].matched:
+        columns[f"Score at {matched.documents:,}"] = lambda s: (
+            s.matched and f"{s.matched.score:.3f} ± {s.matched.spread:.3f}"
+        )
+    columns["Novel 1- to 4-grams, %"] = lambda s: s.novelty and " ".join(map(_percent, s.novelty))
+    shown = {name: cell for name, cell in columns.items() if any(cell(s) is not None for s in scores)}
+    notes = [
+        "Score: the share of summaries with a phrase that another has too. Repetition: the mean of Equation 1.",
+        *(f"{s.name}: {s.blank_documents:,} blank summaries skipped." for s in scores if s.blank_documents),
+        scores[0].signature,
+    ]
+    decimals = {"Score": 4, "Score (words)": 4, "Repetition": 4, "Length": 1, "diversity": 6}
+    return Exhibit(
+        "Self-repetition",
+        list(shown),
+        [[cell(s) for cell in shown.values()] for s in scores],
+        notes,
+        decimals,
+    )
+
+
+def per_summary_csv(scores: Sequence[Score]) -> str:
+    """With several sets, a last column names each row's."""
+    several = len(scores) > 1
+    rows = (
+        (*row, scored.name) if several else row
+        for scored in scores
+        for row in zip(
+            scored.per_summary.record.tolist(),
+            scored.per_summary.length.tolist(),
+            scored.per_summary.repetition.tolist(),
+            strict=True,
+        )
+    )
+    return to_csv(["record", "length", "repetition"] + ["name"] * several, rows)
+
+
+def _percent(share: float | None) -> str:
+    return "–" if share is None else f"{share:.2f}"
