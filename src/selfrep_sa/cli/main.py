@@ -7,6 +7,7 @@ import sys
 import typer
 
 from selfrep_sa.cli import stderr
+from selfrep_sa.cli.audit import audit
 from selfrep_sa.cli.finetune import finetune
 from selfrep_sa.cli.generate import generate
 from selfrep_sa.cli.index import index, info, verify
@@ -24,7 +25,7 @@ app = typer.Typer(
 )
 
 COMMANDS = {
-    "Find and trace": [score, repeats],
+    "Find and trace": [audit, score, repeats],
     "Index and clean": [
         index,
         info,
