@@ -20,6 +20,10 @@ if TYPE_CHECKING:
     from selfrep_sa.analysis.scores import Score as Score
     from selfrep_sa.analysis.scores import compare as compare
     from selfrep_sa.analysis.scores import score as score
+    from selfrep_sa.cleanup.applying import Cleaned as Cleaned
+    from selfrep_sa.cleanup.applying import apply_cleanup as apply_cleanup
+    from selfrep_sa.cleanup.plan import CleanupPlan as CleanupPlan
+    from selfrep_sa.cleanup.planning import plan_cleanup as plan_cleanup
     from selfrep_sa.index.build import build_index as build_index
     from selfrep_sa.index.hits import Hit as Hit
     from selfrep_sa.index.index import Index as Index
@@ -30,6 +34,7 @@ if TYPE_CHECKING:
     from selfrep_sa.models.generation import generate as generate
     from selfrep_sa.models.settings import Decoding as Decoding
     from selfrep_sa.models.settings import Training as Training
+    from selfrep_sa.report.cleanup import save_plan as save_plan
 
 # Public names load on first use, so that importing the package does not import numba.
 _HOMES: dict[str, str] = {
@@ -49,6 +54,11 @@ _HOMES: dict[str, str] = {
     "Hit": "index.hits",
     "info": "index.store",
     "verify": "index.store",
+    "plan_cleanup": "cleanup.planning",
+    "CleanupPlan": "cleanup.plan",
+    "save_plan": "report.cleanup",
+    "apply_cleanup": "cleanup.applying",
+    "Cleaned": "cleanup.applying",
     "regress": "analysis.regression",
     "Regression": "analysis.regression",
     "generate": "models.generation",

@@ -8,6 +8,7 @@ import typer
 
 from selfrep_sa.cli import stderr
 from selfrep_sa.cli.audit import audit
+from selfrep_sa.cli.clean import clean
 from selfrep_sa.cli.finetune import finetune
 from selfrep_sa.cli.generate import generate
 from selfrep_sa.cli.index import index, info, verify
@@ -30,6 +31,7 @@ COMMANDS = {
         index,
         info,
         verify,
+        clean,
     ],
     "Run the study": [finetune, generate, regress],
 }

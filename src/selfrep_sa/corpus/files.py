@@ -58,7 +58,7 @@ class File:
     path: Path | None
     """Absolute; None for standard input."""
     relative: str = ""
-    """Its name within the folder that the user gave, or else its own name."""
+    """Its path from the name of the file or folder that the user gave."""
     members: tuple[str, ...] = ()
     """If `path` is a folder of one-document files, those."""
 

@@ -15,6 +15,7 @@ from selfrep_sa.errors import InputError
 from selfrep_sa.progress import notes
 
 INDEX_MANIFEST = "selfrep-index.json"
+SAVED_DATASET_FILES = ("state.json", "dataset_info.json", "dataset_dict.json")
 
 _TEXT_SUFFIXES = ("", ".txt", ".text", ".md", ".story", ".summary", ".hypo", ".hyp", ".out", ".dec", ".ref")
 _ABOUT_THE_DATA = re.compile(
@@ -34,12 +35,13 @@ def find_files(name: str, reading: ReadOptions) -> list[File]:
         raise InputError(f"{name[:300]}: no such file or folder{hint}")
     if not path.is_dir():
         if given_format(name, reading) == "document":
-            return [File(name, path.parent, members=(path.name,))]
+            return [File(name, path.parent, path.name, (path.name,))]
         return [File(name, path, path.name)]
     members = _readable(name, sorted(_walk(path, ""), key=_natural), reading)
+    folder = path.resolve().name or "data"
     if _is_a_document_each(name, path, members, reading):
-        return [File(name, path, members=tuple(members))]
-    return [File(str(PurePath(name, member)), path / member, member) for member in members]
+        return [File(name, path, folder, tuple(members))]
+    return [File(str(PurePath(name, member)), path / member, f"{folder}/{member}") for member in members]
 
 
 def _walk(folder: Path, prefix: str, above: frozenset[Path] = frozenset()) -> Iterator[str]:

@@ -58,15 +58,16 @@ class DocumentsTable(Table):
             first += len(texts)
 
     def rewrite(self, path: Path, touched: I64, edit: Edit) -> None:
-        """`path` is a folder."""
+        """`path` is a folder, unless the one file was given by itself."""
         wanted = set(touched.tolist())
         for number, member in enumerate(self._members, 1):
             stream = Stream(str(self._folder / member), self._folder / member)
             text = stream.text()
             changes = edit(number, text) if number in wanted else {}
             if changes is not None:
-                (path / member).parent.mkdir(parents=True, exist_ok=True)
-                with open_bytes(path / member, "wb") as file:
+                target = path / member if path.is_dir() else path
+                target.parent.mkdir(parents=True, exist_ok=True)
+                with open_bytes(target, "wb") as file:
                     file.write(stream.bom + changes.get((), text).encode())
 
     def _read(self, member: str) -> str:

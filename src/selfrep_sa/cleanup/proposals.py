@@ -1,0 +1,32 @@
+"""What a search for one kind of finding hands to the plan."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+
+from selfrep_sa.arrays import I64
+
+Action = Literal["cut", "review", "keep"]
+Kind = Literal[
+    "sentence", "block", "template", "label", "audit", "duplicate", "near-duplicate", "test-overlap"
+]
+
+
+def _none() -> I64:
+    return np.zeros(0, np.int64)
+
+
+@dataclass(frozen=True, eq=False)
+class Proposal:
+    """Spans to cut, as byte offsets into all the text; or examples to drop."""
+
+    kind: Kind
+    action: Action
+    text: str
+    reason: str
+    words: int
+    starts: I64 = field(default_factory=_none)
+    ends: I64 = field(default_factory=_none)
+    examples: I64 = field(default_factory=_none)
+    outputs: int = 0
