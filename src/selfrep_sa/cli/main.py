@@ -1,6 +1,7 @@
 """The entry point: the list of commands, and how a run ends."""
 
 import gc
+import io
 import os
 import sys
 
@@ -56,6 +57,8 @@ def _selfrep(
 def main() -> None:
     # Importing numba makes many long-lived objects; collecting among them is a fifth of a short run.
     gc.set_threshold(200_000, 20, 20)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     stderr.attach()
     try:
         try:
@@ -65,7 +68,10 @@ def main() -> None:
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(141)
-    except (InputError, OSError) as error:
+    except OSError as error:
+        stderr.say(f"error: {error.filename}: {error.strerror}" if error.filename else f"error: {error}")
+        sys.exit(2)
+    except InputError as error:
         stderr.say(f"error: {error}")
         sys.exit(2)
     except MemoryError:
