@@ -16,8 +16,8 @@ import tokenizers
 import torch
 import transformers
 
-from selfrep_sa.models.generation import generate
-from selfrep_sa.models.summarizer import choose_device, supports_bf16
+from selfrep_sa import Decoding, generate
+from selfrep_sa.models.summarizer import choose_device, choose_dtype
 
 
 def save_random_bart(articles, folder):
@@ -37,8 +37,7 @@ def save_random_bart(articles, folder):
     model.save_pretrained(folder)
 
 
-def plain_loop(name, articles, device):
-    dtype = torch.bfloat16 if supports_bf16(device) else torch.float32
+def plain_loop(name, articles, device, dtype):
     tokenizer = transformers.AutoTokenizer.from_pretrained(name)
     model = transformers.AutoModelForSeq2SeqLM.from_pretrained(name, dtype=dtype).to(device)
     summaries = []
@@ -59,25 +58,26 @@ def main():
     parser.add_argument("--model", default="facebook/bart-large-cnn", help="a model that takes no prefix")
     parser.add_argument("--count", type=int, default=20)
     parser.add_argument("--random-weights", action="store_true")
+    parser.add_argument("--float32", action="store_true")
     options = parser.parse_args()
     everything = options.articles.read_text(encoding="utf-8").split("\n")
     articles = everything[: options.count]
     device = choose_device(None)
+    decoding = Decoding(float32=options.float32)
+    dtype = choose_dtype(device, options.float32)
     with tempfile.TemporaryDirectory() as scratch:
         name = f"{scratch}/model" if options.random_weights else options.model
         if options.random_weights:
             save_random_bart(everything, name)
-        plain_loop(name, [articles[0][:200]], device)  # Neither side pays for the first use of the device.
-        ours, *our_times = timed(lambda: generate(name, articles, f"{scratch}/out.jsonl"))
-        plain, *plain_times = timed(lambda: plain_loop(name, articles, device))
+        plain_loop(name, [articles[0][:200]], device, dtype)  # Warms the device for both sides.
+        ours, *our_times = timed(lambda: generate(name, articles, f"{scratch}/out.jsonl", decoding))
+        plain, *plain_times = timed(lambda: plain_loop(name, articles, device, dtype))
     hardware = torch.cuda.get_device_name() if device.type == "cuda" else platform.machine()
     print(f"{hardware}, {torch.get_num_threads()} threads, {ours.settings['dtype']}; loading is included")
     print(f"equal outputs: {sum(a == b for a, b in zip(ours.summaries, plain, strict=True))} of {len(plain)}")
     print(f"truncated inputs: {ours.truncated}")
     for clock, our_time, plain_time in zip(("wall", "processor"), our_times, plain_times, strict=True):
-        print(
-            f"{clock}: plain loop {plain_time:.1f} s, ours {our_time:.1f} s, {plain_time / our_time:.2f} times"
-        )
+        print(f"{clock}: loop {plain_time:.1f} s, ours {our_time:.1f} s, {plain_time / our_time:.2f} times")
 
 
 if __name__ == "__main__":

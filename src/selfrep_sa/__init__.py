@@ -34,7 +34,11 @@ if TYPE_CHECKING:
     from selfrep_sa.models.generation import generate as generate
     from selfrep_sa.models.settings import Decoding as Decoding
     from selfrep_sa.models.settings import Training as Training
+    from selfrep_sa.models.study import Study as Study
+    from selfrep_sa.models.study import study as study
+    from selfrep_sa.models.study_check import check_study as check_study
     from selfrep_sa.report.cleanup import save_plan as save_plan
+    from selfrep_sa.report.study import save_study as save_study
 
 # Public names load on first use, so that importing the package does not import numba.
 _HOMES: dict[str, str] = {
@@ -59,6 +63,10 @@ _HOMES: dict[str, str] = {
     "save_plan": "report.cleanup",
     "apply_cleanup": "cleanup.applying",
     "Cleaned": "cleanup.applying",
+    "study": "models.study",
+    "Study": "models.study",
+    "check_study": "models.study_check",
+    "save_study": "report.study",
     "regress": "analysis.regression",
     "Regression": "analysis.regression",
     "generate": "models.generation",

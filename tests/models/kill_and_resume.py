@@ -49,13 +49,13 @@ def was_killed(job, folder, fatal_change=None):
 def survived_kills(name, job, result, every):
     assert not was_killed(job, scratch / name)
     expected = (scratch / name / result).read_bytes()
-    for kills in itertools.count():
-        folder = scratch / f"{name}-{kills}"
-        if not was_killed(job, folder, kills * every):
-            return kills
+    kills = 0
+    while was_killed(job, folder := scratch / f"{name}-{kills}", kills * every):
+        kills += 1
         assert not (folder / result).exists() or (folder / result).read_bytes() == expected
         assert not was_killed(job, folder)
         assert (folder / result).read_bytes() == expected
+    return kills
 
 
 def generating(folder):

@@ -5,7 +5,7 @@ from selfrep_sa.corpus.tokenizers import WORDS
 
 
 def words(text):
-    return f" {' '.join(WORDS.spell(text))} "
+    return f" {' '.join(WORDS.words(text))} "
 
 
 @pytest.fixture

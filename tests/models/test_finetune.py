@@ -91,3 +91,18 @@ def test_commands(tiny, pairs, tmp_path):
         (["generate", model, pairs, "-o", output, "--max-input-tokens", 12], "truncated to 12 tokens: 5"),
     ]:
         assert expected in CliRunner().invoke(app, [*map(str, arguments)], catch_exceptions=False).stdout
+
+
+@pytest.mark.parametrize("kind", ["bart", "pegasus", "t5", "chat"])
+def test_a_gpu_is_used_in_bfloat16(tiny, pairs, tmp_path, kind):
+    import torch
+
+    if not torch.cuda.is_available() or not torch.cuda.is_bf16_supported(including_emulation=False):
+        pytest.skip("needs a GPU with bfloat16")
+    done = finetune(tiny[kind], pairs, tmp_path / "m", Training(steps=200, learning_rate=0.01))
+    record = json.loads((done.path / "selfrep-finetune.json").read_text())
+    assert record["bf16"] and done.loss < record["losses"][0][1]
+    plain = generate(done.path, pairs, tmp_path / "a.jsonl")
+    assert (plain.settings["device"], plain.settings["dtype"]) == ("cuda", "bfloat16")
+    avoided = generate(done.path, pairs, tmp_path / "b.jsonl", avoid=["at the"])
+    assert [" at the " in " ".join(written.summaries) for written in (plain, avoided)] == [True, False]

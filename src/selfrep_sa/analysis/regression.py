@@ -13,6 +13,7 @@ from statsmodels.regression.linear_model import OLS
 from statsmodels.stats.sandwich_covariance import cov_cluster
 
 from selfrep_sa.analysis.regression_table import Cell, is_human, read_cells
+from selfrep_sa.analysis.result import Result
 from selfrep_sa.arrays import F64, Bool
 from selfrep_sa.corpus.options import ReadOptions
 from selfrep_sa.corpus.sources import Corpus
@@ -57,7 +58,7 @@ class InteractionTest:
 
 
 @dataclass(frozen=True)
-class Regression:
+class Regression(Result):
     coefficients: tuple[Coefficient, ...]
     interaction_test: InteractionTest
     unidentified: tuple[str, ...]
@@ -143,7 +144,7 @@ def fit_cells(
         count,
         len(cells),
         float(1 - full.ssr / total),
-        f"ols|repetition~z(length)+architecture+train*test|selfrep:{__version__}",
+        f"formula:repetition~z(length)+architecture+train*test|version:{__version__}",
     )
 
 
@@ -167,8 +168,9 @@ def _levels(
         levels[factor] = [reference, *(name for name in names if name != reference)]
     if len(cells) > MAX_CELLS or len(architectures) + len(trains) * len(tests) > MAX_TERMS:
         raise InputError(
-            f"{len(architectures):,} architectures, {len(trains):,} training sets and {len(tests):,} test sets "
-            f"make over {MAX_TERMS:,} terms or {MAX_CELLS:,} cells; check that those columns hold names, not ids"
+            f"{len(architectures):,} architectures, {len(trains):,} training sets and {len(tests):,} test "
+            f"sets make over {MAX_TERMS:,} terms or {MAX_CELLS:,} cells; "
+            "check that those columns hold names, not ids"
         )
     return levels
 

@@ -36,13 +36,14 @@ def generate(
     max_input_tokens: MaxInputTokens = None,
     batch_size: Annotated[int | None, typer.Option(help="Default: 32 on a GPU, else 8.")] = None,
     device: Annotated[str | None, typer.Option(help="Such as cpu or cuda:1. Default: a GPU if any.")] = None,
+    float32: Annotated[bool, typer.Option("--float32", help="Do not use bfloat16 on a GPU.")] = False,
     force: Force = False,
     reading: ReadOptions,
 ) -> None:
     """Summarize documents with a model. Run it again to resume."""
     from selfrep_sa.models import generation
 
-    decoding = Decoding(prompt, max_input_tokens, max_length, min_length, beams, batch_size, device)
+    decoding = Decoding(prompt, max_input_tokens, max_length, min_length, beams, batch_size, device, float32)
     done = generation.generate(
         model, inputs, output, decoding, avoid=avoid or (), reading=reading, force=force
     )

@@ -16,6 +16,7 @@ from selfrep_sa.cli.index import index, info, verify
 from selfrep_sa.cli.regress import regress
 from selfrep_sa.cli.repeats import repeats
 from selfrep_sa.cli.score import score
+from selfrep_sa.cli.study import study
 from selfrep_sa.errors import InputError
 from selfrep_sa.version import __version__
 
@@ -34,7 +35,7 @@ COMMANDS = {
         verify,
         clean,
     ],
-    "Run the study": [finetune, generate, regress],
+    "Run the study": [finetune, generate, study, regress],
 }
 for panel, commands in COMMANDS.items():
     for command in commands:

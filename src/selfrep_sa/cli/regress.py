@@ -1,5 +1,3 @@
-import json
-from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
@@ -26,12 +24,13 @@ def regress(
 ) -> None:
     """Regress repetition on length, architecture, training set and test set (the paper's Table 5)."""
     from selfrep_sa.analysis import regression
+    from selfrep_sa.report.json_text import print_json
     from selfrep_sa.report.regression import regression_exhibit
 
     fit = regression.regress(
         table, architecture=architecture, train=train, test=test, reading={"format": format, "sheet": sheet}
     )
     if as_json:
-        print(json.dumps(asdict(fit), indent=1))
+        print_json(fit)
     else:
         regression_exhibit(fit, clustered=clustered).show()

@@ -34,7 +34,7 @@ class AvoidPhrases:
         self._tokenizer = tokenizer
         self._candidates = candidates
         self._prompt_tokens: int | None = None
-        spelled = [words for phrase in phrases if (words := tuple(WORDS.spell(phrase)))]
+        spelled = [words for phrase in phrases if (words := tuple(WORDS.words(phrase)))]
         self._runs = {*spelled, *(p[i : i + _RUN] for p in spelled for i in range(len(p) - _RUN + 1))}
         self._lengths = set(map(len, self._runs))
         self._words = {word for run in self._runs for word in run}

@@ -10,6 +10,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+from selfrep_sa.analysis.audit_file import read_families
 from selfrep_sa.corpus.options import ReadOptions
 from selfrep_sa.corpus.sources import Corpus
 from selfrep_sa.errors import InputError, require_extra
@@ -57,7 +58,7 @@ def generate(
     examples = read_examples(inputs, reading)
     if path.exists() and any(path.samefile(file) for file in examples.files):
         raise InputError(f"{path} is an input; choose another output")
-    phrases = list(avoid)
+    phrases = _suspect_phrases(avoid) if isinstance(avoid, str | os.PathLike) else list(avoid)
     request = {
         "model": fingerprints.of_model(os.fspath(model)),
         "inputs": fingerprints.of_texts(examples.ids, examples.inputs, examples.references or ()),
@@ -88,15 +89,11 @@ def generate(
 def _summarize(
     model: str, examples: Examples, chosen: Decoding, request: dict[str, Any], path: Path, force: bool
 ) -> tuple[list[str], dict[str, Any]]:
-    import torch
-
     from selfrep_sa.models.avoidance import AvoidPhrases
-    from selfrep_sa.models.summarizer import Summarizer, choose_device, memory_advice, supports_bf16
+    from selfrep_sa.models.summarizer import Summarizer, choose_device, choose_dtype, memory_advice
 
     device = choose_device(chosen.device)
-    summarizer = Summarizer.load(
-        model, chosen.prompt, torch.bfloat16 if supports_bf16(device) else torch.float32
-    )
+    summarizer = Summarizer.load(model, chosen.prompt, choose_dtype(device, chosen.float32))
     summarizer.model.to(device)
     decoding = summarizer.decoding(chosen)
     limit = summarizer.input_limit(chosen.max_input_tokens, decoding["max_length"])
@@ -141,6 +138,15 @@ def _summarize(
         "versions": {name: version(name) for name in ("torch", "transformers")},
         "request": request,
     }
+
+
+def _suspect_phrases(report: str | os.PathLike[str]) -> list[str]:
+    suspects = [family for family in read_families(report) if family.suspect]
+    if not suspects:
+        notes.warning(
+            f"{report} has no suspect family, so nothing is avoided; audit with --train or --inputs."
+        )
+    return list(dict.fromkeys(member.phrase for family in suspects for member in (family, *family.variants)))
 
 
 def _journal_path(output: Path) -> Path:

@@ -22,6 +22,8 @@ class Decoding:
     beams: int | None = None
     batch_size: int | None = None
     device: str | None = None
+    float32: bool = False
+    """Also on a GPU that has bfloat16."""
 
     def __post_init__(self) -> None:
         _check_prompt(self.prompt)

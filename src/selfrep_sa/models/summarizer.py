@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from os.path import commonprefix
 from typing import Any
 
 import numpy as np
 import torch
 import transformers
 from safetensors import SafetensorError
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from selfrep_sa.arrays import I32
 from selfrep_sa.errors import InputError
@@ -33,6 +33,8 @@ _UNSTATED_INPUT_TOKENS = 1024
 _TOKENIZED_AT_ONCE = 512
 # No text has this many characters a token, so what lies beyond would be truncated anyway.
 _CHARACTERS_PER_TOKEN = 50
+# All but cuDNN's, which plans afresh for each new shape: in generation, at every step.
+_ATTENTION_KERNELS = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +60,8 @@ class Summarizer:
             ) from error
         if tokenizer.pad_token is None:
             tokenizer.pad_token = tokenizer.eos_token
+        if seq2seq and not hasattr(model, "_reorder_cache"):
+            model._reorder_cache = _reorder_self_attention
         return cls(model, tokenizer, prompt or _default_prompt(config, tokenizer))
 
     @property
@@ -79,7 +83,11 @@ class Summarizer:
             general["max_length"] = general["max_new_tokens"]
         elif self.causal:
             general.pop("max_length", None)  # It counts the prompt too.
-        settings = {"num_beams": 1 if self.causal else 4, "min_length": 0, "max_length": _UNSTATED_MAX_LENGTH}
+        settings: dict[str, Any] = {
+            "num_beams": 1 if self.causal else 4,
+            "min_length": 0,
+            "max_length": _UNSTATED_MAX_LENGTH,
+        }
         users = {"num_beams": chosen.beams, "min_length": chosen.min_length, "max_length": chosen.max_length}
         for layer in (general, _task_settings(self.model.config), users):
             settings |= {key: layer[key] for key in _DECODING_KEYS if layer.get(key) is not None}
@@ -108,7 +116,8 @@ class Summarizer:
 
     def encode(self, documents: Sequence[str], limit: int) -> tuple[list[I32], list[bool]]:
         """Each document in its prompt, and whether it was truncated. The prompt's end is never cut."""
-        ending = len(commonprefix([ids[::-1] for ids in self._tokenize(["x", "7"])]))
+        backwards = zip(*map(reversed, self._tokenize(["x", "7"])), strict=False)
+        ending = next((shared for shared, (one, other) in enumerate(backwards) if one != other), 1)
         characters = limit * _CHARACTERS_PER_TOKEN
         encoded, truncated = [], []
         with task("Tokenizing", len(documents)) as advance:
@@ -130,6 +139,7 @@ class Summarizer:
         encoded = [np.array(ids[:-1][: limit - 1] + ids[-1:], np.int32) for ids in rows]
         return encoded, [len(ids) > limit for ids in rows]
 
+    @sdpa_kernel(_ATTENTION_KERNELS)
     def summarize(self, encoded: Sequence[I32], decoding: dict[str, Any], processors: list[Any]) -> list[str]:
         """One batch."""
         side = "left" if self.causal else "right"
@@ -179,9 +189,10 @@ def choose_device(name: str | None) -> torch.device:
         raise InputError(f"cannot use the device {name!r}: {error}. Try cpu or cuda") from error
 
 
-def supports_bf16(device: torch.device) -> bool:
-    """Where it does not, models run in float32: T5 overflows in float16."""
-    return device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
+def choose_dtype(device: torch.device, float32: bool = False) -> torch.dtype:
+    """bfloat16 where the GPU has it. Never float16, in which T5 overflows."""
+    supported = device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
+    return torch.bfloat16 if supported and not float32 else torch.float32
 
 
 @contextmanager
@@ -190,6 +201,12 @@ def memory_advice() -> Iterator[None]:
         yield
     except torch.OutOfMemoryError as error:
         raise InputError("the GPU is out of memory; run again with a smaller batch size") from error
+
+
+def _reorder_self_attention(cache: Any, beams: torch.Tensor) -> Any:
+    """All beams of an input attend to the same encoding, so its cache, by far the larger, needs no copying."""
+    cache.self_attention_cache.reorder_cache(beams)
+    return cache
 
 
 def _task_settings(config: Any) -> dict[str, Any]:

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import torch
 import transformers
 from safetensors import SafetensorError
 from transformers.trainer import TRAINER_STATE_NAME
@@ -17,7 +18,7 @@ from transformers.trainer_utils import sort_checkpoints
 from selfrep_sa.arrays import I32
 from selfrep_sa.errors import InputError
 from selfrep_sa.models.settings import Training
-from selfrep_sa.models.summarizer import Summarizer, choose_device, memory_advice, supports_bf16
+from selfrep_sa.models.summarizer import Summarizer, choose_device, choose_dtype, memory_advice
 from selfrep_sa.progress import notes, task
 
 _NO_LOSS = -100
@@ -50,7 +51,7 @@ def train(
         save_total_limit=1,
         logging_steps=_LOG_EVERY,
         use_cpu=device.type == "cpu",
-        bf16=supports_bf16(device),
+        bf16=choose_dtype(device) == torch.bfloat16,
         use_cache=True,  # The trainer copies this into the saved configuration, where generation needs it.
         dataloader_pin_memory=device.type == "cuda",
         disable_tqdm=True,

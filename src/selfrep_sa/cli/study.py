@@ -1,0 +1,45 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from selfrep_sa.cli.options import Json
+from selfrep_sa.outputs import OutputFolder
+from selfrep_sa.progress import notes
+from selfrep_sa.report.plain import printable
+
+
+def study(
+    file: Annotated[Path, typer.Argument(help="The study's datasets, architectures and cells, in TOML.")],
+    *,
+    output: Annotated[
+        Path | None, typer.Option("-o", "--output", metavar="DIR", help="Default: FILE-results, beside it.")
+    ] = None,
+    check: Annotated[bool, typer.Option("--check", help="Run nothing; list what is missing.")] = False,
+    as_json: Json = False,
+    force: Annotated[
+        bool, typer.Option("--force", help="Redo cells whose data or settings changed; replace edited files.")
+    ] = False,
+) -> None:
+    """Run the paper's study on your models and data. Run it again to resume."""
+    from selfrep_sa.models.study import study as run_study
+    from selfrep_sa.models.study_check import check_study
+    from selfrep_sa.models.study_plan import results_folder
+    from selfrep_sa.report.json_text import print_json, to_json
+    from selfrep_sa.report.study import FILES, check_lines, save_study
+    from selfrep_sa.report.study_tables import TABLES
+
+    if check:
+        state = check_study(file, output)
+        print(to_json(state) if as_json else "\n".join(map(printable, check_lines(state))))
+        raise typer.Exit(2 if state.missing else 0)
+    folder = OutputFolder(results_folder(file, output), FILES, force=force)
+    result = run_study(file, folder.path, force=force)
+    page = save_study(result, folder.path, force=force)
+    if as_json:
+        print_json(result)
+    else:
+        TABLES["table-2"](result).show()
+        print()
+        TABLES["table-5"](result).show()
+    notes.info(f"Every table is in {page}, and as CSV and LaTeX in {page.with_name('tables')}.")
