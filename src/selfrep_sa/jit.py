@@ -11,6 +11,7 @@ from functools import cache, wraps
 from typing import Annotated, Any, TypeVar, cast, get_args, get_origin
 
 import numba
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils, event
@@ -41,7 +42,7 @@ def kernel(function: F) -> F:
 
 
 def helper(function: F) -> F:
-    """Compile `function` into the kernels that call it. Keep it in their file: the cache watches only that."""
+    """Compile `function` into the kernels that call it. Keep it in their file, which the cache watches."""
     return cast(F, numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function))
 
 
@@ -126,6 +127,8 @@ def _popcount(typing_context: Any, word: Any) -> Any:
     )
 
 
+as_int = cast(Callable[[Any], int], np.int64)
+"""Widen an element to a signed integer. numba makes a float of a sum of signed and unsigned."""
 prefetch: Callable[[Any, Any], None] = intrinsic(_prefetch)
 """Start to load `array[index]` into the cache. Any index is safe."""
 load_eight: Callable[[Any, Any], int] = intrinsic(_load_eight)

@@ -63,7 +63,7 @@ def _assign(
     votes: Out[I64],
     head_of: Out[I64],
 ) -> None:
-    """A span that shares 4-grams joins the heaviest such head; one that overlaps, the head it overlaps most."""
+    """A span joins the heaviest head that shares a 4-gram with it, or else the one it overlaps most."""
     for span in range(len(head_of)):
         head = span
         for ngram in ngrams[ngram_offsets[span] : ngram_offsets[span + 1]]:

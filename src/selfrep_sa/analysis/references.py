@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from selfrep_sa.analysis.collection import Collection
 from selfrep_sa.analysis.scores import Systems
-from selfrep_sa.corpus.fields import kind_of
+from selfrep_sa.corpus.fields import Field, Purpose, kind_of
 from selfrep_sa.corpus.options import ReadOptions, for_other_files
 from selfrep_sa.corpus.sources import Corpus, open_sources
 from selfrep_sa.corpus.summaries import read_summaries
@@ -34,9 +34,12 @@ def _file_with_references(summaries: object, reading: ReadOptions) -> str | os.P
     if not isinstance(summaries, str | os.PathLike) or not os.path.isfile(summaries):  # noqa: PTH113
         return None
     with suppress(InputError):
-        own, human = (
-            open_sources(summaries, options)[0].parts[0].open(purpose)[1].texts[-1][0]
-            for options, purpose in ((reading, "summaries"), (for_other_files(reading), "references"))
-        )
+        own = _main_field(summaries, reading, "summaries")
+        human = _main_field(summaries, for_other_files(reading), "references")
         return summaries if own != human and kind_of(human[-1]) == "reference" else None
     return None
+
+
+def _main_field(file: str | os.PathLike[str], reading: ReadOptions, purpose: Purpose) -> Field:
+    _, layout = open_sources(file, reading)[0].parts[0].open(purpose)
+    return layout.texts[-1][0]

@@ -88,7 +88,7 @@ def _gather(holders: I64 | None, blocks: Iterator[Block]) -> Spans:
 def _listable(parts: list[Spans]) -> Spans:
     if sum(int(part.length.sum()) for part in parts) > MOST_LISTED_TOKENS:
         raise InputError(
-            f"the maximal repeats come to over {MOST_LISTED_TOKENS:,} tokens, the limit for listing them all; "
-            "list the families instead, with --top"
+            f"the maximal repeats come to over {MOST_LISTED_TOKENS:,} tokens, the limit for listing them "
+            "all; list the families instead, with --top"
         )
     return Spans.concatenate(parts)

@@ -76,12 +76,13 @@ def find_slot(collection: Collection, places: I64, length: int) -> tuple[Slot, I
 
 
 def _frame(collection: Collection, edge: I64, step: int) -> tuple[I64, I64, int] | None:
-    """The rows that share words beyond a filler, the filler's width in each, and how many words they share."""
+    """The rows that share words beyond a filler, the filler's width in each, and the number of words."""
     window = _read(collection, edge, step, _WIDEST_FILLER + 1)
-    words, counts = np.unique(window[:, 1:][window[:, 1:] > 0], return_counts=True)
+    nearest_first = window.T[1:].ravel()
+    words, firsts, counts = np.unique(nearest_first[nearest_first > 0], return_index=True, return_counts=True)
     if not len(words):
         return None
-    anchored = window == words[counts.argmax()]
+    anchored = window == words[np.lexsort((firsts, -counts))[0]]
     rows = np.flatnonzero(anchored.any(axis=1) & ~anchored[:, 0])
     least = max(3, (len(edge) + 1) // 2)
     if len(rows) < least:

@@ -8,7 +8,7 @@ from selfrep_sa.corpus.tokenizers import BATCH_BYTES, WORDS
 from selfrep_sa.corpus.tokens import Tokens
 from selfrep_sa.corpus.vocabulary import UNKNOWN, look_up
 from selfrep_sa.index.suffix_sort import sort_suffixes
-from selfrep_sa.jit import kernel
+from selfrep_sa.jit import as_int, kernel
 from selfrep_sa.threads import thread_map
 
 NOVELTY_ORDERS = (1, 2, 3, 4)
@@ -25,7 +25,7 @@ def supported_lengths(summaries: Tokens, inputs: Texts) -> I64:
 
 
 def novelty(support: I64, lengths: I64) -> tuple[float | None, ...]:
-    """For n = 1 to 4, the mean share of a summary's n-grams that its input lacks, over those that have any."""
+    """For n = 1 to 4, the mean share of n-grams that the input lacks, over the summaries that have any."""
     starts = np.cumsum(lengths + 1) - lengths - 1
     means = []
     for n in NOVELTY_ORDERS:
@@ -75,7 +75,7 @@ def _nearest_input(suffixes: U32, lcp: U32, support: Out[I64]) -> None:
         for step in range(len(suffixes)):
             rank = len(suffixes) - 1 - step if backwards else step
             if step:
-                shared = min(shared, np.int64(lcp[rank + backwards]))  # type: ignore[assignment]
+                shared = min(shared, as_int(lcp[rank + backwards]))
             if suffixes[rank] >= len(support):
                 shared = len(support)
             else:

@@ -9,7 +9,7 @@ import numpy as np
 from selfrep_sa.arrays import I64, U8, U32, Bool, Out
 from selfrep_sa.corpus.texts import Texts
 from selfrep_sa.errors import InputError
-from selfrep_sa.jit import helper, kernel
+from selfrep_sa.jit import as_int, helper, kernel
 
 MAX_DOCUMENT_BYTES = 500_000_000
 UNICODE_VERSION = "14.0.0"
@@ -59,18 +59,18 @@ def blank(texts: Texts) -> Bool:
 @helper
 def _character(data: U8, at: int, end: int, classes: U8) -> tuple[int, int]:
     """The class of the character at `at`, and its width in bytes."""
-    lead = np.int64(data[at])
+    lead = as_int(data[at])
     if lead < 0x80:
         return classes[lead], 1
     width = 2 + (lead >= 0xE0) + (lead >= 0xF0)
     if at + width > end:
-        return GAP, 1  # type: ignore[return-value]
+        return GAP, 1
     point = (lead & (0x7F >> width)) << 6 | data[at + 1] & 0x3F
     if width > 2:
         point = point << 6 | data[at + 2] & 0x3F
     if width > 3:
         point = min(point << 6 | data[at + 3] & 0x3F, len(classes) - 1)
-    return classes[point], width  # type: ignore[return-value]
+    return classes[point], width
 
 
 @helper

@@ -5,7 +5,7 @@ import numpy as np
 from selfrep_sa.arrays import I64, U8, U32, Out
 from selfrep_sa.corpus.gather import gather_spans
 from selfrep_sa.corpus.texts import Texts
-from selfrep_sa.jit import helper, kernel, load_eight
+from selfrep_sa.jit import as_int, helper, kernel, load_eight
 
 _FIRST_TABLE_BITS = 18
 _MULTIPLIER = -0x61C8864680B583EB  # 2**64 over the golden ratio, signed
@@ -46,7 +46,7 @@ def _eight(data: U8, at: int, end: int) -> int:
         return load_eight(data, at) & ~(-256 << 8 * min(end - at, 8) - 8)
     packed = 0
     for byte in range(end - at):
-        packed |= np.int64(data[at + byte]) << 8 * byte  # type: ignore[assignment]
+        packed |= as_int(data[at + byte]) << 8 * byte
     return packed
 
 
@@ -62,7 +62,7 @@ def _intern(
     mask = (1 << bits) - 1
     for text in range(len(before) - 1):
         for span in range(before[text], before[text + 1]):
-            start, end = np.int64(edges[2 * span]), np.int64(edges[2 * span + 1])
+            start, end = as_int(edges[2 * span]), as_int(edges[2 * span + 1])
             head = _eight(data, start, end)
             mixed = (head + end - start) * _MULTIPLIER
             at = start + 8

@@ -69,7 +69,7 @@ def _analyse(
 
 
 def _cuts(index: Index, n: int) -> I64:
-    """A row of ranks, one in each shard, for each edge between blocks: the first suffix from some n-gram on."""
+    """For each edge between blocks, a rank in each shard: that of the first suffix from some n-gram on."""
     sizes = [len(shard.order.suffixes) for shard in index.shards]
     if sum(sizes) <= BLOCK_SUFFIXES:
         return np.array([[0] * len(sizes), sizes], np.int64)
@@ -111,11 +111,11 @@ def _blocks(index: Index, n: int, cuts: I64, advance: progress.Advance | None) -
             )
         else:
             ((order, low, high),) = runs
-            keys, lcp = order.suffixes[low:high], order.lcp.read(low, high)
+            keys, lcp = order.suffixes[low:high].astype(np.int64), order.lcp.read(low, high)
         joined = lcp >= n
         kept = np.flatnonzero(joined | np.append(joined[1:], False))
         if len(kept):
-            places = keys[kept].astype(np.int64, copy=False)
+            places = keys[kept]
             if merger:
                 places = index.place_starts[places >> POSITION_BITS] + (places & POSITION_MASK)
             yield Block(index, lcp[kept] * joined[kept], places, index.documents_at(places))

@@ -48,7 +48,7 @@ def build_index(
 ) -> IndexInfo:
     """Index `corpus` in the folder `output`, resuming an unfinished build and skipping files already there.
 
-    `memory` bounds each task. With `force`, an existing index is replaced, but only once the new one is whole.
+    `memory` bounds each task. With `force`, an existing index is replaced, once the new one is whole.
     """
     folder = Path(output)
     sources = open_sources(corpus, reading)

@@ -20,6 +20,7 @@ def claim(folder: Path, *, force: bool) -> Iterator[None]:
     """Be the only build in `folder`. The system frees the lock when a build is killed."""
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file; name a folder for the index")
+    made = not folder.exists()
     folder.mkdir(parents=True, exist_ok=True)
     if not (force or is_index(folder)) and any(path.name != _LOCK for path in folder.iterdir()):
         raise InputError(f"{folder} holds other files and no index; choose another folder, or pass --force")
@@ -28,7 +29,12 @@ def claim(folder: Path, *, force: bool) -> Iterator[None]:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
             raise InputError(f"another build is writing {folder}; wait for it to end") from None
-        yield
+        try:
+            yield
+        except InputError:
+            if made and not any(folder.glob("[!.]*")):
+                shutil.rmtree(folder, ignore_errors=True)  # nothing in it is worth resuming
+            raise
 
 
 def commit(folder: Path, manifest: Manifest) -> None:

@@ -79,7 +79,7 @@ class Index:
 
     @classmethod
     def open(cls, path: str | os.PathLike[str]) -> Index:
-        """Map a stored index. No array is read, unless a shard's file has been touched since it was checked."""
+        """Map a stored index. No array is read, unless its file was touched since it was last checked."""
         folder = Path(path)
         manifest = Manifest.read(folder)
         shards = tuple(open_shards(folder, manifest))
@@ -89,7 +89,7 @@ class Index:
         )
 
     def __repr__(self) -> str:
-        return f"<Index {self.name!r}: {self.documents:,} documents, {self.tokens:,} {self.tokenizer.name} tokens>"
+        return f"<Index {self.name!r}: {self.documents:,} documents, {self.tokens:,} tokens>"
 
     def __reduce__(self) -> tuple[Any, ...]:
         if self.stored_at:

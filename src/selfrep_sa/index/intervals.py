@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from selfrep_sa.arrays import I64, U32, Out
-from selfrep_sa.jit import kernel
+from selfrep_sa.jit import as_int, kernel
 
 ROOT = 0
 
@@ -84,12 +84,12 @@ def _build(
     node_of: Out[I64],
     shared: Out[I64],
 ) -> int:
-    """The stack holds the nodes that contain suffix `i`, so the one shared with an earlier suffix is on it."""
+    """The stack holds the nodes that contain suffix `i`, so any shared with an earlier suffix is on it."""
     stack[0] = depth[ROOT] = left[ROOT] = parent[ROOT] = ROOT
     right[ROOT] = len(lcp)
     nodes, closed, top = 1, 0, 0
     for i in range(len(lcp)):
-        next_shared = np.int64(lcp[i + 1]) if i + 1 < len(lcp) else 0
+        next_shared = as_int(lcp[i + 1]) if i + 1 < len(lcp) else 0
         if next_shared > depth[stack[top]]:
             top += 1
             stack[top], depth[nodes], left[nodes] = nodes, next_shared, i

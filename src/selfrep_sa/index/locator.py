@@ -3,7 +3,7 @@
 import numpy as np
 
 from selfrep_sa.arrays import I64, U32, Out
-from selfrep_sa.jit import helper, kernel
+from selfrep_sa.jit import as_int, helper, kernel
 
 _SHIFT = 6
 
@@ -37,10 +37,10 @@ class Locator:
 @helper
 def _document(offsets: I64, nearest: U32, position: int) -> int:
     position = min(position, offsets[-1] - 1)
-    document = np.int64(nearest[position >> _SHIFT])
+    document = as_int(nearest[position >> _SHIFT])
     while offsets[document + 1] <= position:
         document += 1
-    return document  # type: ignore[return-value]
+    return document
 
 
 @kernel

@@ -8,7 +8,7 @@ import numpy as np
 
 from selfrep_sa.arrays import I32, I64, U8, U32, Out, offsets_of
 from selfrep_sa.index.lcp import LONG, Lcp
-from selfrep_sa.jit import helper, kernel, popcount, prefetch
+from selfrep_sa.jit import as_int, helper, kernel, popcount, prefetch
 
 _NAMED = 0x80  # set in the LCP entry of a named rank; depths are far below it
 _NONE = 0xFFFFFFFF
@@ -68,7 +68,7 @@ def _name(
     name = 0
     for rank in range(len(lcp)):
         prefetch(marked, suffixes[min(rank + _LOOK_AHEAD, len(lcp) - 1)] >> 6)
-        word, bit = suffixes[rank] >> 6, np.int64(suffixes[rank] & 63)
+        word, bit = suffixes[rank] >> 6, as_int(suffixes[rank] & 63)
         if marked[word] >> bit & 1:
             name += lcp[rank] < depth
             lcp[rank] |= _NAMED
@@ -83,7 +83,7 @@ def _keep_whole_names(byte_order: I32, width: int, order: Out[U32]) -> None:
     for start in byte_order:
         number = np.uint32(start) // np.uint32(width)
         order[kept] = number
-        kept += np.int64(number) * width == start
+        kept += as_int(number) * width == start
 
 
 @kernel
@@ -116,7 +116,7 @@ def _kasai(tokens: U32, positions: U32, depth: int, shared: Out[U32]) -> None:
         if shared[i] == _NONE:
             length = 0
             continue
-        here, there = np.int64(positions[i]), np.int64(shared[i])
+        here, there = as_int(positions[i]), as_int(shared[i])
         length = max(length - 1, depth)
         while tokens[here + length] == tokens[there + length] != 0:
             length += 1

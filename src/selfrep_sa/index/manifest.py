@@ -91,7 +91,7 @@ class Manifest:
             )
         except InputError:
             raise
-        except (ValueError, KeyError, TypeError) as error:
+        except (ValueError, KeyError, TypeError, RecursionError) as error:
             raise InputError(f"{path} is damaged ({error}); {REBUILD}") from error
 
 

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from selfrep_sa.arrays import I64, U32, Out
-from selfrep_sa.jit import helper, kernel, load_u32, prefetch
+from selfrep_sa.jit import as_int, helper, kernel, load_u32, prefetch
 
 POSITION_BITS = 32
 POSITION_MASK = (1 << POSITION_BITS) - 1
@@ -37,7 +37,7 @@ class Merger:
         self._memo = np.zeros(3 << self._memo_bits, np.int64)
 
     def merge(self, keys: I64, lcp: U32, bounds: I64) -> tuple[I64, U32]:
-        """Merge the runs between `bounds`, given in shard order, pairwise: O(n log runs). Spends its input."""
+        """Merge the runs between `bounds`, given in shard order, in O(n log runs). Reuses its input."""
         bounds = np.unique(bounds)
         spare_keys, spare_lcp = np.empty_like(keys), np.empty_like(lcp)
         while len(bounds) > 2:
@@ -110,10 +110,10 @@ def _merge_pairs(
                 a_shared = b_shared = length
             taken = a if from_a else b
             merged[out], merged_lcp[out] = keys[taken], shared
-            following = np.int64(lcp[min(taken + 1, b_end - 1)])
+            following = as_int(lcp[min(taken + 1, b_end - 1)])
             if from_a:
-                a, a_shared = a + 1, following  # type: ignore[assignment]
+                a, a_shared = a + 1, following
             else:
-                b, b_shared = b + 1, following  # type: ignore[assignment]
+                b, b_shared = b + 1, following
             ahead = keys[min(taken + _LOOK_AHEAD, b_end - 1)]
             prefetch(shards[(ahead >> POSITION_BITS) * _ROW + _TOKENS], (ahead & POSITION_MASK) + 1)

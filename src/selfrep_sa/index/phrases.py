@@ -17,7 +17,7 @@ from selfrep_sa.corpus.vocabulary import look_up
 
 @dataclass(frozen=True, eq=False)
 class Phrases:
-    """Phrase `i` is `ids[starts[i]:starts[i] + lengths[i]]`, and id `k` spells `words[k]`. They may overlap."""
+    """Phrase `i` is `lengths[i]` ids from `starts[i]` on, and id `k` spells `words[k]`. They may overlap."""
 
     words: Texts
     ids: U32

@@ -19,7 +19,7 @@ def refuse_long(lengths: I64) -> None:
     """Matching at every position of a text costs, at worst, the square of its length."""
     if lengths.max(initial=0) > MAX_QUERY_TOKENS:
         raise InputError(
-            f"a query has {lengths.max():,} tokens, and the limit is {MAX_QUERY_TOKENS:,}; split it into several"
+            f"a query has {lengths.max():,} tokens, and the limit is {MAX_QUERY_TOKENS:,}; split it"
         )
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from selfrep_sa.arrays import I64, U32, Out
 from selfrep_sa.index.suffix_sort import SuffixArray
-from selfrep_sa.jit import helper, kernel, prefetch
+from selfrep_sa.jit import as_int, helper, kernel, prefetch
 from selfrep_sa.threads import even_slices, thread_map
 
 _LANES = 32
@@ -73,7 +73,7 @@ def _narrow(
             if own[_LOW] >= own[_HIGH]:
                 continue
             middle = own[_LOW] + own[_HIGH] >> 1
-            position, start = np.int64(suffixes[middle]), starts[lane]
+            position, start = as_int(suffixes[middle]), starts[lane]
             limit = min(lengths[lane], len(tokens) - position)
             shared = min(own[_LOW_SHARED], own[_HIGH_SHARED])
             while shared < limit and tokens[position + shared] == ids[start + shared]:
@@ -105,7 +105,7 @@ def _search(
             for lane in range(len(these_starts)):
                 own, result, length = state[lane * _STATE :], found[3 * (first + lane) :], these_lengths[lane]
                 if stage == 0:
-                    token = np.int64(ids[these_starts[lane]]) if length else 0
+                    token = as_int(ids[these_starts[lane]]) if length else 0
                     token = token if token < len(buckets) - 1 else 0
                     own[_LOW], own[_BEYOND] = buckets[token], buckets[token + 1]
                     own[_HIGH] = own[_BEYOND] if length > 1 else own[_LOW]

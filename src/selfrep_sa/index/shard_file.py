@@ -26,12 +26,15 @@ _ALIGNMENT = 64
 def write_shard(shard: Shard, path: Path) -> None:
     """Write the file whole or not at all."""
     datasets = _datasets(shard)
-    with atomic(path) as temporary, temporary.open("wb+") as raw:
-        # Through a Python file, a full disk is a plain OSError and not a failure inside HDF5.
-        with h5py.File(raw, "w", alignment_interval=_ALIGNMENT) as file:
-            file.attrs["role"] = np.bytes_(shard.role)
-            for name, array in datasets.items():
-                file[name] = array
+    # Through a Python file, a full disk is a plain OSError and not a failure inside HDF5.
+    with (
+        atomic(path) as temporary,
+        temporary.open("wb+") as raw,
+        h5py.File(raw, "w", alignment_interval=_ALIGNMENT) as file,
+    ):
+        file.attrs["role"] = np.bytes_(shard.role)
+        for name, array in datasets.items():
+            file[name] = array
 
 
 def open_shard(path: Path, role: Role) -> Shard:

@@ -11,7 +11,7 @@ import numpy as np
 from selfrep_sa.arrays import I64, U8, U32, Out, budget_slices, offsets_of
 from selfrep_sa.index.lcp import Lcp
 from selfrep_sa.index.long_repeats import sort_long_repeats
-from selfrep_sa.jit import helper, kernel, prefetch
+from selfrep_sa.jit import as_int, helper, kernel, prefetch
 from selfrep_sa.threads import even_slices, thread_map
 
 MAX_TOKENS = 1 << 28
@@ -156,7 +156,7 @@ def _sort_small_groups(
     """
     listed = i = 0
     while i < len(tied):
-        start = np.int64(tied[i])
+        start = as_int(tied[i])
         stop = start + 1
         while stop < len(lcp) and lcp[np.uint64(stop)] == depth:
             stop += 1

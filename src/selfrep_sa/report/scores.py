@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from selfrep_sa.analysis.scores import Score
-from selfrep_sa.report.exhibits import Exhibit, Value
+from selfrep_sa.report.exhibits import MISSING, Exhibit, Value
 from selfrep_sa.report.spreadsheet import to_csv
 
 
@@ -19,13 +19,11 @@ def scores_exhibit(scores: Sequence[Score]) -> Exhibit:
         "diversity": lambda s: s.diversity,
     }
     if matched := scores[0].matched:
-        columns[f"Score at {matched.documents:,}"] = lambda s: (
-            s.matched and f"{s.matched.score:.3f} ± {s.matched.spread:.3f}"
-        )
-    columns["Novel 1- to 4-grams, %"] = lambda s: s.novelty and " ".join(map(_percent, s.novelty))
+        columns[f"Score at {matched.documents:,}"] = _matched
+    columns["Novel 1- to 4-grams, %"] = _novelty
     shown = {name: cell for name, cell in columns.items() if any(cell(s) is not None for s in scores)}
     notes = [
-        "Score: the share of summaries with a phrase that another has too. Repetition: the mean of Equation 1.",
+        "Score: the share of summaries that share a phrase with another. Repetition: mean of Equation 1.",
         *(f"{s.name}: {s.blank_documents:,} blank summaries skipped." for s in scores if s.blank_documents),
         scores[0].signature,
     ]
@@ -55,5 +53,9 @@ def per_summary_csv(scores: Sequence[Score]) -> str:
     return to_csv(["record", "length", "repetition"] + ["name"] * several, rows)
 
 
-def _percent(share: float | None) -> str:
-    return "–" if share is None else f"{share:.2f}"
+def _matched(scored: Score) -> str | None:
+    return f"{scored.matched.score:.3f} ± {scored.matched.spread:.3f}" if scored.matched else None
+
+
+def _novelty(scored: Score) -> str | None:
+    return " ".join(MISSING if share is None else f"{share:.2f}" for share in scored.novelty or ()) or None

@@ -1,0 +1,55 @@
+"""The peers' side of each benchmark. It runs in their environments, and prints one JSON value."""
+
+import json
+import sys
+import time
+from pathlib import Path
+
+
+def best_of(work, runs=3):
+    times = []
+    for _ in range(runs):
+        start = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+def tokengrams_build(tokens, table, vocabulary):
+    from tokengrams import MemmapIndex
+
+    return best_of(lambda: MemmapIndex.build(tokens, table, int(vocabulary)))
+
+
+def tokengrams_count(tokens, table, vocabulary, queries):
+    from tokengrams import MemmapIndex
+
+    index = MemmapIndex.build(tokens, table, int(vocabulary))
+    phrases = json.loads(Path(queries).read_text())
+    return best_of(lambda: list(map(index.count, phrases)), 5), list(map(index.count, phrases))
+
+
+def infini_gram_queries(folder, queries):
+    """Seconds a count, and seconds for all the longest matches. Tokenizing is not timed."""
+    from infini_gram.engine import InfiniGramEngine
+    from transformers import AutoTokenizer
+
+    tokenizer = AutoTokenizer.from_pretrained("openai-community/gpt2")
+    engine = InfiniGramEngine(folder, eos_token_id=tokenizer.eos_token_id)
+    phrases, texts = (tokenizer(batch)["input_ids"] for batch in json.loads(Path(queries).read_text()))
+    return best_of(lambda: list(map(engine.count, phrases))) / len(phrases), best_of(
+        lambda: list(map(engine.creativity, texts)), 2
+    )
+
+
+def diversity_score(file):
+    from diversity import self_repetition_score
+
+    texts = Path(file).read_text(encoding="utf-8").removesuffix("\n").split("\n")
+    start = time.perf_counter()
+    score = self_repetition_score(texts, verbose=False)
+    return time.perf_counter() - start, score
+
+
+if __name__ == "__main__":
+    print(json.dumps(globals()[sys.argv[1]](*sys.argv[2:])))
