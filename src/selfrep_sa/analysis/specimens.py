@@ -1,4 +1,4 @@
-"""Repeats to read: a set's leading families with an example each, and a random draw of its frequent phrases."""
+"""Repeats to read: a set's leading families with an example each, and a draw of its frequent phrases."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass

@@ -14,7 +14,7 @@ from selfrep_sa.errors import InputError
 
 
 def _locate_files(value: object, info: ValidationInfo) -> list[Path]:
-    names = value if isinstance(value, list) else [value]
+    names: list[Any] = value if isinstance(value, list) else [value]
     if not names or not all(isinstance(name, str) and name for name in names):
         raise ValueError("give a path, or a list of paths")
     located = [(role, _beside(name, info)) for role, name in map(split_role, names)]
@@ -40,7 +40,7 @@ class _Section(BaseModel):
 
 
 class _Settings(_Section):
-    """Any fields of `Training` and `Decoding`. A dataset's override an architecture's, and those the study's."""
+    """Fields of `Training` and `Decoding`. A dataset's win over an architecture's, then the study's."""
 
     training: dict[str, Any] = Field(default_factory=dict)
     decoding: dict[str, Any] = Field(default_factory=dict)

@@ -14,7 +14,7 @@ from selfrep_sa.analysis.regression_table import is_human
 from selfrep_sa.corpus.options import ReadOptions
 from selfrep_sa.errors import InputError
 from selfrep_sa.models.settings import Decoding, Training
-from selfrep_sa.models.study_file import Selection, StudyFile, explain, read_study_file
+from selfrep_sa.models.study_file import GivenCell, Selection, StudyFile, explain, read_study_file
 
 S = TypeVar("S", Training, Decoding)
 Levels = tuple[str, str, str]
@@ -125,7 +125,8 @@ def _check_names(path: Path, file: StudyFile) -> None:
     if any(map(is_human, architectures)):
         raise InputError(f"{path}: Human is no architecture to name; give a dataset its `references` instead")
     selections = [file.reference, *(file.length_limit.cells if file.length_limit else [])]
-    datasets = [name for entry in (*selections, *file.cells) for name in (entry.train, entry.test)]
+    entries: list[Selection | GivenCell] = [*selections, *file.cells]
+    datasets = [name for entry in entries for name in (entry.train, entry.test)]
     datasets += [name for architecture in file.architectures.values() for name in architecture.finetuned]
     for kind, used, known in (
         ("dataset", datasets, list(file.datasets)),

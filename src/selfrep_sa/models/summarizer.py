@@ -204,7 +204,7 @@ def memory_advice() -> Iterator[None]:
 
 
 def _reorder_self_attention(cache: Any, beams: torch.Tensor) -> Any:
-    """All beams of an input attend to the same encoding, so its cache, by far the larger, needs no copying."""
+    """All beams of an input attend to the same encoding, so that far larger cache needs no copying."""
     cache.self_attention_cache.reorder_cache(beams)
     return cache
 

@@ -21,7 +21,7 @@ def architectures(study: Study) -> list[str]:
 
 
 def specimens(study: Study) -> list[tuple[StudyCell, Specimen]]:
-    """Each cell's first family before any cell's second; among those, the longest and most widespread first."""
+    """Each cell's first family before any cell's second; then by length times share of the summaries."""
     found = [(rank, cell, specimen) for cell in study.cells for rank, specimen in enumerate(cell.specimens)]
     found.sort(key=lambda row: (row[0], -row[2].length * row[2].documents / row[1].scores.holders))
     return [(cell, specimen) for _, cell, specimen in found]
@@ -79,7 +79,7 @@ def _table_4(study: Study) -> Exhibit:
         [s.phrase, *cell.levels, _text(s.example.summary), _text(s.example.input)]
         for cell, s in unsupported(study)
     ]
-    note = "No summary has these phrases from its own input. Whether one is a hallucination is for a reader to judge."
+    note = "No summary has these phrases from its own input. Some may still be fair paraphrases."
     if not rows:
         known = any(cell.scores.novelty for cell in study.cells if cell.architecture != HUMAN)
         note = "The inputs support each leading phrase at least once." if known else "It needs test inputs."
