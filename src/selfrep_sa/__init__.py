@@ -20,6 +20,9 @@ if TYPE_CHECKING:
     from selfrep_sa.analysis.scores import Score as Score
     from selfrep_sa.analysis.scores import compare as compare
     from selfrep_sa.analysis.scores import score as score
+    from selfrep_sa.analysis.text_trace import TextTrace as TextTrace
+    from selfrep_sa.analysis.text_trace import trace_text as trace_text
+    from selfrep_sa.analysis.text_trace import trace_texts as trace_texts
     from selfrep_sa.cleanup.applying import Cleaned as Cleaned
     from selfrep_sa.cleanup.applying import apply_cleanup as apply_cleanup
     from selfrep_sa.cleanup.plan import CleanupPlan as CleanupPlan
@@ -37,8 +40,10 @@ if TYPE_CHECKING:
     from selfrep_sa.models.study import Study as Study
     from selfrep_sa.models.study import study as study
     from selfrep_sa.models.study_check import check_study as check_study
+    from selfrep_sa.report.audit_page import write_report as write_report
     from selfrep_sa.report.cleanup import save_plan as save_plan
     from selfrep_sa.report.study import save_study as save_study
+    from selfrep_sa.report.web import web_app as web_app
 
 # Public names load on first use, so that importing the package does not import numba.
 _HOMES: dict[str, str] = {
@@ -47,6 +52,11 @@ _HOMES: dict[str, str] = {
     "trace": "analysis.provenance",
     "trace_all": "analysis.provenance",
     "Trace": "analysis.provenance",
+    "trace_text": "analysis.text_trace",
+    "trace_texts": "analysis.text_trace",
+    "TextTrace": "analysis.text_trace",
+    "write_report": "report.audit_page",
+    "web_app": "report.web",
     "repeats": "analysis.repeats",
     "all_repeats": "analysis.repeats",
     "Repeats": "analysis.repeats",

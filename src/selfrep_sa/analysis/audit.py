@@ -8,7 +8,7 @@ from typing import Unpack
 import numpy as np
 
 from selfrep_sa import progress
-from selfrep_sa.analysis.amplification import Amplification, amplification, training_targets
+from selfrep_sa.analysis.amplification import Amplification
 from selfrep_sa.analysis.candidates import heaviest_repeats
 from selfrep_sa.analysis.collection import Collection
 from selfrep_sa.analysis.curves import Curves, curves
@@ -19,7 +19,7 @@ from selfrep_sa.analysis.references import load_references
 from selfrep_sa.analysis.repeats import CLOSE_LOOK
 from selfrep_sa.analysis.result import Result
 from selfrep_sa.analysis.scores import PAPER_N, Score, Systems, compare_collections, load_systems, signature
-from selfrep_sa.arrays import I64
+from selfrep_sa.analysis.usage import amplifications, holder_df
 from selfrep_sa.corpus.documents import Documents, Role
 from selfrep_sa.corpus.options import ReadOptions, for_other_files
 from selfrep_sa.corpus.sources import Corpus
@@ -118,12 +118,14 @@ def audit(
             )
             audits.append(SystemAudit(collection.name, scored, curves(collection, scored, seed), *found))
             advance(1)
-    corpora = tuple(
-        TrainingCorpus(c.name, {r: c.only(r).documents for r in c.roles}, sum(c.blanks.values()), c.tokens)
-        for c in evidence.corpora
-    )
+    corpora = tuple(map(describe_corpus, evidence.corpora))
     formula = signature("paper+words", PAPER_N, "table2+equation1+families+provenance")
     return Audit(tuple(audits[: len(systems)]), audits[-1] if human else None, corpora, top, formula)
+
+
+def describe_corpus(index: Index) -> TrainingCorpus:
+    documents = {role: index.only(role).documents for role in index.roles}
+    return TrainingCorpus(index.name, documents, sum(index.blanks.values()), index.tokens)
 
 
 def _findings(
@@ -153,9 +155,8 @@ def _examine(
     traces = trace_words(
         [f.phrase for f in families], words, evidence.corpora, evidence.top, _HITS, evidence.executor
     )
-    targets = training_targets(evidence.corpora, collection.words.tokens / collection.documents)
-    target_count, target_df = sum(t.documents for t in targets), sum(t.df(phrases) for t in targets)
-    in_references = evidence.references and _holder_df(evidence.references, phrases).tolist()
+    amplified = amplifications(collection, [f.documents for f in families], phrases, evidence.corpora)
+    in_references = evidence.references and holder_df(evidence.references, phrases).tolist()
     in_inputs = inputs and inputs.df(phrases).tolist()
     return [
         Finding(
@@ -164,24 +165,12 @@ def _examine(
             suspect=False,
             in_references=in_references[k] if in_references else None,
             in_inputs=in_inputs[k] if in_inputs else None,
-            amplification=(
-                amplification(family.documents, collection.holder_count, int(target_df[k]), target_count)
-                if targets
-                else None
-            ),
+            amplification=amplified[k],
             trace=traced,
             examples=examples(collection, family) if k < evidence.top else (),
         )
         for k, (family, traced) in enumerate(zip(families, traces, strict=True))
     ]
-
-
-def _holder_df(collection: Collection, phrases: Phrases) -> I64:
-    if collection.holders is None:
-        return collection.words.df(phrases)
-    owners, places = collection.words.places_of(phrases)
-    pairs = np.unique(owners << 32 | collection.holders[collection.words.documents_at(places)])
-    return np.bincount(pairs >> 32, minlength=len(phrases))
 
 
 class _InputIndexes:

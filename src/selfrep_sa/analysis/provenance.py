@@ -7,14 +7,17 @@ from typing import Literal, Unpack
 
 import numpy as np
 
+from selfrep_sa.analysis.collection import Collection
 from selfrep_sa.analysis.maximal import MIN_TOKENS
 from selfrep_sa.analysis.pieces import cover, longest_pieces
 from selfrep_sa.analysis.result import Result
 from selfrep_sa.analysis.scores import signature
+from selfrep_sa.analysis.usage import Usage, usages
 from selfrep_sa.analysis.variants import Variant, Words, find_variants, with_neighbours, word_diff
 from selfrep_sa.arrays import I64, concatenated_ranges, offsets_of
 from selfrep_sa.corpus.documents import Role
-from selfrep_sa.corpus.options import ReadOptions
+from selfrep_sa.corpus.options import ReadOptions, for_other_files
+from selfrep_sa.corpus.sources import Corpus
 from selfrep_sa.corpus.tokenizers import WORDS
 from selfrep_sa.errors import InputError, require_count
 from selfrep_sa.index.hits import Hit
@@ -67,6 +70,8 @@ class Trace(Result):
     """The closest and most frequent near variants."""
     variants_found: int = 0
     pieces: tuple[Piece, ...] = ()
+    usage: Usage | None = None
+    """In the summaries given to `trace`, if any."""
     signature: str = signature("words", MIN_TOKENS, "provenance")
 
 
@@ -74,25 +79,46 @@ def trace(
     phrase: str,
     corpora: Indexable | Iterable[Indexable],
     *,
+    summaries: Indexable | None = None,
+    inputs: Corpus | None = None,
     limit: int | None = DEFAULT_HITS,
     executor: Executor | None = None,
     **reading: Unpack[ReadOptions],
 ) -> Trace:
-    """Look for a phrase in one corpus or several, and give its first `limit` hits (None for all)."""
-    return trace_all([phrase], corpora, limit=limit, executor=executor, **reading)[0]
+    """Look for a phrase in one corpus or several, and give its first `limit` hits (None for all).
+
+    With a system's `summaries` (and their `inputs`), also count it among those, and give its amplification.
+    """
+    return trace_all(
+        [phrase], corpora, summaries=summaries, inputs=inputs, limit=limit, executor=executor, **reading
+    )[0]
 
 
 def trace_all(
     phrases: Iterable[str],
     corpora: Indexable | Iterable[Indexable],
     *,
+    summaries: Indexable | None = None,
+    inputs: Corpus | None = None,
     limit: int | None = DEFAULT_HITS,
     executor: Executor | None = None,
     **reading: Unpack[ReadOptions],
 ) -> list[Trace]:
     """`trace` for many phrases in one batch."""
+    if inputs is not None and summaries is None:
+        raise InputError("inputs go with summaries; give those too")
+    system = None if summaries is None else Collection.load(summaries, inputs, None, for_other_files(reading))
+    return trace_phrases(list(phrases), load_corpora(corpora, reading), system, limit, executor)
+
+
+def trace_phrases(
+    texts: Sequence[str],
+    corpora: Sequence[Index],
+    system: Collection | None,
+    limit: int | None,
+    executor: Executor | None = None,
+) -> list[Trace]:
     require_count("limit", limit)
-    texts = list(phrases)
     words = [tuple(WORDS.words(text)) for text in texts]
     for text, tokens in zip(texts, words, strict=True):
         if not tokens:
@@ -100,7 +126,11 @@ def trace_all(
                 f"the phrase {text[:80]!r} has no letters or digits, so there is nothing to look for"
             )
     refuse_long(np.array([len(tokens) for tokens in words], np.int64))
-    return trace_words(texts, words, load_corpora(corpora, reading), len(texts), limit, executor)
+    traces = trace_words(texts, words, corpora, len(texts), limit, executor)
+    if system is None:
+        return traces
+    used = usages(system, Phrases.of_words(words), corpora)
+    return [replace(traced, usage=usage) for traced, usage in zip(traces, used, strict=True)]
 
 
 def trace_words(

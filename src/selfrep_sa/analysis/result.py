@@ -2,10 +2,17 @@
 
 from dataclasses import fields, is_dataclass
 from functools import cache
-from typing import Any
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    import pandas
 
 NOT_IN_JSON = {"json": False}
 """Metadata for a field that is too bulky for `to_dict`."""
+
+# The one place where an analysis reaches up to a view: notebooks look for these methods on the object itself.
+_NOTEBOOK_VIEWS = "selfrep_sa.report.notebook"
 
 
 class Result:
@@ -14,6 +21,13 @@ class Result:
     def to_dict(self) -> dict[str, Any]:
         """What `--json` prints."""
         return dict(plain(self))
+
+    def to_pandas(self) -> "pandas.DataFrame":
+        """The main table of the result: its families, hits, sources or summaries."""
+        return import_module(_NOTEBOOK_VIEWS).to_frame(self)
+
+    def _repr_html_(self) -> str | None:
+        return import_module(_NOTEBOOK_VIEWS).to_html(self)
 
 
 def plain(value: Any) -> Any:

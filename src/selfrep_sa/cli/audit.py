@@ -1,5 +1,5 @@
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -8,6 +8,10 @@ from selfrep_sa.cli.options import Force, with_reading
 from selfrep_sa.corpus.options import ReadOptions
 from selfrep_sa.index.cluster import connect
 from selfrep_sa.outputs import OutputFolder
+from selfrep_sa.progress import notes
+
+if TYPE_CHECKING:
+    from selfrep_sa.analysis.audit import Audit
 
 Output = Annotated[
     Path, typer.Option("-o", "--output", metavar="DIR", help="The folder for report.html and report.json.")
@@ -40,11 +44,9 @@ def audit(
 ) -> None:
     """Score summaries, find the phrases they repeat, and trace those to the training data."""
     from selfrep_sa.analysis import audit as analysis
-    from selfrep_sa.analysis.audit_file import REPORT_JSON
-    from selfrep_sa.report.json_text import to_json
-    from selfrep_sa.report.scores import scores_exhibit
+    from selfrep_sa.report.audit_page import REPORT_FILES
 
-    folder = OutputFolder(output, [REPORT_JSON], force=force)
+    OutputFolder(output, REPORT_FILES, force=force)  # Refuses now, and not after the work.
     with connect(cluster) as executor:
         result = analysis.audit(
             summaries,
@@ -57,5 +59,32 @@ def audit(
             executor=executor,
             **reading,
         )
-    folder.write_text(REPORT_JSON, to_json(result) + "\n")
-    scores_exhibit([system.scores for system in result.systems]).show()
+    _present(result, output, force)
+
+
+def demo(*, output: Output = Path("selfrep-demo"), force: Force = False) -> None:
+    """Audit the small synthetic example that comes with selfrep."""
+    from contextlib import chdir
+
+    from selfrep_sa.analysis import audit as analysis
+    from selfrep_sa.corpus.example import example_folder
+    from selfrep_sa.report.audit_page import REPORT_FILES
+
+    OutputFolder(output, REPORT_FILES, force=force)
+    notes.info(f"Auditing the synthetic example in {example_folder()}\n")
+    # From its parent, so that the report names data/train.jsonl wherever the package is installed.
+    with chdir(example_folder().parent):
+        result = analysis.audit(
+            {"synthetic example": "data/summaries.txt"},
+            inputs="data/inputs.txt",
+            references="data/references.txt",
+            train="data/train.jsonl",
+        )
+    _present(result, output, force)
+
+
+def _present(result: "Audit", output: Path, force: bool) -> None:
+    from selfrep_sa.report.audit_page import write_report
+    from selfrep_sa.report.audit_text import print_audit
+
+    print_audit(result, write_report(result, output, force=force))

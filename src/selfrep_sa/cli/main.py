@@ -9,7 +9,7 @@ from collections.abc import Callable
 import typer
 
 from selfrep_sa.cli import stderr
-from selfrep_sa.cli.audit import audit
+from selfrep_sa.cli.audit import audit, demo
 from selfrep_sa.cli.clean import clean
 from selfrep_sa.cli.finetune import finetune
 from selfrep_sa.cli.generate import generate
@@ -17,7 +17,9 @@ from selfrep_sa.cli.index import index, info, verify
 from selfrep_sa.cli.regress import regress
 from selfrep_sa.cli.repeats import repeats
 from selfrep_sa.cli.score import score
+from selfrep_sa.cli.serve import serve
 from selfrep_sa.cli.study import study
+from selfrep_sa.cli.trace import trace
 from selfrep_sa.errors import InputError
 from selfrep_sa.version import __version__
 
@@ -29,7 +31,7 @@ app = typer.Typer(
 )
 
 COMMANDS: dict[str, list[Callable[..., None]]] = {
-    "Find and trace": [audit, score, repeats],
+    "Find and trace": [audit, demo, trace, score, repeats, serve],
     "Index and clean": [
         index,
         info,

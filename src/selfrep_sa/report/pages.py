@@ -5,6 +5,7 @@ from functools import cache
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from selfrep_sa.report.numbers import counted, percent
 from selfrep_sa.version import __version__
 
 
@@ -24,13 +25,8 @@ def environment() -> Environment:
         auto_reload=False,
     )
     made.globals["version"] = __version__
-    made.filters |= {"number": "{:,}".format, "counted": counted, "csv_link": _csv_link}
+    made.filters |= {"number": "{:,}".format, "counted": counted, "percent": percent, "csv_link": _csv_link}
     return made
-
-
-def counted(count: int, one: str, many: str | None = None) -> str:
-    """As in "1 record" and "1,200 records"."""
-    return f"{count:,} {one if count == 1 else many or one + 's'}"
 
 
 def _csv_link(text: str) -> str:

@@ -2,10 +2,14 @@
 // The item's first <tr> is its row. A second, hidden one is its detail, which a click on the row opens.
 // A <th> with a <button> sorts: by its cells' data-value if they have one, or else by their text.
 // An <input> or <select> with data-filters="TABLE-ID" keeps the items whose row or data-tags has its words.
+// With data-first="N" on the table, only the first N items show until a button asks for all.
 "use strict";
 for (const table of document.querySelectorAll("table.rows")) {
   const items = [...table.tBodies];
   const filters = [...document.querySelectorAll("[data-filters]")].filter((f) => f.dataset.filters === table.id);
+  const more = Object.assign(document.createElement("button"), { className: "button more", hidden: true });
+  let shown = Number(table.dataset.first ?? Infinity);
+  table.parentElement.after(more);
 
   const sortBy = (header) => {
     const numeric = header.classList.contains("n");
@@ -23,6 +27,7 @@ for (const table of document.querySelectorAll("table.rows")) {
     for (const other of header.parentElement.cells) other.removeAttribute("aria-sort");
     header.setAttribute("aria-sort", descending ? "descending" : "ascending");
     table.append(...keyed.map(([, item]) => item));
+    filter();
   };
 
   const toggle = (item) => {
@@ -32,11 +37,14 @@ for (const table of document.querySelectorAll("table.rows")) {
 
   const filter = () => {
     const words = filters.flatMap((control) => control.value.toLowerCase().split(/\s+/));
-    for (const item of items) {
+    let matching = 0;
+    for (const item of table.tBodies) {
       const text = `${item.rows[0].textContent} ${item.dataset.tags ?? ""}`.toLowerCase();
-      item.hidden = !words.every((word) => text.includes(word));
+      item.hidden = !words.every((word) => text.includes(word)) || ++matching > shown;
     }
-    table.classList.toggle("empty", items.every((item) => item.hidden));
+    table.classList.toggle("empty", matching === 0);
+    more.hidden = matching <= shown;
+    more.textContent = `Show all ${matching.toLocaleString("en")}`;
   };
 
   table.addEventListener("click", ({ target }) => {
@@ -46,6 +54,11 @@ for (const table of document.querySelectorAll("table.rows")) {
     else if (item?.rows[1] && getSelection().isCollapsed) toggle(item);
   });
   for (const control of filters) control.addEventListener("input", filter);
+  more.addEventListener("click", () => {
+    shown = Infinity;
+    filter();
+  });
+  filter();
 
   // A link to an item opens it, even if a filter had hidden it.
   const reveal = (hash) => {

@@ -1,0 +1,115 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from selfrep_sa.cli.analysis_options import Cluster
+from selfrep_sa.cli.options import Json, with_reading
+from selfrep_sa.corpus.options import ReadOptions, for_other_files
+from selfrep_sa.errors import InputError
+from selfrep_sa.index.cluster import connect
+
+_SHOWN = 5
+_INSTEAD = "Instead of PHRASE"
+
+Summaries = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", help="A system's summaries: how many have it, and how amplified it is."),
+]
+
+
+@with_reading
+def trace(
+    arguments: Annotated[
+        list[str] | None, typer.Argument(metavar="PHRASE", help="In quotes, before --in.", show_default=False)
+    ] = None,
+    *,
+    corpora: Annotated[
+        list[Path], typer.Option("--in", metavar="CORPUS...", help="Files, folders or stored indexes.")
+    ],
+    phrases: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Phrases, one a line.", rich_help_panel=_INSTEAD)
+    ] = None,
+    text: Annotated[
+        str | None, typer.Option(help="A whole text to mark up, with its sources.", rich_help_panel=_INSTEAD)
+    ] = None,
+    texts: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="A file of such texts.", rich_help_panel=_INSTEAD)
+    ] = None,
+    summaries: Summaries = None,
+    own_input: Annotated[
+        str | None, typer.Option("--input", metavar="TEXT", help="What --text summarizes.")
+    ] = None,
+    inputs: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="The inputs of --texts, or else of --summaries.")
+    ] = None,
+    limit: Annotated[
+        int | None,
+        typer.Option(
+            min=0, metavar="N", help=f"Hits or sources to show. Default: {_SHOWN}; 20 hits in JSON."
+        ),
+    ] = None,
+    cluster: Cluster = None,
+    as_json: Json = False,
+    reading: ReadOptions,
+) -> None:
+    """Find where a phrase, or a whole text, came from."""
+    # An option takes one value, so the B of `--in A B` arrives among the arguments, after the phrase.
+    rest = list(arguments or ())
+    given = sum(choice is not None for choice in (phrases, text, texts))
+    phrase = rest.pop(0) if rest and not given else None
+    if given + (phrase is not None) != 1:
+        raise InputError("give one thing to trace: a PHRASE, --phrases FILE, --text TEXT or --texts FILE")
+    if own_input is not None and text is None:
+        raise InputError("--input goes with --text; for a file of inputs, use --inputs")
+    if inputs is not None and text is not None:
+        raise InputError("--inputs goes with --texts or --summaries; for one --text, use --input TEXT")
+    corpora = [*corpora, *map(_further_corpus, rest)]
+
+    from selfrep_sa.analysis.provenance import DEFAULT_HITS, trace_all
+    from selfrep_sa.analysis.text_trace import trace_text, trace_texts
+    from selfrep_sa.report.json_text import print_json, print_json_list
+    from selfrep_sa.report.traces import print_text_traces, print_traces
+
+    whole = text is not None or texts is not None
+    if limit is None:
+        limit = DEFAULT_HITS if as_json and not whole else _SHOWN
+    with connect(cluster) as executor:
+        shared: dict = {"summaries": summaries, "limit": limit, "executor": executor, **reading}
+        found: list
+        if text is not None:
+            found = [trace_text(text, corpora, input=own_input, **shared)]
+        elif texts is not None:
+            found = trace_texts(texts, corpora, inputs=inputs, **shared)
+        else:
+            wanted = [phrase or ""] if phrases is None else _read_phrases(phrases, reading)
+            found = trace_all(wanted, corpora, inputs=inputs, **shared)
+    if not as_json:
+        (print_text_traces if whole else print_traces)(found)
+    elif phrases or texts:
+        print_json_list(found)
+    else:
+        print_json(found[0])
+
+
+def _further_corpus(argument: str) -> Path:
+    from os.path import exists, expanduser
+
+    from selfrep_sa.corpus.sources import split_role
+
+    if argument != "-" and not exists(expanduser(split_role(argument)[1])):  # noqa: PTH110, PTH111
+        raise InputError(
+            f"{argument[:200]}: no such file or folder. If it is part of the phrase, put the phrase "
+            'in quotes, and first: selfrep trace "PHRASE" --in CORPUS...'
+        )
+    return Path(argument)
+
+
+def _read_phrases(file: Path, reading: ReadOptions) -> list[str]:
+    from selfrep_sa.corpus.sources import open_sources
+
+    batches = (batch for source in open_sources(file, for_other_files(reading)) for batch in source.batches())
+    phrases = [phrase for fields in batches for phrase in fields[-1].texts if phrase.strip()]
+    if not phrases:
+        raise InputError(f"{file} has no phrases; write one a line")
+    return phrases

@@ -1,0 +1,72 @@
+"""Results in Jupyter: what `Result._repr_html_` and `Result.to_pandas` call."""
+
+from typing import TYPE_CHECKING, Any
+
+from selfrep_sa.analysis.audit import Audit, SystemAudit
+from selfrep_sa.analysis.provenance import Trace
+from selfrep_sa.analysis.repeats import Repeats
+from selfrep_sa.analysis.result import Result, plain
+from selfrep_sa.analysis.scores import Score
+from selfrep_sa.analysis.text_trace import TextTrace
+from selfrep_sa.index.hits import Hit
+from selfrep_sa.report.audit_tables import FINDING_COLUMNS, audit_scores, finding_rows
+from selfrep_sa.report.evidence import macros
+from selfrep_sa.report.repeats import repeats_exhibits
+from selfrep_sa.report.scores import scores_exhibit
+
+if TYPE_CHECKING:
+    import pandas
+
+_FAMILY_COLUMNS = ("phrase", "label", "documents", "occurrences", "family_documents", "in_own_input")
+_HIT_COLUMNS = tuple(Hit.__annotations__)
+
+
+def to_html(result: Result) -> str | None:
+    """Plain elements, which take the notebook's own style. None leaves the result to its `repr`."""
+    views = macros("notebook.html")
+    match result:
+        case Audit():
+            body = views.audit(result, audit_scores(result))
+        case SystemAudit():
+            body = views.table(scores_exhibit([result.scores])) + views.findings(result)
+        case Score():
+            body = views.table(scores_exhibit([result]))
+        case Repeats():
+            body = views.repeats(repeats_exhibits(result))
+        case Trace():
+            body = views.trace(result)
+        case TextTrace():
+            body = views.text(result)
+        case _:
+            return None
+    return str(views.cell(body))
+
+
+def to_frame(result: Result) -> "pandas.DataFrame":
+    import pandas
+
+    rows: Any
+    match result:
+        case Audit() | SystemAudit():
+            columns: tuple[str, ...] = FINDING_COLUMNS
+            rows = finding_rows(result.systems if isinstance(result, Audit) else [result])
+        case Score():
+            return pandas.DataFrame(vars(result.per_summary))
+        case Repeats():
+            columns = (*_FAMILY_COLUMNS, "copied")
+            rows = [
+                (*(getattr(family, name) for name in _FAMILY_COLUMNS), copied)
+                for copied, families in ((False, result.families), (True, result.copied))
+                for family in families
+            ]
+        case Trace():
+            columns = ("kind", "phrase", *_HIT_COLUMNS)
+            found: list[tuple[str, Any]] = [("verbatim", result)]
+            found += [("variant", v) for v in result.variants] + [("piece", p) for p in result.pieces]
+            rows = [{"kind": k, "phrase": span.phrase, **vars(hit)} for k, span in found for hit in span.hits]
+        case TextTrace():
+            columns = ("corpus", "share", "words", *_HIT_COLUMNS)
+            rows = [vars(source) | vars(source.hits[0]) for source in result.sources]
+        case _:
+            return pandas.json_normalize(plain(result))
+    return pandas.DataFrame(rows, columns=columns)

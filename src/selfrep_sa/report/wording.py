@@ -1,0 +1,209 @@
+"""Results in plain words, the same in the terminal, in a page and in a notebook."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import groupby
+
+from selfrep_sa.analysis.amplification import Amplification
+from selfrep_sa.analysis.audit import Audit, Finding, SystemAudit, TrainingCorpus
+from selfrep_sa.analysis.provenance import Count, Trace, Verdict
+from selfrep_sa.analysis.text_trace import Span, TextTrace
+from selfrep_sa.analysis.usage import Usage
+from selfrep_sa.index.hits import Hit
+from selfrep_sa.report.numbers import counted, percent
+from selfrep_sa.report.repeats import shortened
+
+VERDICTS: dict[Verdict, str] = {
+    "in-training": "the training data has it word for word",
+    "near-variant": "the training data has it but for a word or two",
+    "stitched": "the training data has it only in overlapping pieces",
+    "not-found": "none of these, in the corpora given",
+    "not-traced": "not in the training data word for word, and not examined further",
+}
+VERDICT_COLOURS: dict[Verdict, str] = {
+    "in-training": "red",
+    "near-variant": "amber",
+    "stitched": "violet",
+    "not-found": "blue",
+    "not-traced": "grey",
+}
+
+_ROLE_NOUNS = {"input": "input", "target": "target", "text": "document"}
+_LONGEST_QUOTE = 400
+_LONGEST_NAME = 120
+_SURELY_CUT = 50
+
+
+@dataclass(frozen=True)
+class Answer:
+    """What an audit has to say of one system."""
+
+    overview: str
+    headline: str
+    finding: Finding | None
+    """The phrase that the headline introduces."""
+    explanation: str
+
+
+def answer(audit: Audit, system: SystemAudit) -> Answer:
+    scores, human = system.scores, audit.references
+    overview = (
+        f"{system.name}: {percent(scores.score)} of {counted(scores.documents, 'summary', 'summaries')} "
+        "share a phrase of 4 words or more with another"
+    )
+    if human and scores.matched and human.scores.matched and scores.documents != human.scores.documents:
+        overview += (
+            f" (at equal size, {percent(scores.matched.score)} against "
+            f"{percent(human.scores.matched.score)} of the references)"
+        )
+    elif human:
+        overview += f", against {percent(human.scores.score)} of the references"
+    overview += "."
+    if not system.families:
+        copies = ", except what they copy from their inputs" if system.copied else ""
+        reason = f"No phrase of 4 words or more is in 3 summaries{copies}."
+        return Answer(overview, "Nothing stands out.", None, reason)
+    finding, suspects = leading(system.families, 1)[0], sum(family.suspect for family in system.families)
+    explanation = explain(finding, scores.holders)
+    if suspects:
+        headline = f"{suspects:,} phrases stand out. The first:" if suspects > 1 else "One phrase stands out:"
+    elif finding.amplification or finding.in_own_input is not None:
+        headline = "Nothing stands out. The most repeated phrase:"
+    else:
+        headline = "The most repeated phrase:"
+        explanation += " Inputs or training targets would tell artefacts from ordinary phrases."
+    return Answer(overview, headline, finding, explanation)
+
+
+def leading(findings: Sequence[Finding], count: int) -> list[Finding]:
+    """If not all can be shown, the suspects are; in the order of their ranks."""
+    chosen = sorted(findings, key=lambda finding: not finding.suspect)[:count]
+    return sorted(chosen, key=lambda finding: finding.rank)
+
+
+def explain(finding: Finding, summaries: int) -> str:
+    usage = Usage("", finding.documents, summaries, finding.in_own_input, finding.amplification)
+    subject = f"“{shortened(finding.phrase)}”" if finding.slot else "It"
+    sentences = usage_sentence(usage, subject), origin_sentence(finding.trace), rate_sentence(usage)
+    return " ".join(filter(None, sentences))
+
+
+def usage_sentence(usage: Usage, subject: str = "It") -> str:
+    own = usage.in_own_input
+    support = f", and in {'none' if own == 0 else f'{own:,}'} of their inputs" if own is not None else ""
+    return (
+        f"{subject} is in {usage.documents:,} of {usage.out_of:,} summaries{support * bool(usage.documents)}."
+    )
+
+
+def origin_sentence(trace: Trace) -> str:
+    if trace.verdict == "in-training":
+        return f"The training data has it word for word, in {held_by(trace.counts)}."
+    if trace.verdict == "near-variant":
+        variant = trace.variants[0]
+        return (
+            f"The training data has it but for {'one word' if variant.edits == 1 else 'two words'}: "
+            f"“{shortened(variant.phrase)}”, in {counted(variant.documents, 'document')}."
+        )
+    if trace.verdict == "stitched":
+        return f"The training data has it only in {len(trace.pieces):,} overlapping pieces."
+    if trace.verdict == "not-found":
+        return "It is not in the corpora given, nor is a near variant."
+    return "The training data does not have it word for word." if trace.counts else ""
+
+
+def rate_sentence(usage: Usage) -> str:
+    found = usage.amplification
+    if found is None:
+        return ""
+    if found.ratio is None:
+        return "No training target has it."
+    caveat = "" if found.flagged else ", which is not flagged"
+    return f"The summaries use it {_times(found.ratio)} times as often as the training targets do{caveat}."
+
+
+def amplified(found: Amplification | None) -> str:
+    if found is None:
+        return ""
+    return "absent from targets" if found.ratio is None else f"{_times(found.ratio)}×"
+
+
+def held_by(counts: Sequence[Count]) -> str:
+    """As in "4 targets and 11 inputs"."""
+    totals = {
+        role: sum(c.documents for c in counts if c.role == role) for role in ("target", "input", "text")
+    }
+    return " and ".join(counted(total, _ROLE_NOUNS[role]) for role, total in totals.items() if total)
+
+
+def count_line(count: Count) -> str:
+    times = f" ({count.occurrences:,} times)" if count.occurrences > count.documents else ""
+    return f"{count.documents:,} of {counted(count.out_of, _ROLE_NOUNS[count.role])}{times}"
+
+
+def corpus_line(corpus: TrainingCorpus) -> str:
+    roles = ", ".join(counted(count, _ROLE_NOUNS[role]) for role, count in corpus.documents.items())
+    return f"{corpus.name} ({roles}, {counted(corpus.tokens, 'word')})"
+
+
+def records(hits: Sequence[Hit], occurrences: int) -> str:
+    """As in "train.txt, records 182, 303, …"."""
+    files = []
+    for file, own in groupby(hits, lambda hit: hit.file):
+        numbers = list(dict.fromkeys(str(hit.record) for hit in own))
+        files.append(f"{file}, record{'s' * (len(numbers) > 1)} {', '.join(numbers)}")
+    return "; ".join(files) + ", …" * (0 < len(hits) < occurrences)
+
+
+def place(hit: Hit) -> str:
+    field = f", {hit.field}" if hit.field and hit.field not in ("text", hit.role) else ""
+    role = f" ({hit.role})" if hit.role != "text" else ""
+    return f"{hit.file}, {record_name(hit.record, hit.id)}{shortened(field, _LONGEST_NAME)}{role}"
+
+
+def record_name(record: int, identifier: str | None) -> str:
+    return f"record {record}" + (f", id {shortened(identifier, _LONGEST_NAME)}" if identifier else "")
+
+
+def quotation(hit: Hit) -> tuple[str, str, str]:
+    """The text before a match, the match and the text after it, with an ellipsis where they were cut."""
+    before, match, after = hit.parts
+    cut_after = len(after) > _SURELY_CUT and after[-1].isalnum()
+    return "… " * bool(hit.snippet_start) + before, clipped(match), after + " …" * cut_after
+
+
+def clipped(text: str) -> str:
+    """A long text without its middle."""
+    half = _LONGEST_QUOTE // 2
+    if len(text) <= _LONGEST_QUOTE:
+        return text
+    return f"{text[:half].rsplit(' ', 1)[0]} […] {text[-half:].split(' ', 1)[-1]}"
+
+
+def text_overview(traced: TextTrace) -> str:
+    """How much of a text each layer of its markup covers."""
+    layers: dict[str, Sequence[Span] | None] = {
+        "the training data": traced.matches,
+        "other summaries": traced.repeated,
+        "its own input": traced.supported,
+    }
+    shares = [
+        f"{percent(_covered(spans) / traced.words if traced.words else 0)} with {name}"
+        for name, spans in layers.items()
+        if spans is not None
+    ]
+    return f"{counted(traced.words, 'word')}. In runs of 4 or more, it shares {', '.join(shares)}."
+
+
+def _times(ratio: float) -> str:
+    return f"{ratio:,.1f}" if ratio >= 0.1 else f"{ratio:.1g}"
+
+
+def _covered(spans: Sequence[Span]) -> int:
+    covered = reached = 0
+    for span in spans:
+        covered += span.first_word + span.words - max(span.first_word, reached)
+        reached = span.first_word + span.words
+    return covered
