@@ -34,8 +34,9 @@ def plain(value: Any) -> Any:
     """Dataclasses as dictionaries and tuples as lists, all the way down."""
     if value is None or isinstance(value, str | int | float):
         return value
-    if is_dataclass(value):
-        return {name: plain(getattr(value, name)) for name in _json_fields(type(value))}
+    kind: Any = type(value)
+    if is_dataclass(kind):
+        return {name: plain(getattr(value, name)) for name in _json_fields(kind)}
     return (
         {key: plain(item) for key, item in value.items()}
         if isinstance(value, dict)

@@ -167,8 +167,11 @@ def _mark_up_batch(
     matches = covering_matches(corpora, tokens, longest, executor)
     cores = frequent_cores(corpora, tokens, matches, executor)
     ranker = SourceRanker(corpora, tokens, ngrams_at(tokens, np.flatnonzero(longest >= MIN_TOKENS)))
-    supported = inputs and _runs((supported_lengths(tokens, inputs) >= MIN_TOKENS).astype(np.int64))
-    repeated = others and _runs(_other_holders(others, tokens, suffixes.lengths))
+    supported = repeated = None
+    if inputs is not None:
+        supported = _runs((supported_lengths(tokens, inputs) >= MIN_TOKENS).astype(np.int64))
+    if others is not None:
+        repeated = _runs(_other_holders(others, tokens, suffixes.lengths))
     for k, text in enumerate(texts):
         cut = _Cutter(text, int(tokens.offsets[k]))
         found = tuple(

@@ -1,5 +1,5 @@
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -76,7 +76,7 @@ def trace(
         limit = DEFAULT_HITS if as_json and not whole else _SHOWN
     with connect(cluster) as executor:
         shared: dict = {"summaries": summaries, "limit": limit, "executor": executor, **reading}
-        found: list
+        found: Any
         if text is not None:
             found = [trace_text(text, corpora, input=own_input, **shared)]
         elif texts is not None:

@@ -23,7 +23,7 @@ REPORT_FILES = (REPORT_HTML, REPORT_JSON)
 # With the rest of the page, these keep it under 5 MB however many summaries and systems there are.
 _ROW_BYTES = 1_500_000
 _DETAIL_BYTES = 2_500_000
-_ALSO_SHOWN = 4
+_ALSO_SHOWN = 5
 
 
 @dataclass(frozen=True)
@@ -38,6 +38,13 @@ class _Row:
     @property
     def anchor(self) -> str:
         return f"{'copied' if self.copied else 'family'}-{self.number + 1}-{self.finding.rank}"
+
+    @property
+    def tags(self) -> str:
+        """What the page's filters look for."""
+        finding = self.finding
+        kind = "duplicate" if finding.near_duplicates else "stock"
+        return f"#{self.number + 1}; #{finding.trace.verdict} #{kind}" + " #suspect" * finding.suspect
 
     @property
     def values(self) -> list[object]:
@@ -93,7 +100,7 @@ def _within_budget(audit: Audit, columns: dict[str, bool]) -> Iterator[_Row]:
     for row in _by_importance(audit.systems):
         cells = views.cells(row.finding, row.system, columns)
         # A row is in the page twice: as cells, and in the CSV, which base64 makes a third longer.
-        row_bytes += _size(cells) + _size(to_csv((), [row.values])) * 4 // 3 + 150
+        row_bytes += _size(cells) + _size(to_csv((), [row.values])) * 4 // 3 + 200
         if row_bytes > _ROW_BYTES:
             return
         detail = Markup()

@@ -36,7 +36,7 @@ def figures(audit: Audit) -> list[Figure]:
         audit,
         "Score by number of summaries",
         lambda system: [(point.documents, point.score) for point in system.curves.by_size],
-        lambda values: Axis.logarithmic("Summaries in a random sample", values),
+        _size_axis,
         "More summaries have more to repeat, so compare sets at equal size.",
     )
     return [by_length, by_size, *filter(None, [_amplification(audit)])]
@@ -44,6 +44,14 @@ def figures(audit: Audit) -> list[Figure]:
 
 def systems_legend(audit: Audit) -> Markup:
     return legend({system.name: style for system, style in _styled(audit)})
+
+
+def _size_axis(sizes: list[float]) -> Axis:
+    """The sizes halve, so every other one makes a tick."""
+    ticks = [max(*sizes, 2)]
+    while ticks[0] > min(sizes) or len(ticks) < 2:
+        ticks.insert(0, max(1, ticks[0] // (4 if ticks[0] // 2 > min(sizes) else 2)))
+    return Axis("Summaries in a random sample", ticks, log=True)
 
 
 def _styled(audit: Audit) -> list[tuple[SystemAudit, str]]:

@@ -1,12 +1,15 @@
 """An audit in the terminal: the answer first, then the scores, then the top phrases."""
 
+import os
 from dataclasses import replace
 from pathlib import Path
 
 from selfrep_sa.analysis.audit import Audit, Finding, SystemAudit
-from selfrep_sa.analysis.provenance import EVIDENCE_NOT_PROOF, Trace
+from selfrep_sa.analysis.provenance import EVIDENCE_NOT_PROOF, Piece, Trace
+from selfrep_sa.analysis.variants import Variant
 from selfrep_sa.report import wording
 from selfrep_sa.report.audit_tables import audit_scores
+from selfrep_sa.report.exhibits import Exhibit
 from selfrep_sa.report.numbers import counted
 from selfrep_sa.report.repeats import shortened
 from selfrep_sa.report.terminal import Screen, Styled
@@ -15,35 +18,58 @@ from selfrep_sa.report.traces import diff, verdict
 _SHOWN = 10
 _COPIED_SHOWN = 3
 _PIECES_SHOWN = 3
-_LONGEST_PHRASE = 300
+_LONGEST_PHRASE = 200
 _INDENT = 5
+_SCORE_COLUMNS = 6
 
 
 def print_audit(audit: Audit, report: Path) -> None:
     screen = Screen()
     for system in audit.systems:
-        answer = wording.answer(audit, system)
-        screen.say(answer.overview)
+        answer = wording.answer(audit, system, beside_slot=False)
+        screen.say((f"{system.name}: ", "bold"), answer.overview)
         screen.say(answer.headline)
         if answer.finding:
-            screen.say((shortened(answer.finding.label, _LONGEST_PHRASE), "bold"), indent=2)
+            screen.say((f"“{shortened(answer.finding.phrase, _LONGEST_PHRASE)}”", "bold yellow"), indent=2)
         screen.say(answer.explanation)
         print()
-    scores = audit_scores(audit)
-    replace(scores, notes=()).show()
-    for note in scores.notes[1:]:
-        screen.say((note, "dim"))
+    _scores(screen, audit_scores(audit))
+    folder = _shared_folder(audit)
     for system in audit.systems:
-        _system(screen, system)
+        _system(screen, system, folder)
     print()
     if audit.corpora:
+        screen.say((f"Searched {'; '.join(map(wording.corpus_line, audit.corpora))}.", "dim"))
         screen.say((EVIDENCE_NOT_PROOF, "dim"))
     else:
         screen.say(("No training data was given, so nothing was traced; see --train.", "dim"))
     screen.say("The full report: ", (str(report), "bold"))
 
 
-def _system(screen: Screen, system: SystemAudit) -> None:
+def _scores(screen: Screen, scores: Exhibit) -> None:
+    """Columns that would not fit in 80 characters become lines under the table."""
+    rows = [row[:_SCORE_COLUMNS] for row in scores.rows]
+    replace(scores, header=scores.header[:_SCORE_COLUMNS], rows=rows, notes=()).show()
+    for column in range(_SCORE_COLUMNS, len(scores.header)):
+        screen.say(f"{scores.header[column]}:")
+        width = max(len(row[0]) for row in scores.cells)
+        for row in scores.cells:
+            screen.say(f"{row[0]:{width}}  {row[column]}", indent=2)
+    for note in scores.notes[1:]:
+        screen.say((note, "dim"))
+
+
+def _shared_folder(audit: Audit) -> str:
+    """The folder of all the training files that had a hit. It would take up half of each line."""
+    traces = [finding.trace for system in audit.systems for finding in system.families[: audit.top]]
+    spans: list[Trace | Variant | Piece] = [*traces]
+    for traced in traces:
+        spans += [*traced.variants, *traced.pieces]
+    folders = {hit.file[: hit.file.rfind(os.sep) + 1] for span in spans for hit in span.hits}
+    return folders.pop() if len(folders) == 1 else ""
+
+
+def _system(screen: Screen, system: SystemAudit, folder: str) -> None:
     for title, findings, count in (
         (f"Repeated by {system.name}", system.families, _SHOWN),
         ("Copied from the inputs", system.copied, _COPIED_SHOWN),
@@ -54,10 +80,13 @@ def _system(screen: Screen, system: SystemAudit) -> None:
         rest = f" ({count} of {len(findings):,} families)" if len(findings) > count else ""
         screen.say((title, "bold underline"), rest)
         for finding in wording.leading(findings, count):
-            _finding(screen, finding, system.scores.holders, traced=findings is system.families)
+            _finding(screen, finding, system.scores.holders)
+            if findings is system.families and finding.trace.counts:
+                screen.say(verdict(finding.trace), *_training_facts(finding), indent=_INDENT)
+                _origin(screen, finding.trace, folder)
 
 
-def _finding(screen: Screen, finding: Finding, summaries: int, traced: bool) -> None:
+def _finding(screen: Screen, finding: Finding, summaries: int) -> None:
     label = shortened(finding.label, _LONGEST_PHRASE)
     screen.say((label, "bold"), indent=_INDENT, bullet=f"{finding.rank}. ")
     if finding.slot:
@@ -70,9 +99,6 @@ def _finding(screen: Screen, finding: Finding, summaries: int, traced: bool) -> 
     if finding.near_duplicates:
         facts.append(f"from near-duplicate {finding.near_duplicates}")
     screen.say(" · ".join(facts), indent=_INDENT)
-    if traced and finding.trace.counts:
-        screen.say(verdict(finding.trace), *_training_facts(finding), indent=_INDENT)
-        _origin(screen, finding.trace)
 
 
 def _training_facts(finding: Finding) -> list[Styled]:
@@ -83,15 +109,18 @@ def _training_facts(finding: Finding) -> list[Styled]:
     return facts
 
 
-def _origin(screen: Screen, traced: Trace) -> None:
+def _origin(screen: Screen, traced: Trace, folder: str) -> None:
+    def records(found: Trace | Variant | Piece) -> Styled:
+        return wording.records(found.hits, found.occurrences, folder), "cyan"
+
     if traced.hits:
-        screen.say((wording.records(traced.hits, traced.occurrences), "cyan"), indent=_INDENT)
+        screen.say(records(traced), indent=_INDENT)
     for variant in traced.variants[:1]:
         screen.say(*diff(variant), indent=_INDENT)
-        screen.say((wording.records(variant.hits, variant.occurrences), "cyan"), indent=_INDENT)
+        screen.say(records(variant), indent=_INDENT)
     stitched = traced.verdict == "stitched"
     for piece in traced.pieces[: _PIECES_SHOWN if stitched else 1]:
         name = f"{'' if stitched else 'longest piece '}“{shortened(piece.phrase)}”: "
-        screen.say(name, (wording.records(piece.hits, piece.occurrences), "cyan"), indent=_INDENT)
+        screen.say(name, records(piece), indent=_INDENT)
     if stitched and (more := max(0, len(traced.pieces) - _PIECES_SHOWN)):
         screen.say((f"and {counted(more, 'more piece')}", "dim"), indent=_INDENT)

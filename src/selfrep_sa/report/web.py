@@ -72,14 +72,14 @@ def web_app(
 
 def serve(app: Flask, port: int, ready: Callable[[str], None]) -> None:
     """Answer on loopback until interrupted. `ready` is given the address; port 0 takes a free one."""
-    from waitress import create_server
+    from waitress.server import create_server
 
     try:
         # Waitress reads a whole body before Flask sees its length, so it needs a limit of its own.
         server = create_server(app, host=LOOPBACK, port=port, max_request_body_size=8 * MAX_REQUEST_BYTES)
     except OSError as error:
         raise InputError(f"cannot listen on port {port} ({error.strerror}); choose another --port") from error
-    ready(f"http://{LOOPBACK}:{server.effective_port}/")  # type: ignore[union-attr]
+    ready(f"http://{LOOPBACK}:{server.effective_port}/")
     server.run()
 
 

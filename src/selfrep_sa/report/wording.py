@@ -9,6 +9,7 @@ from itertools import groupby
 from selfrep_sa.analysis.amplification import Amplification
 from selfrep_sa.analysis.audit import Audit, Finding, SystemAudit, TrainingCorpus
 from selfrep_sa.analysis.provenance import Count, Trace, Verdict
+from selfrep_sa.analysis.scores import Score
 from selfrep_sa.analysis.text_trace import Span, TextTrace
 from selfrep_sa.analysis.usage import Usage
 from selfrep_sa.index.hits import Hit
@@ -47,33 +48,22 @@ class Answer:
     explanation: str
 
 
-def answer(audit: Audit, system: SystemAudit) -> Answer:
-    scores, human = system.scores, audit.references
-    overview = (
-        f"{system.name}: {percent(scores.score)} of {counted(scores.documents, 'summary', 'summaries')} "
-        "share a phrase of 4 words or more with another"
-    )
-    if human and scores.matched and human.scores.matched and scores.documents != human.scores.documents:
-        overview += (
-            f" (at equal size, {percent(scores.matched.score)} against "
-            f"{percent(human.scores.matched.score)} of the references)"
-        )
-    elif human:
-        overview += f", against {percent(human.scores.score)} of the references"
-    overview += "."
+def answer(audit: Audit, system: SystemAudit, beside_slot: bool = True) -> Answer:
+    overview = _overview(system.scores, audit.references.scores if audit.references else None)
     if not system.families:
         copies = ", except what they copy from their inputs" if system.copied else ""
         reason = f"No phrase of 4 words or more is in 3 summaries{copies}."
         return Answer(overview, "Nothing stands out.", None, reason)
     finding, suspects = leading(system.families, 1)[0], sum(family.suspect for family in system.families)
-    explanation = explain(finding, scores.holders)
+    explanation = explain(finding, system.scores.holders, beside_slot)
     if suspects:
         headline = f"{suspects:,} phrases stand out. The first:" if suspects > 1 else "One phrase stands out:"
     elif finding.amplification or finding.in_own_input is not None:
         headline = "Nothing stands out. The most repeated phrase:"
     else:
         headline = "The most repeated phrase:"
-        explanation += " Inputs or training targets would tell artefacts from ordinary phrases."
+        if system is audit.systems[0]:
+            explanation += " With inputs or training targets, artefacts can be told from ordinary phrases."
     return Answer(overview, headline, finding, explanation)
 
 
@@ -83,10 +73,12 @@ def leading(findings: Sequence[Finding], count: int) -> list[Finding]:
     return sorted(chosen, key=lambda finding: finding.rank)
 
 
-def explain(finding: Finding, summaries: int) -> str:
+def explain(finding: Finding, summaries: int, beside_slot: bool = True) -> str:
+    """Where the family is shown with its slot, the sentences name the head that they are about."""
     usage = Usage("", finding.documents, summaries, finding.in_own_input, finding.amplification)
-    subject = f"“{shortened(finding.phrase)}”" if finding.slot else "It"
-    sentences = usage_sentence(usage, subject), origin_sentence(finding.trace), rate_sentence(usage)
+    subject = f"“{shortened(finding.phrase)}”" if finding.slot and beside_slot else "It"
+    alike = finding.near_duplicates and f"Those {finding.near_duplicates} are near duplicates of one another."
+    sentences = usage_sentence(usage, subject), alike, origin_sentence(finding.trace), rate_sentence(usage)
     return " ".join(filter(None, sentences))
 
 
@@ -148,12 +140,12 @@ def corpus_line(corpus: TrainingCorpus) -> str:
     return f"{corpus.name} ({roles}, {counted(corpus.tokens, 'word')})"
 
 
-def records(hits: Sequence[Hit], occurrences: int) -> str:
-    """As in "train.txt, records 182, 303, …"."""
+def records(hits: Sequence[Hit], occurrences: int, folder: str = "") -> str:
+    """As in "train.txt, records 182, 303, …". `folder` is left off the names of the files."""
     files = []
     for file, own in groupby(hits, lambda hit: hit.file):
         numbers = list(dict.fromkeys(str(hit.record) for hit in own))
-        files.append(f"{file}, record{'s' * (len(numbers) > 1)} {', '.join(numbers)}")
+        files.append(f"{file.removeprefix(folder)}, record{'s' * (len(numbers) > 1)} {', '.join(numbers)}")
     return "; ".join(files) + ", …" * (0 < len(hits) < occurrences)
 
 
@@ -195,6 +187,17 @@ def text_overview(traced: TextTrace) -> str:
         if spans is not None
     ]
     return f"{counted(traced.words, 'word')}. In runs of 4 or more, it shares {', '.join(shares)}."
+
+
+def _overview(own: Score, human: Score | None) -> str:
+    summaries = counted(own.documents, "summary", "summaries")
+    sentence = f"{percent(own.score)} of {summaries} share a phrase of 4 words or more with another"
+    if human is None:
+        return f"{sentence}."
+    whole = percent(own.score), percent(human.score)
+    equal = tuple(percent((scored.matched or scored).score) for scored in (own, human))
+    fairly = f" (at equal size, {equal[0]} against {equal[1]})" if equal != whole else ""
+    return f"{sentence}, against {whole[1]} of the references{fairly}."
 
 
 def _times(ratio: float) -> str:
