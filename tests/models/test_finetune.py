@@ -69,6 +69,21 @@ def test_a_stopped_run_resumes_and_is_not_taken_for_a_model(tiny, pairs, tmp_pat
     assert "Resuming after step 1." in caplog.messages
 
 
+@pytest.mark.parametrize("room", [0.5, 1.5])
+def test_a_failed_write_is_explained_and_can_be_resumed(tiny, pairs, tmp_path, room):
+    """The limit on file size stops the weights, or else the optimizer's state, which is twice as large."""
+    resource = pytest.importorskip("resource")
+    training, limits = replace(QUICK, save_every=1), resource.getrlimit(resource.RLIMIT_FSIZE)
+    expected = weights(finetune(tiny["bart"], pairs, tmp_path / "whole", training).path)
+    with pytest.raises(InputError, match="disk full"):
+        resource.setrlimit(resource.RLIMIT_FSIZE, (int(room * len(expected)), limits[1]))
+        try:
+            finetune(tiny["bart"], pairs, tmp_path / "m", training)
+        finally:
+            resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert weights(finetune(tiny["bart"], pairs, tmp_path / "m", training).path) == expected
+
+
 def test_pairs_come_from_parallel_files_and_from_lists(tmp_path):
     (tmp_path / "a.source").write_text("one\n\nthree\n")
     (tmp_path / "a.target").write_text("1\n2\n3\n")

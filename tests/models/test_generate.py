@@ -53,6 +53,7 @@ def test_t5_gets_its_prefix_and_summarization_settings(transformers, t5_small, t
     )
     assert "library" in done.summaries[0] and "otter" in done.summaries[1]
     recorded = json.loads((tmp_path / "out.settings.json").read_text())
+    assert len(recorded["revision"]) == 40
     assert (recorded["decoding"], recorded["max_input_tokens"]) == (settings, 512)
 
 
@@ -190,6 +191,8 @@ def test_wrong_settings_are_explained(tiny, tmp_path, decoding, message):
 def test_a_folder_without_a_model_is_explained(transformers, tmp_path):
     with pytest.raises(InputError, match="cannot load the model"):
         generate(tmp_path, ["the cat"], tmp_path / "out.jsonl")
+    with pytest.raises(InputError, match="no such folder"):
+        generate(tmp_path / "absent", ["the cat"], tmp_path / "out.jsonl")
 
 
 def test_wrong_files_are_refused_before_any_model_loads(pairs, tmp_path, selfrep):

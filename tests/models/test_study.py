@@ -81,6 +81,9 @@ def test_a_study_of_existing_files_needs_no_torch(given, selfrep):
 
 def test_an_edited_table_is_not_replaced(given, tmp_path):
     result = study(given)
+    assert (
+        list(result.to_pandas().architecture) == ["Human", HOSTILE] and "<script>" not in result._repr_html_()
+    )
     assert save_study(result, tmp_path / "out") == save_study(result, tmp_path / "out")
     (tmp_path / "out/tables/table-5.tex").write_text("mine")
     with pytest.raises(InputError, match="has been edited"):

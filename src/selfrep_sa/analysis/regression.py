@@ -76,6 +76,9 @@ class Regression(Result):
         rows = pd.json_normalize([asdict(coefficient) for coefficient in self.coefficients], sep="_")
         return rows.drop(columns="clustered", errors="ignore").set_index("term").astype(float)
 
+    def _repr_html_(self) -> str:
+        return str(self.to_pandas().to_html(float_format="{:.3f}".format, na_rep="–"))
+
 
 def regress(
     table: Corpus,

@@ -63,6 +63,7 @@ def finetune(
     same = record.get("request") == request
     if same and record.get("finished") and all((folder / name).is_file() for name in record["files"]):
         notes.info(f"{folder} is already fine-tuned.")
+        shutil.rmtree(checkpoints, ignore_errors=True)
         return _result(folder, record)
     if not (same or force):
         _refuse_to_replace(folder, record, request)

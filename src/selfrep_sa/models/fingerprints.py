@@ -32,6 +32,8 @@ def of_model(name: str) -> str:
     """A hub model's name; for a folder, something that changes when the model in it does."""
     folder = Path(name)
     if not folder.is_dir():
+        if folder.is_absolute() or name.startswith(".") or folder.exists():
+            raise InputError(f"{name}: no such folder; name a model's folder, or a model on the hub")
         return name
     record = read_record(folder / TRAINING_RECORD)
     if record and not record.get("finished"):

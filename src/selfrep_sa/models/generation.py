@@ -90,7 +90,13 @@ def _summarize(
     model: str, examples: Examples, chosen: Decoding, request: dict[str, Any], path: Path, force: bool
 ) -> tuple[list[str], dict[str, Any]]:
     from selfrep_sa.models.avoidance import AvoidPhrases
-    from selfrep_sa.models.summarizer import Summarizer, choose_device, choose_dtype, memory_advice
+    from selfrep_sa.models.summarizer import (
+        Summarizer,
+        choose_device,
+        choose_dtype,
+        hub_revision,
+        memory_advice,
+    )
 
     device = choose_device(chosen.device)
     summarizer = Summarizer.load(model, chosen.prompt, choose_dtype(device, chosen.float32))
@@ -98,7 +104,7 @@ def _summarize(
     decoding = summarizer.decoding(chosen)
     limit = summarizer.input_limit(chosen.max_input_tokens, decoding["max_length"])
     used = {
-        "revision": getattr(summarizer.model.config, "_commit_hash", None),
+        "revision": hub_revision(model),
         "prompt": summarizer.prompt,
         "max_input_tokens": limit,
         "decoding": decoding,

@@ -8,11 +8,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from selfrep_sa.analysis.collection import Collection
 from selfrep_sa.analysis.families import Repeat
 from selfrep_sa.analysis.regression import Regression, fit_cells
-from selfrep_sa.analysis.regression_table import HUMAN, Cell
+from selfrep_sa.analysis.regression_table import FACTORS, HUMAN, Cell
 from selfrep_sa.analysis.result import Result
 from selfrep_sa.analysis.scores import Score, score_collection
 from selfrep_sa.analysis.specimens import SAMPLE_SIZE, Specimen, draw_lots, leading_specimens
@@ -79,6 +80,15 @@ class Study(Result):
     regression: Regression
     limited_regression: Regression | None
     sample: tuple[SampledRepeat, ...]
+
+    def to_pandas(self) -> pd.DataFrame:
+        """A row a cell."""
+        figures = ["documents", "score", "mean_repetition", "mean_length"]
+        rows = [(*cell.levels, *(getattr(cell.scores, name) for name in figures)) for cell in self.cells]
+        return pd.DataFrame(rows, columns=[*FACTORS, *figures])
+
+    def _repr_html_(self) -> str:
+        return self.to_pandas().to_html(float_format="{:.2f}".format) + self.regression._repr_html_()
 
 
 def study(

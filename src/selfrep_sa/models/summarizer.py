@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -177,6 +178,13 @@ class Summarizer:
             turns = [[{"role": "user", "content": text}] for text in texts]
             texts = self.tokenizer.apply_chat_template(turns, add_generation_prompt=True, tokenize=False)
         return self.tokenizer(texts, add_special_tokens=not chat, verbose=False).input_ids
+
+
+def hub_revision(name: str) -> str | None:
+    """The commit of a hub model that has been loaded: its cache folder is named after it."""
+    if Path(name).is_dir():
+        return None
+    return Path(transformers.utils.cached_file(name, "config.json", local_files_only=True)).parent.name
 
 
 def choose_device(name: str | None) -> torch.device:

@@ -70,7 +70,10 @@ def train(
         try:
             trainer.train(resume_from_checkpoint=_last_whole_checkpoint(checkpoints))
             trainer.save_model(str(to))
-        except SafetensorError as error:
+        except (SafetensorError, RuntimeError) as error:
+            # torch.save reports a failed write as a RuntimeError of its zip container.
+            if isinstance(error, RuntimeError) and "inline_container" not in str(error):
+                raise
             raise InputError(f"cannot save or resume in {checkpoints}: {error}. Is the disk full?") from error
     return {
         "prompt": summarizer.prompt,

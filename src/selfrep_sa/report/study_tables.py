@@ -28,12 +28,21 @@ def specimens(study: Study) -> list[tuple[StudyCell, Specimen]]:
 
 
 def repeated(study: Study) -> list[tuple[StudyCell, Specimen]]:
-    return specimens(study)[:_EXAMPLES]
+    return _varied(specimens(study))
 
 
 def unsupported(study: Study) -> list[tuple[StudyCell, Specimen]]:
     """Phrases that no summary has from its own input."""
-    return [(cell, specimen) for cell, specimen in specimens(study) if specimen.in_own_input == 0][:_EXAMPLES]
+    return _varied([(cell, specimen) for cell, specimen in specimens(study) if specimen.in_own_input == 0])
+
+
+def _varied(found: list[tuple[StudyCell, Specimen]]) -> list[tuple[StudyCell, Specimen]]:
+    """The first few, without phrases that lie inside one already shown."""
+    shown: list[tuple[StudyCell, Specimen]] = []
+    for cell, specimen in found:
+        if not any(specimen.phrase.casefold() in earlier.phrase.casefold() for _, earlier in shown):
+            shown.append((cell, specimen))
+    return shown[:_EXAMPLES]
 
 
 def _table_1(study: Study) -> Exhibit:
@@ -41,7 +50,7 @@ def _table_1(study: Study) -> Exhibit:
         [s.phrase, *cell.levels, s.documents, cell.scores.holders, _text(s.example.summary)]
         for cell, s in repeated(study)
     ]
-    note = "The leading families of the cells. `selfrep audit` lists all of a cell's, and traces them."
+    note = "The leading families of the cells. An audit of a cell lists them all, and traces them."
     header = ["Repeating n-gram", *_LEVELS, "Summaries", "Of", "Example"]
     return Exhibit(
         "Table 1: Examples of self-repetition", header, rows, [note if rows else "Nothing stands out."]
