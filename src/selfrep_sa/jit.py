@@ -14,7 +14,7 @@ import numba
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils, event
+from numba.core import cgutils
 from numba.extending import intrinsic
 
 from selfrep_sa.progress import notes
@@ -55,7 +55,12 @@ def _compile(function: Callable[..., Any]) -> Any:
         dispatcher.enable_caching()
     except RuntimeError:
         _say_once("No cache folder is writable, so every run compiles; set NUMBA_CACHE_DIR to one that is.")
-    with event.install_listener("numba:compile", _Announcer()):
+    else:
+        # The public route first loads numba's whole compiler, and SciPy: a third of a short run.
+        if cached := dispatcher._cache._load_overload(signature, dispatcher.targetctx):
+            dispatcher.add_overload(cached)
+    if not dispatcher.signatures:
+        _say_once("Compiling kernels for this machine. It takes some seconds, and later runs reuse them.")
         dispatcher.compile(signature)
     dispatcher.disable_compile()
     return dispatcher
@@ -74,14 +79,6 @@ def _numba_type(annotation: Any) -> Any:
 @cache
 def _say_once(message: str) -> None:
     notes.warning(message)
-
-
-class _Announcer(event.Listener):
-    def on_start(self, event: Any) -> None:
-        _say_once("Compiling kernels for this machine. It takes some seconds, and later runs reuse them.")
-
-    def on_end(self, event: Any) -> None:
-        pass
 
 
 def _element_pointer(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
