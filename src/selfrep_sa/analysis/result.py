@@ -14,6 +14,8 @@ NOT_IN_JSON = {"json": False}
 # The one place where an analysis reaches up to a view: notebooks look for these methods on the object itself.
 _NOTEBOOK_VIEWS = "selfrep_sa.report.notebook"
 
+_SIMPLE = frozenset({str, int, float, bool, type(None)})
+
 
 class Result:
     """A frozen dataclass that can be turned into plain data."""
@@ -32,18 +34,20 @@ class Result:
 
 def plain(value: Any) -> Any:
     """Dataclasses as dictionaries and tuples as lists, all the way down."""
-    if value is None or isinstance(value, str | int | float):
-        return value
+    # An audit has a few hundred thousand values, so the simple ones are passed over without a call.
     kind: Any = type(value)
-    if is_dataclass(kind):
-        return {name: plain(getattr(value, name)) for name in _json_fields(kind)}
-    return (
-        {key: plain(item) for key, item in value.items()}
-        if isinstance(value, dict)
-        else list(map(plain, value))
-    )
+    names = _json_fields(kind)
+    if names is not None:
+        return {n: v if type(v := getattr(value, n)) in _SIMPLE else plain(v) for n in names}
+    if isinstance(value, dict):
+        return {key: plain(item) for key, item in value.items()}
+    if isinstance(value, str | int | float | None):
+        return value
+    return [item if type(item) in _SIMPLE else plain(item) for item in value]
 
 
 @cache
-def _json_fields(kind: Any) -> list[str]:
+def _json_fields(kind: Any) -> list[str] | None:
+    if not is_dataclass(kind):
+        return None
     return [field.name for field in fields(kind) if field.metadata.get("json", True)]

@@ -39,7 +39,7 @@ def to_html(result: Result) -> str | None:
             body = views.text(result)
         case _:
             return None
-    return str(views.cell(body))
+    return views.cell(body).encode("utf-8", "backslashreplace").decode()
 
 
 def to_frame(result: Result) -> "pandas.DataFrame":
