@@ -62,8 +62,18 @@ def test_no_near_span_is_missed(documents, most, data):
         for d, start, n, edits in brute.near_spans(documents, phrase, most)
     }
     assert ours <= every
+    spell = lambda start, length: tuple(shard.tokens.ids[start : start + length])  # noqa: E731
+    reported = {spell(start, length) for start, length, _ in ours}
+    shown = [span for span in every if spell(*span[:2]) in reported]
     for start, length, edits in every:
-        assert any(e <= edits and s < start + length and start < s + n for s, n, e in ours)
+        assert any(e <= edits and s < start + length and start < s + n for s, n, e in shown)
+
+
+def test_near_spans_in_a_stutter_are_few():
+    shard = index_of([["a", "b"] * 50_000 + ["c"]]).shards[0]
+    found = near_spans(shard, Phrases.of_words([["a", "b"] * 100 + ["x", "c"]]), np.array([2]))
+    assert len(found.position) < 1000
+    assert found.position[found.edits == 1].tolist() == [99_800]
 
 
 def test_a_phrase_matches_between_any_punctuation_but_not_inside_a_word():

@@ -8,15 +8,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from selfrep_sa.arrays import I64, U32, Out, concatenated_ranges
+from selfrep_sa.arrays import I64, U32, Bool, Out, concatenated_ranges
 from selfrep_sa.index.phrases import Phrases
 from selfrep_sa.index.search import find_ranges
 from selfrep_sa.index.shard import Shard
 from selfrep_sa.jit import kernel
 
+_UNREACHED = -(1 << 32)
+
 
 class NearSpans(NamedTuple):
-    """A row for each place that is near a phrase. Of spans that are shifts of one another, the closest."""
+    """A row for each place that is near a phrase, except those amid a stutter that only repeat another.
+
+    Of spans that are shifts of one another, the closest.
+    """
 
     phrase: I64
     position: I64
@@ -32,17 +37,33 @@ def near_spans(shard: Shard, phrases: Phrases, most_edits: I64) -> NearSpans:
     begin, end = (phrases.lengths[owner] * k // (most_edits[owner] + 1) for k in (number, number + 1))
     low, high, _ = find_ranges(tokens, shard.order, ids, phrases.starts[owner] + begin, end - begin)
 
-    aligned = shard.order.suffixes[concatenated_ranges(low, high - low)] - np.repeat(begin, high - low)
     reach = int(most_edits.max(initial=0))
-    starts = np.clip(aligned[:, None] + np.arange(-reach, reach + 1), 0, len(tokens) - 1)
-    candidates = np.sort((np.repeat(owner, high - low)[:, None] << 32 | starts).ravel())
+    found_at = shard.order.suffixes[concatenated_ranges(low, high - low)]
+    piece, at = np.divmod(np.sort(np.repeat(np.arange(len(owner)), high - low) << 32 | found_at), 1 << 32)
+    new = ~_inside_stutter(piece, at, (end - begin)[piece], phrases.lengths[owner[piece]] + 2 * reach)
+    piece, at = piece[new], at[new]
+    starts = np.clip((at - begin[piece])[:, None] + np.arange(-reach, reach + 1), 0, len(tokens) - 1)
+    candidates = np.sort((owner[piece, None] << 32 | starts).ravel())
     phrase, position = np.divmod(candidates[np.diff(candidates, prepend=-1) > 0], 1 << 32)
 
     length, edits = np.zeros((2, len(phrase)), np.int64)
-    band = np.empty(2 * reach + 2, np.int64)
-    _align(tokens, ids, phrases.starts, phrases.lengths, most_edits, phrase, position, band, length, edits)
+    furthest = np.empty(2 * reach + 3, np.int64)
+    _align(
+        tokens, ids, phrases.starts, phrases.lengths, most_edits, phrase, position, furthest, length, edits
+    )
     found = NearSpans(*(column[length > 0] for column in (phrase, position, length, edits)))
     return NearSpans(*(column[_closest(found, most_edits)] for column in found))
+
+
+def _inside_stutter(piece: I64, at: I64, piece_length: I64, margin: I64) -> Bool:
+    """Places deep in a run of evenly overlapping ones, where the text around is as at the place before.
+
+    They can yield no new span, and aligning each would be quadratic.
+    """
+    gap = np.diff(at, prepend=0) * (np.diff(piece, prepend=-1) == 0)
+    run = np.cumsum((np.diff(gap, prepend=-1) != 0) | (gap == 0))
+    first, last = at[run.searchsorted(run)], at[run.searchsorted(run, "right") - 1]
+    return (gap > 0) & (gap <= piece_length) & (first <= at - margin) & (at + margin <= last)
 
 
 def _closest(found: NearSpans, most_edits: I64) -> I64:
@@ -66,33 +87,32 @@ def _align(
     most_edits: I64,
     phrases: I64,
     positions: I64,
-    band: Out[I64],
+    furthest: Out[I64],
     span_lengths: Out[I64],
     span_edits: Out[I64],
 ) -> None:
-    """Edit distance in a band, from each position to the best end within its document. O(length x edits).
+    """From each position, the shortest span of its document with the fewest edits (Landau and Vishkin).
 
-    After `row` words of the phrase, `band[k]` is their distance from the first `row + k - most` tokens.
+    `furthest[most + 1 + d]` is the most words of the phrase that align with `d` more tokens of the text.
     """
     for i in range(len(phrases)):
         phrase, text = ids[starts[phrases[i]] :], tokens[positions[i] :]
         length, most = lengths[phrases[i]], most_edits[phrases[i]]
-        far, available, best = most + 1, 0, 0
-        band[2 * most + 1] = far
-        for row in range(length + 1):
-            while available < row + most and text[available] != 0:
-                available += 1
-            best = far
-            for k in range(2 * most + 1):
-                taken, distance = row + k - most, far
-                if 0 <= taken <= available:
-                    distance = max(row, taken)
-                    if row and taken:
-                        distance = min(band[k] + (phrase[row - 1] != text[taken - 1]), band[k + 1] + 1)
-                        distance = min(distance, band[k - 1] + 1 if k else far)
-                band[k] = distance
-                if distance < best:
-                    best, span_lengths[i], span_edits[i] = distance, taken, distance
-            if best == far:
-                span_lengths[i] = 0
+        for k in range(2 * most + 3):
+            furthest[k] = _UNREACHED
+        for edits in range(most + 1):
+            below = _UNREACHED
+            for d in range(-edits, edits + 1):
+                same, above = furthest[most + 1 + d], furthest[most + 2 + d]
+                row = max(same, above + 1) if edits else 0
+                if same >= 0 and text[same + d] != 0:
+                    row = max(row, same + 1)
+                if below >= 0 and text[below + d - 1] != 0:
+                    row = max(row, below)
+                while 0 <= row < length and phrase[row] == text[row + d]:
+                    row += 1
+                below, furthest[most + 1 + d] = same, row
+                if row == length and not span_lengths[i]:
+                    span_lengths[i], span_edits[i] = length + d, edits
+            if span_lengths[i]:
                 break
