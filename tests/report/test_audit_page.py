@@ -42,8 +42,8 @@ def test_the_smallest_audits_have_a_report(summaries, evidence, tmp_path, capsys
 @pytest.mark.parametrize(
     ("evidence", "headline"),
     [
-        ({}, "The most repeated phrase:"),
-        ({"train": ORDINARY}, "Nothing stands out. The most repeated phrase:"),
+        ({}, "The top-ranked repeat:"),
+        ({"train": ORDINARY}, "Nothing stands out. The top-ranked repeat:"),
         ({"train": ORDINARY[:3] + ["other words"] * 500}, "One phrase stands out:"),
         ({"inputs": [f"{text} {k}" for k, text in enumerate(ORDINARY)]}, "Nothing stands out."),
     ],

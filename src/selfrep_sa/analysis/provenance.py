@@ -5,7 +5,7 @@ from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain
-from typing import Literal, Unpack
+from typing import Any, Literal, Unpack
 
 import numpy as np
 
@@ -256,7 +256,7 @@ def _hits(corpora: Sequence[Index], words: Sequence[Words], limit: int | None) -
         wanting = np.flatnonzero([limit is None or len(found) < limit for found in hits])
         # Most of a hit's time goes on unpacking and cutting its document, which threads can share.
         shares = [phrases.take(wanting[part]) for part in even_slices(len(wanting), _PHRASES_A_THREAD)]
-        located = chain.from_iterable(thread_map(partial(corpus.locate, limit=limit), shares))
-        for k, found in zip(wanting, located, strict=True):
+        located: list[Any] = thread_map(partial(corpus.locate, limit=limit), shares)
+        for k, found in zip(wanting, chain.from_iterable(located), strict=True):
             hits[k] = (*hits[k], *found)[:limit]
     return hits

@@ -14,7 +14,7 @@ _INSTEAD = "Instead of PHRASE"
 
 Summaries = Annotated[
     Path | None,
-    typer.Option(metavar="FILE", help="A system's summaries: how many have it, and how amplified it is."),
+    typer.Option(metavar="FILE", help="A system's summaries, to see what they repeat and amplify."),
 ]
 
 

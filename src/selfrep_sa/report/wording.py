@@ -6,12 +6,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
+import numpy as np
+
 from selfrep_sa.analysis.amplification import Amplification
 from selfrep_sa.analysis.audit import Audit, Finding, SystemAudit, TrainingCorpus
 from selfrep_sa.analysis.provenance import Count, Trace, Verdict
 from selfrep_sa.analysis.scores import Score
 from selfrep_sa.analysis.text_trace import Span, TextTrace
 from selfrep_sa.analysis.usage import Usage
+from selfrep_sa.analysis.variants import edits_allowed
 from selfrep_sa.index.hits import Hit
 from selfrep_sa.report.numbers import counted, percent
 from selfrep_sa.report.repeats import shortened
@@ -20,7 +23,7 @@ VERDICTS: dict[Verdict, str] = {
     "in-training": "the training data has it word for word",
     "near-variant": "the training data has it but for a word or two",
     "stitched": "the training data has it only in overlapping pieces",
-    "not-found": "none of these, in the corpora given",
+    "not-found": "the corpora given have neither it, a near variant nor all its pieces",
     "not-traced": "not in the training data word for word, and not examined further",
 }
 VERDICT_COLOURS: dict[Verdict, str] = {
@@ -51,17 +54,17 @@ class Answer:
 def answer(audit: Audit, system: SystemAudit, beside_slot: bool = True) -> Answer:
     overview = _overview(system.scores, audit.references.scores if audit.references else None)
     if not system.families:
-        copies = ", except what they copy from their inputs" if system.copied else ""
-        reason = f"No phrase of 4 words or more is in 3 summaries{copies}."
+        unsupported = " whose inputs lack it" if system.scores.novelty else ""
+        reason = f"No phrase of 4 words or more is in 3 summaries{unsupported}."
         return Answer(overview, "Nothing stands out.", None, reason)
     finding, suspects = leading(system.families, 1)[0], sum(family.suspect for family in system.families)
     explanation = explain(finding, system.scores.holders, beside_slot)
     if suspects:
         headline = f"{suspects:,} phrases stand out. The first:" if suspects > 1 else "One phrase stands out:"
     elif finding.amplification or finding.in_own_input is not None:
-        headline = "Nothing stands out. The most repeated phrase:"
+        headline = "Nothing stands out. The top-ranked repeat:"
     else:
-        headline = "The most repeated phrase:"
+        headline = "The top-ranked repeat:"
         if system is audit.systems[0]:
             explanation += " With inputs or training targets, artefacts can be told from ordinary phrases."
     return Answer(overview, headline, finding, explanation)
@@ -102,7 +105,8 @@ def origin_sentence(trace: Trace) -> str:
     if trace.verdict == "stitched":
         return f"The training data has it only in {len(trace.pieces):,} overlapping pieces."
     if trace.verdict == "not-found":
-        return "It is not in the corpora given, nor is a near variant."
+        searched = edits_allowed(np.array([len(trace.tokens)]))[0]
+        return f"It is not in the corpora given{', nor is a near variant' if searched else ''}."
     return "The training data does not have it word for word." if trace.counts else ""
 
 
@@ -111,7 +115,7 @@ def rate_sentence(usage: Usage) -> str:
     if found is None:
         return ""
     if found.ratio is None:
-        return "No training target has it."
+        return "No training target has it exactly."
     caveat = "" if found.flagged else ", which is not flagged"
     return f"The summaries use it {_times(found.ratio)} times as often as the training targets do{caveat}."
 
@@ -150,9 +154,9 @@ def records(hits: Sequence[Hit], occurrences: int, folder: str = "") -> str:
 
 
 def place(hit: Hit) -> str:
-    field = f", {hit.field}" if hit.field and hit.field not in ("text", hit.role) else ""
-    role = f" ({hit.role})" if hit.role != "text" else ""
-    return f"{hit.file}, {record_name(hit.record, hit.id)}{shortened(field, _LONGEST_NAME)}{role}"
+    """With the field's name; or, in a file that has no fields, the role."""
+    part = next((name for name in (hit.field, hit.role) if name not in ("", "text")), "")
+    return f"{hit.file}, {record_name(hit.record, hit.id)}" + (part and f", {shortened(part, _LONGEST_NAME)}")
 
 
 def record_name(record: int, identifier: str | None) -> str:
