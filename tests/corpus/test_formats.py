@@ -17,7 +17,7 @@ from saved_forms import FORMS, save
 
 from selfrep_sa import InputError
 from selfrep_sa.corpus import streams
-from selfrep_sa.corpus.formats import jsonl
+from selfrep_sa.corpus.formats import jsonl, jsontree
 from selfrep_sa.corpus.sources import open_sources
 
 RECORDS = [
@@ -126,14 +126,19 @@ def test_lines_equal_a_plain_split(tmp_path_factory, lines, data):
 @given(
     st.lists(st.one_of(st.text(st.characters()), st.none(), st.integers(), st.lists(st.text(), max_size=3)))
 )
-def test_arrow_and_python_parse_json_lines_alike(tmp_path_factory, values):
+def test_every_json_parser_agrees(tmp_path_factory, values):
     path = tmp_path_factory.getbasetemp() / "values.jsonl"
     path.write_text("".join(json.dumps({"text": value}) + "\n" for value in ["first", *values]))
     by_python = read(path, lists="each")
+    array = path.with_suffix(".json")
+    array.write_text(
+        json.dumps([{"text": value, "note": {"a": "},"}, "n": 1} for value in ["first", *values]])
+    )
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(streams, "BATCH_BYTES", 40)
         patch.setattr(jsonl, "ARROW_FROM_BYTES", 0)
-        assert read(path, lists="each") == by_python
+        patch.setattr(jsontree, "SAMPLE_RECORDS", 1)
+        assert read(path, lists="each") == read(array, lists="each") == by_python
 
 
 @pytest.mark.parametrize(

@@ -46,7 +46,7 @@ class Cleaned(Result):
     """Rows left at `review`, and so not applied."""
     scored_role: Role
     scored_every: int
-    """The scores are of every so-manieth record: 1, unless the corpus is large."""
+    """The scores are of every record, or for a large corpus of one in so many."""
     before: Score | None
     after: Score | None
     records: list[Any] = field(default_factory=list, repr=False, metadata=NOT_IN_JSON)
@@ -99,7 +99,7 @@ def apply_cleanup(
 
 
 class _Job:
-    """Reads each source once before it is rewritten: to pair parallel records, and to sample for the scores."""
+    """Reads each source before it is rewritten: to pair parallel records, and to sample for the scores."""
 
     def __init__(self, decisions: Decisions, sources: Sequence[Source]):
         self._decisions = decisions
@@ -142,7 +142,7 @@ class _Job:
     def _read(
         self, source: Source, planned: PlannedSource, spans: dict[Role, I64], leading_drops: dict[int, int]
     ) -> tuple[dict[str, dict[int, int]], dict[str, dict[int, str]]]:
-        """For each file, by its own record numbers: the row that drops a record, and the ids of those edited."""
+        """By each file's own record numbers: the row that drops a record, and the ids of those edited."""
         drops: dict[str, dict[int, int]] = {part.origin.name: {} for part in source.parts}
         ids: dict[str, dict[int, str]] = {part.origin.name: {} for part in source.parts}
         dropped = np.array(sorted(leading_drops), np.int64)
@@ -165,7 +165,9 @@ class _Job:
         return drops, ids
 
     def _sample(self, documents: Documents, spans: I64, going: list[bool], cut: list[bool]) -> None:
-        rows = np.flatnonzero((documents.records - 1) % self._every == 0)
+        rows = np.flatnonzero(
+            ((documents.records - 1) % self._every == 0) & (documents.texts.lengths <= SCORED_BYTES)
+        )
         items: Counter[int] = Counter()
         for row, record, text in zip(
             rows.tolist(), documents.records[rows].tolist(), documents.texts.take(rows), strict=True

@@ -12,13 +12,14 @@ import numpy as np
 from selfrep_sa.arrays import I64, Bool
 from selfrep_sa.cleanup.proposals import Action, Kind, Proposal
 from selfrep_sa.cleanup.recurring import MANY_DOCUMENTS, MIN_DOCUMENTS, Recurring, rows_with
-from selfrep_sa.cleanup.spool import is_among
+from selfrep_sa.cleanup.spool import distinct, is_among
 from selfrep_sa.cleanup.survey import Survey
 
 MOSTLY = 0.8
 MIN_WORDS = 6
 
 _EDGE_SENTENCES = 3
+_NOTICE_WORDS = 40
 _LONG_DOCUMENT_WORDS = 200
 _SPEECH = re.compile(r"^\w+( \w+)?:|\?$")
 
@@ -74,7 +75,7 @@ class Block:
     def variety(self) -> tuple[float, float]:
         """Distinct sentences before and after it, per document."""
         sides = (self.beside(-1), self.beside(1))
-        before, after = (len(np.unique(self.survey.sentences["exact"][rows[has]])) for rows, has in sides)
+        before, after = (len(distinct(self.survey.sentences["exact"][rows[has]])) for rows, has in sides)
         return before / self.documents, after / self.documents
 
     def near_edge(self, sentences: int) -> bool:
@@ -103,17 +104,19 @@ def _judge(block: Block, paraphrased: bool) -> tuple[Action, str]:
     """`keep` means not worth a row."""
     cues = sum(part.cued for part in block.parts)
     templated = any(part.templated for part in block.parts)
-    if cues and block.quoted < 0.5 and (len(block.parts) == 1 or 4 * cues >= len(block.parts)):
-        if len(block.parts) <= 3 * cues or max(block.variety) >= MOSTLY:
-            return "cut", "worded as a credit, notice or appeal to the reader"
+    # A story that several outlets carry is a block too, and may well have one cue in it.
+    sentences_a_cue = 4 if max(block.variety) >= MOSTLY else 2
+    if len(block.parts) <= sentences_a_cue * cues and block.quoted < MOSTLY:
+        return "cut", "worded as a credit, notice or appeal to the reader"
     if block.words < MIN_WORDS or block.documents < (MANY_DOCUMENTS if templated else MIN_DOCUMENTS):
         return "keep", ""
     lengths = block.survey.words[block.evidence[0]]
+    share = MOSTLY if block.words <= _NOTICE_WORDS else 1 - MOSTLY
     doubts = {
         "stands in quotation marks": block.quoted > 1 - MOSTLY,
         "its slot may hold content": templated,
         f"in fewer than {MANY_DOCUMENTS} unrelated documents": block.documents < MANY_DOCUMENTS,
-        "most of each document that has it": block.words > MOSTLY * np.median(lengths),
+        "much of each document that has it": block.words > share * np.median(lengths),
         "its surroundings repeat too": max(block.variety) < MOSTLY,
         "reads like dialogue": any(_SPEECH.search(part.text) for part in block.parts),
         "a formula that others word differently, so probably content": paraphrased,
@@ -156,7 +159,7 @@ def _paraphrased(survey: Survey, blocks: list[Block], counted: Bool) -> set[Bloc
     own = np.array([counted[sentences["document"][rows]].sum() for rows in longest.values()])
     loose = np.zeros(len(blocks), bool)
     for key in ("head", "tail"):
-        rows = rows_with(sentences, key, np.unique(models[key]))
+        rows = rows_with(sentences, key, distinct(models[key]))
         keys = np.sort(sentences[key][rows[counted[sentences["document"][rows]]]])
         loose |= (
             np.searchsorted(keys, models[key], "right") - np.searchsorted(keys, models[key]) > own / MOSTLY
@@ -165,7 +168,7 @@ def _paraphrased(survey: Survey, blocks: list[Block], counted: Bool) -> set[Bloc
 
 
 def _cut_companions(survey: Survey, verdicts: dict[Block, tuple[Action, str]]) -> None:
-    """A sentence that only ever stands between sure boilerplate, or between that and an edge, belongs to it."""
+    """In long documents, what keeps to the side of sure boilerplate belongs to it."""
     sure = [block.rows for block, (action, _) in verdicts.items() if action == "cut"]
     if not sure:
         return
@@ -178,6 +181,10 @@ def _cut_companions(survey: Survey, verdicts: dict[Block, tuple[Action, str]]) -
             touching.append(has & is_among(rows, cut))
             edge.append(~has)
         enclosed = (touching[0] & (touching[1] | edge[1])) | (edge[0] & touching[1])
-        lengths = survey.words[block.evidence[0]]
-        if enclosed.mean() >= MOSTLY and np.median(lengths) >= max(_LONG_DOCUMENT_WORDS, 3 * block.words):
-            verdicts[block] = "cut", "stands only amid other boilerplate"
+        attached = block.documents >= MANY_DOCUMENTS and any(
+            side.mean() >= MOSTLY and variety >= MOSTLY
+            for side, variety in zip(touching, block.variety[::-1], strict=True)
+        )
+        long = np.median(survey.words[block.evidence[0]]) >= max(_LONG_DOCUMENT_WORDS, 3 * block.words)
+        if long and (enclosed.mean() >= MOSTLY or (attached and block.quoted <= 1 - MOSTLY)):
+            verdicts[block] = "cut", "always stands beside other boilerplate"

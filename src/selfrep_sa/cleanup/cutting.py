@@ -38,7 +38,7 @@ class Cut(NamedTuple):
 def cut_value(value: Any, spans: Sequence[Span], above: Path = ()) -> tuple[Any, list[Cut]]:
     """Cut byte spans, sorted by start, from one document: a string, or a list that was read joined.
 
-    Nothing is cut if no word would be left. A list keeps its length, since other fields may be parallel to it.
+    Nothing is cut if no word would be left. A list keeps its length: other fields may be parallel to it.
     """
     spans = list(_disjoint(spans))
     starts, ends = [span.start for span in spans], [span.end for span in spans]

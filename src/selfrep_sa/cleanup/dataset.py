@@ -40,9 +40,9 @@ class Piece(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    """Documents that are not blank. An *example* is all the documents of one record, or of parallel records.
+    """Documents that are not blank. An *example* is all those of one record, or of parallel records.
 
-    Example `e` is the documents `members[bounds[e]:bounds[e + 1]]`, its input first. Test examples come first.
+    Example `e` is the documents `members[bounds[e]:bounds[e + 1]]`, input first. Test examples come first.
     """
 
     origins: tuple[Origin, ...]
@@ -95,7 +95,7 @@ class Dataset:
 
     @cached_property
     def item(self) -> I64:
-        """Each document's place among those of its field and record: 0, unless `lists="each"` made several."""
+        """Each document's place among those of its field and record: 0, except with `lists="each"`."""
         places = np.arange(len(self.members))
         new = np.diff(self.origin[self.members], prepend=-1) != 0
         new[self.bounds[:-1]] = True
@@ -152,4 +152,5 @@ def pieces_of_index(index: Index) -> Iterator[Piece]:
             for number in np.unique(numbers):
                 rows = np.flatnonzero(numbers == number)
                 records = catalog.records[part][rows]
-                yield Piece(Origin(*catalog.origins[number], shard.role), texts.take(rows), records, records)
+                source, file, field = catalog.origins[number]
+                yield Piece(Origin(source, file, field, shard.role), texts.take(rows), records, records)

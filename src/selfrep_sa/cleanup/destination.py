@@ -31,7 +31,7 @@ class Destination:
             target = Path(output, name).resolve()
             if target.is_relative_to(root.resolve()) or (target.exists() and target.samefile(root)):
                 raise InputError(
-                    f"the output {Path(output, name)} would be in place of or within the input; choose another -o"
+                    f"{Path(output, name)} would replace or lie within the input; choose another output"
                 )
             if root.is_dir() and target.exists():
                 raise InputError(f"{Path(output, name)} exists; remove it, or choose another output")

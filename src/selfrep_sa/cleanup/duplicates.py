@@ -9,13 +9,16 @@ import xxhash
 from selfrep_sa.arrays import I64, U8, Bool, concatenated_ranges, groups_of, offsets_of
 from selfrep_sa.cleanup.dataset import Dataset
 from selfrep_sa.cleanup.proposals import Action, Kind, Proposal
-from selfrep_sa.cleanup.similarity import BINS, THRESHOLD, jaccard
+from selfrep_sa.cleanup.similarity import THRESHOLD, agreement, jaccard
+from selfrep_sa.cleanup.spool import distinct, is_among
 from selfrep_sa.cleanup.survey import Survey
 from selfrep_sa.corpus.documents import ROLES
 
 NONE = -1
-_ROUNDS = 64
-_AGREEING_BINS = BINS // 2
+_LOW = 0xFFFFFFFF
+_CROWD = 32
+# A pair at the threshold agrees in 51 bins of 64, give or take 3.
+_POSSIBLE_BINS, _LIKELY_BINS = 36, 46
 _STOCK_ANSWER_WORDS = 20
 _SHOWN_BYTES = 200
 
@@ -56,7 +59,7 @@ def near_copies(survey: Survey, copies: I64) -> I64:
 
 
 def test_copies(survey: Survey) -> I64:
-    """For each training example, a test example with a like input; or target, if the test set has only those."""
+    """For each training example, a test example with a like input (or target, if it has only those)."""
     dataset = survey.dataset
     compared, is_test = dataset.firsts, dataset.is_test
     if (dataset.role[compared[is_test]] == ROLES.index("target")).all():
@@ -106,7 +109,7 @@ def _in_every_field(dataset: Dataset, ones: I64, others: I64, test: Callable[[I6
 
 
 def _similar(survey: Survey, ones: I64, others: I64) -> Bool:
-    similar = np.count_nonzero(survey.signatures[ones] == survey.signatures[others], axis=1) >= _AGREEING_BINS
+    similar = agreement(survey.signatures, ones, others) >= _POSSIBLE_BINS
     similar[similar] = jaccard(survey.dataset.texts, ones[similar], others[similar]) >= THRESHOLD
     return similar
 
@@ -114,32 +117,48 @@ def _similar(survey: Survey, ones: I64, others: I64) -> Bool:
 def _matches(signed: U8, may_lead: Bool, may_follow: Bool, alike: Callable[[I64, I64], Bool]) -> I64:
     """For each example an earlier one that is `alike`, among those with a band in common.
 
-    Each round compares the rest of every bucket with its first member only, so a huge bucket costs linear time.
+    Each round compares the rest of a bucket with its first member. A crowded bucket comes from text that many
+    records share, and is given up after a round without a match: its true pairs share other bands too.
     """
-    found = np.full(len(signed), NONE)
-    examples = np.flatnonzero(may_lead | may_follow)
-    buckets, members = [], []
-    for band, keys in enumerate(signed.view(np.uint32).T):
-        packed = np.sort(keys[examples].astype(np.uint64) << 32 | examples.astype(np.uint64))
-        same = np.diff(packed >> 32) == 0
-        shared = packed[np.append(same, False) | np.append(False, same)] if len(packed) else packed
-        buckets.append((shared >> 32).astype(np.int64) | band << 32)
-        members.append((shared & 0xFFFFFFFF).astype(np.int64))
-    bucket, member = np.concatenate(buckets), np.concatenate(members)
-    tried, kept = np.zeros(0, np.int64), np.zeros(len(signed), bool)
-    for _ in range(_ROUNDS):
+    bucket, member = _buckets(signed, np.flatnonzero(may_lead | may_follow))
+    found, kept, tried = np.full(len(signed), NONE), np.zeros(len(signed), bool), np.zeros(0, np.int64)
+    best = np.zeros(len(signed), np.int64)
+    for _ in range(_CROWD):
         first = np.diff(bucket, prepend=-1) != 0
-        leader = member[first][np.cumsum(first) - 1]
+        bucket = np.cumsum(first) - 1
+        leader = member[first][bucket]
         live = ~first & may_lead[leader]
         if not live.any():
             break
         asking = live & may_follow[member] & ~kept[member]
-        pairs = np.setdiff1d(leader[asking] << 32 | member[asking], tried)
-        tried = np.concatenate([tried, pairs])
-        pairs = pairs[alike(pairs >> 32, pairs & 0xFFFFFFFF)]
-        for model, example in zip((pairs >> 32).tolist(), (pairs & 0xFFFFFFFF).tolist(), strict=True):
+        pairs = distinct(member[asking] << 32 | leader[asking])
+        pairs = _promising(signed, pairs[~is_among(pairs, tried)], best)
+        tried = distinct(tried, pairs)
+        pairs = pairs[alike(pairs & _LOW, pairs >> 32)]
+        for example, model in zip((pairs >> 32).tolist(), (pairs & _LOW).tolist(), strict=True):
             if found[model] == found[example] == NONE:
                 found[example], kept[model] = model, True
-        live &= found[member] == NONE
+        matched = np.bincount(bucket, found[member] == leader)
+        live &= (found[member] == NONE) & (np.bincount(bucket) <= _CROWD * (1 + matched))[bucket]
         bucket, member = bucket[live], member[live]
     return found
+
+
+def _buckets(signed: U8, examples: I64) -> tuple[I64, I64]:
+    """The examples that share a band with another, sorted by bucket and then by number."""
+    buckets, members = [], []
+    for band, keys in enumerate(signed.view(np.int32).T):
+        packed = np.sort(keys[examples].astype(np.int64) << 32 | examples)
+        same = np.diff(packed >> 32) == 0
+        shared = packed[(np.append(same, False) | np.append(False, same))[: len(packed)]]
+        buckets.append(shared >> 32 & _LOW | band << 32)
+        members.append(shared & _LOW)
+    return np.concatenate(buckets), np.concatenate(members)
+
+
+def _promising(signed: U8, pairs: I64, best: I64) -> I64:
+    """The likely pairs, and those that raise their example's `best` agreement so far, which is updated."""
+    agreeing = agreement(signed, pairs >> 32, pairs & _LOW)
+    better = agreeing > best[pairs >> 32]
+    np.maximum.at(best, pairs >> 32, agreeing)
+    return pairs[(agreeing >= _LIKELY_BINS) | (better & (agreeing == best[pairs >> 32]))]

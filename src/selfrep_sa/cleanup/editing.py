@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import IO, Any
@@ -12,14 +13,16 @@ import numpy as np
 from selfrep_sa.arrays import I64
 from selfrep_sa.cleanup.cutting import Cut, Span, cut_value
 from selfrep_sa.cleanup.plan_file import Decisions
+from selfrep_sa.cleanup.spool import distinct
 from selfrep_sa.corpus.cells import as_text, is_list
 from selfrep_sa.corpus.documents import ROLES, Role
 from selfrep_sa.corpus.fields import Field, Layout, field_name
 from selfrep_sa.corpus.formats.table import dig
 from selfrep_sa.corpus.sources import Part
 
+_ENCODER = json.JSONEncoder(ensure_ascii=False, default=str)
 # Legal in JSON, but `str.splitlines` and some editors would break the line there.
-_ESCAPES = {point: f"\\u{point:04x}" for point in (0x85, 0x2028, 0x2029)}
+_LINE_ENDS = re.compile("[\x85\u2028\u2029]")
 
 
 @dataclass(frozen=True)
@@ -39,13 +42,12 @@ class Places:
         spans = _with_rows([each.spans for each in edits], 6)
         drops = _with_rows([each.drops for each in edits], 2)
         # Of spans that start together the longest comes first, so the others are covered by it.
-        self._spans = spans[np.lexsort((-spans[:, 5], *spans[:, 4::-1].T))]
-        self._drops = drops[np.lexsort(drops.T[::-1])]
+        self._spans = np.asfortranarray(spans[np.lexsort((-spans[:, 5], *spans[:, 4::-1].T))])
+        self._drops = np.asfortranarray(drops[np.lexsort(drops.T[::-1])])
 
     def spans(self, source: int, role: Role) -> I64:
         """Rows of (record, item, start, end, row), sorted."""
-        spans = _equal(_equal(self._spans, source), ROLES.index(role))
-        return np.asfortranarray(spans)
+        return _equal(_equal(self._spans, source), ROLES.index(role))
 
     def drops(self, source: int) -> dict[int, int]:
         """The first row that drops each record."""
@@ -91,8 +93,8 @@ class Log:
         if self.file is None:
             self.entries.append(entry)
             return
-        line = json.dumps(entry, ensure_ascii=False, default=str)
-        self.file.write((line if line.isascii() else line.translate(_ESCAPES)) + "\n")
+        line = _ENCODER.encode(entry)
+        self.file.write(_LINE_ENDS.sub(lambda end: f"\\u{ord(end[0]):04x}", line) + "\n")
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,7 +111,7 @@ class Editor:
     @property
     def touched(self) -> I64:
         records = [self.spans[role][:, 0] for _, role in self.layout.texts]
-        return np.unique(np.concatenate([np.fromiter(self.drops, np.int64), *records]))
+        return distinct(np.fromiter(self.drops, np.int64), *records)
 
     def __call__(self, number: int, record: Any) -> dict[Field, Any] | None:
         file = self.part.origin.name

@@ -35,7 +35,7 @@ def plan_cleanup(
     families: Iterable[int | str] | int | str = (),
     **reading: Unpack[ReadOptions],
 ) -> CleanupPlan:
-    """Propose what to cut from training data: files, data in memory, or a stored index of them. Nothing is changed.
+    """Propose what to cut from training data: files, a stored index of them, or data in memory.
 
     `test` adds the records that overlap a test set. `from_audit`, an audit's report.json, adds the sentences
     behind its suspect families, or behind the `families` given by rank or by words.

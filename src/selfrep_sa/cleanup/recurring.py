@@ -15,6 +15,7 @@ from selfrep_sa.cleanup import spool
 from selfrep_sa.cleanup.cues import has_cue
 from selfrep_sa.cleanup.dataset import TEST
 from selfrep_sa.cleanup.sentences import Sentences, split_sentences
+from selfrep_sa.cleanup.spool import distinct, is_among
 from selfrep_sa.cleanup.survey import Survey
 from selfrep_sa.cleanup.words import Words
 from selfrep_sa.corpus.gather import gather_spans
@@ -35,7 +36,7 @@ _VARIANTS_TRIED = 2000
 
 @dataclass(frozen=True)
 class Wording:
-    """One spelling of a sentence. `pattern` is its words with `SLOT` for each slot; `fillers` are the slots' bytes."""
+    """One spelling of a sentence. `pattern` has `SLOT` for each slot; `fillers` are the slots' bytes."""
 
     text: str
     words: tuple[str, ...]
@@ -60,26 +61,26 @@ class Recurring:
 
 
 def find_recurring(survey: Survey, counted: Bool) -> list[Recurring]:
-    """Those in at least `MIN_DOCUMENTS` of the `counted` documents. Hashes gather them; their words decide."""
+    """Those in at least `MIN_DOCUMENTS` of the `counted` documents. Hashes gather them; words decide."""
     sentences = survey.sentences
     exact, shaped = (_frequent(sentences, key, counted) for key in ("exact", "shape"))
-    rows = np.union1d(rows_with(sentences, "exact", exact), rows_with(sentences, "shape", shaped))
+    rows = distinct(rows_with(sentences, "exact", exact), rows_with(sentences, "shape", shaped))
     rows = rows[survey.dataset.source[sentences["document"][rows]] != TEST]
     found = sentences[rows]
-    plain = np.isin(found["exact"], exact) & (found["words"] <= _MAX_WORDS)
-    slotted = np.isin(found["shape"], shaped) & _is_template(found)
+    plain = is_among(found["exact"], exact) & (found["words"] <= _MAX_WORDS)
+    slotted = is_among(found["shape"], shaped) & _is_template(found)
     # A wording common enough to stand alone gets a row of its own.
-    slotted &= ~np.isin(found["exact"], _frequent(found[plain], "exact", counted, MANY_DOCUMENTS))
+    slotted &= ~is_among(found["exact"], _frequent(found[plain], "exact", counted, MANY_DOCUMENTS))
     rows, slotted = rows[plain | slotted], slotted[plain | slotted]
     spellings, spelled = wordings(survey, rows)
     numbers: dict[tuple[str, ...], int] = {}
     keys = [[numbers.setdefault(key, len(numbers)) for key in (w.words, w.pattern)] for w in spellings]
     group = np.array(keys, np.int64).reshape(-1, 2)[spelled, slotted.astype(np.int64)]
-    recurring = [recurring_of(rows[members], spellings, spelled[members]) for _, members in groups_of(group)]
+    recurring = [_recurring_of(rows[members], spellings, spelled[members]) for _, members in groups_of(group)]
     return _with_variants(survey, recurring)
 
 
-def recurring_of(rows: I64, spellings: list[Wording], spelled: I64) -> Recurring:
+def _recurring_of(rows: I64, spellings: list[Wording], spelled: I64) -> Recurring:
     used = [spellings[number] for number, _ in Counter(spelled.tolist()).most_common()]
     usual = used[0]
     templated = any(wording.words != usual.words for wording in used)
@@ -93,24 +94,25 @@ def wordings(survey: Survey, rows: I64) -> tuple[list[Wording], I64]:
     numbers: dict[str, int] = {}
     spelled = np.empty(len(rows), np.int64)
     for part in budget_slices(offsets_of(ends - starts), BATCH_BYTES):
-        distinct, ids = intern(Texts(*gather_spans(survey.dataset.texts.data, starts[part], ends[part])))
-        new = [numbers.setdefault(text, len(numbers)) for text in distinct.slice(1, len(distinct))]
+        texts, ids = intern(Texts(*gather_spans(survey.dataset.texts.data, starts[part], ends[part])))
+        new = [numbers.setdefault(text, len(numbers)) for text in texts.slice(1, len(texts))]
         spelled[part] = np.array(new)[ids - 1]
     return list(_parsed(list(numbers))), spelled
 
 
 def rows_with(sentences: Sentences, key: str, values: I64) -> I64:
+    """The sentences whose `key` is one of the sorted `values`."""
     return np.concatenate(
         [start + np.flatnonzero(_among(chunk[key], values)) for start, chunk in spool.chunks(sentences)]
     )
 
 
 def _among(keys: I64, values: I64) -> Bool:
-    """`np.isin`, after a table of the hashes' top bits has ruled out most."""
+    """`is_among`, after a table of the hashes' top bits has ruled out most."""
     table = np.zeros(1 << 22, bool)
     table[values >> 42] = True
     found = table[keys >> 42]
-    found[found] = np.isin(keys[found], values)
+    found[found] = is_among(keys[found], values)
     return found
 
 
@@ -132,13 +134,13 @@ def _frequent(sentences: Sentences, key: str, counted: Bool, least: int = MIN_DO
             documents.append(chunk["document"][wanted])
         hashes = np.concatenate(keys)
         ordered = np.sort(hashes)
-        often = _among(hashes, np.unique(ordered[least - 1 :][ordered[least - 1 :] == ordered[: 1 - least]]))
-        distinct, counts = distinct_counts(hashes[often], np.concatenate(documents)[often])
-        frequent.append(distinct[counts >= least])
-    return np.concatenate(frequent)
+        often = _among(hashes, distinct(ordered[least - 1 :][ordered[least - 1 :] == ordered[: 1 - least]]))
+        shared, counts = _distinct_counts(hashes[often], np.concatenate(documents)[often])
+        frequent.append(shared[counts >= least])
+    return distinct(*frequent)
 
 
-def distinct_counts(keys: I64, values: I64) -> tuple[I64, I64]:
+def _distinct_counts(keys: I64, values: I64) -> tuple[I64, I64]:
     """Each distinct key, and how many distinct values go with it."""
     order = np.lexsort((values, keys))
     keys, values = keys[order], values[order]
@@ -151,7 +153,7 @@ def _parsed(spellings: list[str]) -> Iterator[Wording]:
     texts = Texts.of(spellings)
     for part in budget_slices(texts.offsets, BATCH_BYTES):
         words = Words.of(texts.slice(part.start, part.stop))
-        folded = words.spell(0, len(words.ids))
+        folded = [words.folded[word] for word in words.ids.tolist()]
         slots, edges, before = split_sentences(words)[1].tolist(), words.edges.tolist(), words.before.tolist()
         for number, offset in enumerate(words.texts.offsets[:-1].tolist()):
             pattern: list[str] = []
@@ -184,21 +186,19 @@ def _with_variants(survey: Survey, recurring: list[Recurring]) -> list[Recurring
     ]
     if not hosts:
         return recurring
-    taken = np.concatenate([r.rows for r in recurring])
+    taken = distinct(*(r.rows for r in recurring))
     models = sentences[np.concatenate([recurring[number].rows for number in hosts])]
-    strays = np.union1d(*(rows_with(sentences, key, np.unique(models[key])) for key in ("head", "tail")))
-    strays = np.setdiff1d(strays[survey.dataset.source[sentences["document"][strays]] != TEST], taken)
+    strays = distinct(*(rows_with(sentences, key, distinct(models[key])) for key in ("head", "tail")))
+    strays = strays[(survey.dataset.source[sentences["document"][strays]] != TEST) & ~is_among(strays, taken)]
     found, free = sentences[strays], np.ones(len(strays), bool)
     for number in hosts:
         host = recurring[number]
         own = sentences[host.rows]
-        near = free & (np.isin(found["head"], own["head"]) | np.isin(found["tail"], own["tail"]))
-        near = np.flatnonzero(near & (abs(found["fixed"] - host.fixed_words) <= 3))[:_VARIANTS_TRIED]
+        alike = free & (np.isin(found["head"], own["head"]) | np.isin(found["tail"], own["tail"]))
+        near = np.flatnonzero(alike & (abs(found["fixed"] - host.fixed_words) <= 3))[:_VARIANTS_TRIED]
         spellings, spelled = wordings(survey, strays[near])
         ratios = [SequenceMatcher(None, host.wording.pattern, w.pattern, False).ratio() for w in spellings]
         near = near[np.array(ratios)[spelled] >= _VARIANT_SIMILARITY]
         free[near] = False
-        recurring[number] = Recurring(
-            np.union1d(host.rows, strays[near]), host.text, host.wording, True, True
-        )
+        recurring[number] = Recurring(distinct(host.rows, strays[near]), host.text, host.wording, True, True)
     return recurring

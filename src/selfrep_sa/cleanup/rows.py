@@ -8,6 +8,7 @@ from selfrep_sa.arrays import concatenated_ranges
 from selfrep_sa.cleanup.dataset import Dataset
 from selfrep_sa.cleanup.plan import Edits, Excerpt, Loss, PlanRow
 from selfrep_sa.cleanup.proposals import Proposal
+from selfrep_sa.cleanup.spool import distinct
 from selfrep_sa.cleanup.survey import Survey
 from selfrep_sa.corpus.documents import ROLES
 
@@ -32,7 +33,7 @@ def plan_rows(dataset: Dataset, proposals: Sequence[Proposal], tag: str, all_wor
         else:
             starts, ends = proposal.starts, proposal.ends
             documents = np.searchsorted(offsets, starts, "right") - 1
-            count = len(np.unique(documents))
+            count = len(distinct(documents))
             where = (
                 column[documents] for column in (dataset.source, dataset.role, dataset.record, dataset.item)
             )
@@ -62,7 +63,7 @@ def plan_rows(dataset: Dataset, proposals: Sequence[Proposal], tag: str, all_wor
 
 def loss_of(survey: Survey, proposals: Sequence[Proposal], all_words: int) -> Loss:
     dataset = survey.dataset
-    examples = np.unique(np.concatenate([np.zeros(0, np.int64), *(p.examples for p in proposals)]))
+    examples = distinct(np.zeros(0, np.int64), *(p.examples for p in proposals))
     dropped = np.zeros(len(dataset.texts), bool)
     dropped[dataset.members[concatenated_ranges(dataset.bounds[examples], dataset.sizes[examples])]] = True
     words = int(survey.words[dropped].sum())

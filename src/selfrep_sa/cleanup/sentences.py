@@ -7,39 +7,46 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from selfrep_sa.arrays import I64, U8, U32, Out
+from selfrep_sa.arrays import I64, U8, U32, Out, offsets_of
 from selfrep_sa.cleanup.words import CAPITAL, CONNECTOR, LOWER, NUMBER, SHORTENED, STARTER, TELLING, Words
 from selfrep_sa.corpus.boundaries import GAP, space_classes
 from selfrep_sa.jit import helper, kernel
 
+_PLACES = ("document", "start", "end", "words", "quoted")
+_KEYS = ("exact", "shape", "head", "tail", "fixed", "telling")
+_SMALL = ("words", "quoted", "fixed", "telling")
+
 Sentences = NDArray[Any]
-_COUNTS = ("words", "fixed", "quoted", "telling")
-_NUMBERS = ("document", "start", "end", "exact", "shape", "head", "tail")
-SENTENCE = np.dtype([(name, np.int64) for name in _NUMBERS] + [(name, np.int32) for name in _COUNTS])
-"""`start` and `end` are bytes. `exact` hashes the words, `head` and `tail` the first and last few of them, and
-`shape` the `fixed` words: those that are in no *slot*, a run of names, numbers or addresses. `quoted` counts words
-within quotation marks, and `telling` those among the first few that suggest a label."""
+SENTENCE = np.dtype([(name, np.int32 if name in _SMALL else np.int64) for name in _PLACES + _KEYS])
+"""`start` and `end` count bytes, and `quoted` the words within quotation marks.
+
+`exact` hashes the words, `head` and `tail` the first and last few, and `shape` the `fixed` ones: those in no
+*slot*, a run of names, numbers or addresses. `telling` counts the opening words that suggest a label.
+"""
 
 END_WORDS = 4
 LABEL_WORDS = 12
+QUOTE_SENTENCES = 8
+"""An opening quotation mark that nothing closes holds for so many."""
 
-_WIDTH = len(_NUMBERS) + len(_COUNTS)
-_QUOTE_SENTENCES = 8
 _MULTIPLIER = -0x61C8864680B583EB
-_OTHER, _SPACE, _BREAK, _STOP, _WIDE_STOP, _PAUSE, _OPENER, _CLOSER, _QUOTE, _BRACKET, _TAG = range(11)
+_AT = ord("@")
+_OTHER, _SPACE, _BREAK, _TAG, _OPENER, _PAUSE, _STOP, _WIDE_STOP, _BRACKET, _CLOSER, _QUOTE = range(11)
+_NEVER, _UNLESS_LOWER, _UNLESS_SHORTENED, _ALWAYS = range(4)
 
 
 def split_sentences(words: Words) -> tuple[Sentences, U8]:
     """The sentences of the texts, and for each token whether it is in a slot."""
-    rows = np.empty(_WIDTH * len(words.ids), np.int64)
-    slots = np.empty(len(words.ids), np.uint8)
-    data, offsets = words.texts.data, words.texts.offsets
-    count = _split(
-        data, offsets, words.edges, words.before, words.ids, words.hashes, words.traits, _marks(), slots, rows
-    )
+    data, traits = words.texts.data, words.traits[words.ids]
+    room = np.empty(len(_PLACES) * len(traits), np.int64)
+    count = _split(data, words.texts.offsets, words.edges, words.before, traits, _marks(), room)
+    places = room[: len(_PLACES) * count].reshape(count, len(_PLACES))
+    firsts = offsets_of(places[:, _PLACES.index("words")])
+    slots, keys = np.zeros(len(traits), np.uint8), np.empty((count, len(_KEYS)), np.int64)
+    _describe(data, words.edges, words.hashes[words.ids], traits, firsts, slots, keys.ravel())
     sentences = np.empty(count, SENTENCE)
-    for column, name in enumerate(_NUMBERS + _COUNTS):
-        sentences[name] = rows[column : _WIDTH * count : _WIDTH]
+    for name, column in zip(_PLACES + _KEYS, [*places.T, *keys.T], strict=True):
+        sentences[name] = column
     return sentences, slots
 
 
@@ -49,14 +56,14 @@ def _marks() -> U8:
     marks[space_classes() == GAP] = _SPACE
     kinds = {
         _BREAK: "\n\r\x85\u2028\u2029",
+        _TAG: "<",
+        _OPENER: "“«„「『",
+        _PAUSE: ",;:",
         _STOP: ".!?…।؟։۔",
         _WIDE_STOP: "。！？｡",
-        _PAUSE: ",;:",
-        _OPENER: "“«„「『",
+        _BRACKET: ")]）’'",
         _CLOSER: "”»」』",
         _QUOTE: '"',
-        _BRACKET: ")]）’'",
-        _TAG: "<",
     }
     for kind, characters in kinds.items():
         marks[[*map(ord, characters)]] = kind
@@ -67,12 +74,76 @@ def _marks() -> U8:
 def _mark(data: U8, at: int, marks: U8) -> tuple[int, int]:
     """The kind of the character at `at`, and where the next starts."""
     point = np.int64(data[at])
-    width = 1 + (point >= 0xC0) + (point >= 0xE0) + (point >= 0xF0)
+    width = 1 + int(point >= 0xC0) + int(point >= 0xE0) + int(point >= 0xF0)
     if width > 1:
         point &= 0x7F >> width
         for byte in range(1, width):
             point = point << 6 | data[at + byte] & 0x3F
-    return marks[point], at + width  # type: ignore[return-value]
+    return marks[point], at + width
+
+
+@helper
+def _read_gap(data: U8, at: int, stop: int, marks: U8, quote: int) -> tuple[int, int, int, int, int, int]:
+    """What lies between two words. A sentence may end at a line break, or after a stop and its closing marks.
+
+    Returns when one does, the last place where, and where the next would start; where the first and the last
+    character other than white space start and end; and the sentences for which a quotation stays open.
+    """
+    ends, end, restart, lead, solid, pending, spaced = _NEVER, at, stop, at, at, _NEVER, False
+    while at < stop:
+        kind, after = _mark(data, at, marks)
+        white = _SPACE <= kind <= _BREAK
+        if kind == _QUOTE and after == stop and (spaced or not quote):
+            kind = _OPENER
+        if kind == _BREAK:
+            pending = _ALWAYS if pending or ends >= _UNLESS_SHORTENED else _UNLESS_LOWER
+        if pending and (white or kind == _TAG or (pending == _ALWAYS and kind < _PAUSE)):
+            ends, end, restart, pending = max(ends, pending), solid, at, _NEVER
+        if kind == _WIDE_STOP:
+            pending = _ALWAYS
+        elif pending != _ALWAYS and kind >= _PAUSE:
+            # After “Why?” or an ellipsis, a lower-case word continues the sentence.
+            first_stop = _UNLESS_SHORTENED if kind == _STOP else _NEVER
+            pending = _UNLESS_LOWER if pending and kind != _PAUSE else first_stop
+        if kind == _OPENER or kind >= _CLOSER:
+            quote = QUOTE_SENTENCES if kind == _OPENER else 0
+        if white:
+            spaced, restart, lead = True, after if restart == at else restart, after if lead == at else lead
+        else:
+            solid = after
+        at = after
+    if pending == _ALWAYS:
+        ends, end, restart = _ALWAYS, solid, stop
+    return ends, end, restart, lead, solid, quote
+
+
+@kernel
+def _split(data: U8, offsets: I64, edges: U32, before: I64, traits: U8, marks: U8, rows: Out[I64]) -> int:
+    """One pass over the gaps around tokens. Sentences hold every token, and no white space at either end."""
+    count = 0
+    for text in range(len(offsets) - 1):
+        first, last = before[text], before[text + 1]
+        start = quote = quoted = 0
+        for token in range(first, last + (last > first)):
+            opening = token == before[text]
+            gap = int(offsets[text] if opening else edges[2 * token - 1])
+            stop = int(offsets[text + 1] if token == last else edges[2 * token])
+            if opening or token == last or stop - gap != 1 or data[gap] != 32:
+                ends, end, restart, lead, solid, quote = _read_gap(data, gap, stop, marks, quote)
+                if opening:
+                    start, ends = lead, _NEVER
+                elif token == last:
+                    end, ends = solid, _ALWAYS
+                elif ends == _UNLESS_LOWER and traits[token] & LOWER:
+                    ends = _NEVER
+                elif ends == _UNLESS_SHORTENED and data[gap] == 46 and traits[token - 1] & SHORTENED:
+                    ends *= traits[token] & (STARTER | LOWER) == STARTER  # "U.S. The", but not "Sen. Warren"
+                if ends:
+                    row = rows[5 * count :]
+                    row[0], row[1], row[2], row[3], row[4] = text, start, end, token - first, quoted
+                    count, first, start, quote, quoted = count + 1, token, restart, max(quote - 1, 0), 0
+            quoted += quote > 0
+    return count
 
 
 @helper
@@ -80,109 +151,44 @@ def _mix(mixed: int, word: int) -> int:
     return (mixed ^ mixed >> 29 ^ word) * _MULTIPLIER
 
 
+@helper
+def _find_slots(data: U8, edges: U32, traits: U8, first: int, last: int, slots: U8) -> None:
+    """Numbers, capitalised words and addresses, with what is written against them or joins two of them."""
+    slots[first] = traits[first] & NUMBER != 0
+    for token in range(first + 1, last):
+        gap, start = np.int64(edges[2 * token - 1]), np.int64(edges[2 * token])
+        joined = 0 < start - gap <= 3 and 32 not in (data[gap], data[gap + start >> 1], data[start - 1])
+        name = traits[token] & (CAPITAL | TELLING) == CAPITAL
+        address = start > gap and data[start - 1] == _AT
+        if name or address or traits[token] & NUMBER or (joined and slots[token - 1]):
+            back = token - 1
+            while back > max(first, token - 3) and not slots[back] and traits[back] & CONNECTOR:
+                back -= 1
+            # A first word is capitalised anyway; it counts as a name only before another.
+            leads = name and back == first and traits[back] & (CAPITAL | TELLING) == CAPITAL
+            for word in range(back if slots[back] or leads or (address and joined) else token, token + 1):
+                slots[word] = 1
+
+
 @kernel
-def _split(
-    data: U8, offsets: I64, edges: U32, before: I64, ids: U32, hashes: I64, traits: U8, marks: U8,
-    slots: Out[U8], rows: Out[I64],
-) -> int:  # fmt: skip
-    """One pass over the gaps between tokens. A sentence ends at a line break or a stop, with its closing marks."""
-    count = 0
-    for text in range(len(offsets) - 1):
-        first, last = before[text], before[text + 1]
-        start, quote, quoted = offsets[text], 0, 0
-        for token in range(first, last + (last > first)):
-            # The gap before `token`; at `last`, the end of the text.
-            gap = np.int64(edges[2 * token - 1]) if token > before[text] else offsets[text]
-            stop = np.int64(edges[2 * token]) if token < last else offsets[text + 1]
-            trait = traits[ids[token]] if token < last else 0
-            previous = traits[ids[token - 1]] if token > before[text] else 0
-            spaced, ends, end, restart = True, False, gap, stop
-            if stop - gap != 1 or data[gap] != 32 or token == last or token == before[text]:
-                at, spaced, stops, closed, ended, solid, wide = gap, False, 0, False, False, gap, False
-                while at < stop:
-                    kind, after = _mark(data, at, marks)
-                    white = kind == _SPACE or kind == _BREAK  # noqa: SIM109
-                    opens = kind == _OPENER or (kind == _QUOTE and (after == stop and (spaced or not quote)))
-                    trails = _STOP <= kind <= _BRACKET and not opens
-                    if white and at == start:
-                        start = after
-                    if not ended and (
-                        kind == _BREAK or (stops and (white or kind == _TAG)) or (wide and not trails)
-                    ):
-                        # "Sen. Warren" and "“Why?” he asked" go on; so does a line wrapped in mid-sentence.
-                        shortened = previous & SHORTENED and stops == 1 and data[gap] == 46 and not closed
-                        if wide or (kind == _BREAK and (stops or not trait & LOWER)):
-                            ended = True
-                        elif trait & LOWER:
-                            ended = stops == 1 and not (shortened or closed)
-                        else:
-                            ended = not shortened or trait & STARTER != 0
-                        end, restart, stops = solid, at, 0
-                    if ended and white and at == restart:
-                        restart = after
-                    if kind == _STOP or kind == _WIDE_STOP:  # noqa: SIM109
-                        stops, wide = stops + 1, wide or kind == _WIDE_STOP
-                    elif kind == _PAUSE:
-                        stops = 0
-                    elif _OPENER <= kind <= _QUOTE:
-                        quote = _QUOTE_SENTENCES * opens
-                    closed = closed or _CLOSER <= kind <= _BRACKET
-                    spaced = spaced or white
-                    solid = solid if white else after
-                    at = after
-                ends = ended or wide
-                if token == last or not ended:
-                    end, restart = solid, stop
-            if token > first and (ends or token == last):
-                exact = shape = head = tail = fixed = telling = 0
-                for word in range(first, token):
-                    value = hashes[ids[word]]
-                    exact = _mix(exact, value)
-                    if word < first + END_WORDS:
-                        head = exact
-                    if word >= token - END_WORDS:
-                        tail = _mix(tail, value)
-                    if not slots[word]:
-                        shape, fixed = _mix(shape, value), fixed + 1
-                    elif word == first or not slots[word - 1]:
-                        shape = _mix(shape, 1)
-                    telling += word < first + LABEL_WORDS and traits[ids[word]] & TELLING != 0
-                row = rows[_WIDTH * count :]
-                row[0], row[1], row[2], row[3], row[4], row[5], row[6] = (
-                    text,
-                    start,
-                    end,
-                    exact,
-                    shape,
-                    head,
-                    tail,
-                )
-                row[7], row[8], row[9], row[10] = token - first, fixed, quoted, telling
-                count, first, start, quote, quoted = count + 1, token, restart, max(quote - 1, 0), 0
-            if token < last:
-                quoted += quote > 0
-                inside = token > first
-                slot = trait & NUMBER or (inside and trait & CAPITAL and not trait & TELLING)
-                slot = slot or (
-                    inside and stop > gap and (data[stop - 1] == 64 or (slots[token - 1] and not spaced))
-                )
-                slots[token] = slot != 0
-                if slot and inside:
-                    # A name takes in the first word of its sentence, and the "and" or "in" after another name.
-                    back = token - 1
-                    while (
-                        back > first
-                        and not slots[back]
-                        and back > token - 3
-                        and traits[ids[back]] & CONNECTOR
-                    ):
-                        back -= 1
-                    leads = (
-                        traits[ids[back]] & (CAPITAL | TELLING) == CAPITAL
-                        and back == first
-                        and trait & CAPITAL
-                    )
-                    if slots[back] or leads or data[stop - 1] == 64 and not spaced:
-                        for word in range(back, token):
-                            slots[word] = 1
-    return count
+def _describe(
+    data: U8, edges: U32, hashes: I64, traits: U8, firsts: I64, slots: Out[U8], rows: Out[I64]
+) -> None:
+    """The slots and keys of each sentence, in time linear in its words."""
+    for sentence in range(len(firsts) - 1):
+        first, last = firsts[sentence], firsts[sentence + 1]
+        _find_slots(data, edges, traits, first, last, slots)
+        exact = shape = head = tail = fixed = telling = 0
+        for token in range(first, last):
+            exact = _mix(exact, hashes[token])
+            if token < first + END_WORDS:
+                head = exact
+            if token >= last - END_WORDS:
+                tail = _mix(tail, hashes[token])
+            if not slots[token]:
+                shape, fixed = _mix(shape, hashes[token]), fixed + 1
+            elif token == first or not slots[token - 1]:
+                shape = _mix(shape, 1)
+            telling += token < first + LABEL_WORDS and traits[token] & TELLING != 0
+        row = rows[6 * sentence :]
+        row[0], row[1], row[2], row[3], row[4], row[5] = exact, shape, head, tail, fixed, telling

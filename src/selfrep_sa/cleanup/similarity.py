@@ -13,9 +13,10 @@ from selfrep_sa.threads import thread_map
 GRAM = 5
 THRESHOLD = 0.8
 BINS = 64
-"""A byte each; read four at a time they are 16 bands, which miss a pair at the threshold once in 4,600 times."""
+"""A byte each. Read four at a time they are 16 bands; a similar pair nearly surely shares one."""
 
 _MULTIPLIER = -0x61C8864680B583EB
+_PAIRS_AT_ONCE = 1 << 16
 _EMPTY = np.iinfo(np.int64).max
 
 
@@ -24,6 +25,12 @@ def signatures(words: Words) -> U8:
     found = np.zeros((len(words.texts), BINS), np.uint8)
     _sign(words.hashes[words.ids], words.before, np.empty(BINS, np.int64), found.ravel())
     return found
+
+
+def agreement(signed: U8, ones: I64, others: I64) -> I64:
+    """In how many bins each pair of signatures is equal."""
+    parts = (slice(start, start + _PAIRS_AT_ONCE) for start in range(0, len(ones) + 1, _PAIRS_AT_ONCE))
+    return np.concatenate([(signed[ones[part]] == signed[others[part]]).sum(axis=1) for part in parts])
 
 
 def jaccard(texts: Texts, ones: I64, others: I64) -> F64:
@@ -54,7 +61,7 @@ def _jaccard(texts: Texts) -> F64:
 
 @kernel
 def _sign(hashes: I64, before: I64, least: Out[I64], found: Out[U8]) -> None:
-    """One-permutation MinHash: a gram falls in one bin. An empty bin borrows from another, in a fixed order."""
+    """One-permutation MinHash: a gram falls in one bin. An empty bin borrows, in an order of its own."""
     for text in range(len(before) - 1):
         first, last = before[text], before[text + 1]
         for place in range(BINS):
@@ -69,4 +76,5 @@ def _sign(hashes: I64, before: I64, least: Out[I64], found: Out[U8]) -> None:
             lender, step = place, (place + 1) * _MULTIPLIER >> 58 | 1
             while least[lender] == _EMPTY:
                 lender = (lender + step) & BINS - 1
-            found[BINS * text + place] = (least[lender] + place) * (_MULTIPLIER + 2 * place) >> 56 & 0xFF
+            mixed = (least[lender] + place) * _MULTIPLIER
+            found[BINS * text + place] = (mixed ^ mixed >> 29) * _MULTIPLIER >> 56 & 0xFF

@@ -1,4 +1,4 @@
-"""Arrays that grow on disk, so that a corpus need not fit in memory."""
+"""Large arrays: grown on disk, so that a corpus need not fit in memory, and used as sorted sets."""
 
 import mmap
 import tempfile
@@ -22,6 +22,12 @@ def spooled(parts: Iterable[NDArray[Any]], dtype: DTypeLike) -> NDArray[Any]:
         return np.frombuffer(
             mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) if file.tell() else b"", dtype
         )
+
+
+def distinct(*arrays: I64) -> I64:
+    """Their values, sorted. `np.unique` hashes, which takes many times as long on packed keys."""
+    values = np.sort(np.concatenate(arrays))
+    return values[np.append(True, values[1:] != values[:-1])[: len(values)]]
 
 
 def is_among(values: I64, ordered: I64) -> Bool:

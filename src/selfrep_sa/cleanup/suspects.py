@@ -31,7 +31,7 @@ class Suspect:
 
 
 def read_suspects(report: str | os.PathLike[str], named: Iterable[int | str]) -> list[Suspect]:
-    """The heads and variants of the suspect families; or of those `named` by rank, or by words that they hold."""
+    """The heads and variants of the suspect families, or of those `named` by rank or by words."""
     families = read_families(report)
     chosen = [family for name in named for family in _named(families, name, report)]
     chosen = chosen or [family for family in families if family.suspect]
@@ -54,7 +54,7 @@ def _named(families: list[ReportedFamily], name: int | str, report: object) -> l
 
 
 def with_suspects(survey: Survey, suspects: Sequence[Suspect], boilerplate: list[Proposal]) -> list[Proposal]:
-    """Credit the boilerplate that holds a suspect phrase, and propose the other sentences that do for review."""
+    """Credit the boilerplate that holds a suspect phrase; propose other such sentences for review."""
     sentences = survey.sentences
     mentions = survey.mentions[survey.dataset.source[sentences["document"][survey.mentions[:, 0]]] != TEST]
     if suspects and not len(mentions):
@@ -86,7 +86,7 @@ def with_suspects(survey: Survey, suspects: Sequence[Suspect], boilerplate: list
             proposals.append(_credited(proposal, suspects[phrase]))
     if left_out:
         notes.info(
-            f"The plan lists {ROWS_A_PHRASE} sentences for a phrase at most, and leaves out {left_out:,} rarer."
+            f"The plan lists {ROWS_A_PHRASE} sentences a phrase, and leaves out {left_out:,} rarer ones."
         )
     return proposals
 

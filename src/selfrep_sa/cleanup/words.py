@@ -17,12 +17,12 @@ from selfrep_sa.corpus.tokenizers import WORDS
 CAPITAL, LOWER, NUMBER, SHORTENED, STARTER, CONNECTOR, TELLING = (1 << bit for bit in range(7))
 
 _LISTS = {
-    NUMBER: """one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen
-        seventeen eighteen nineteen twenty thirty forty fifty sixty seventy eighty ninety hundred""",
-    SHORTENED: """mr mrs ms dr prof st mt jr sr sen sens rep reps gov gen lt col sgt capt maj adm rev hon pres inc
-        corp co ltd bros dept ave blvd vs etc al approx fig vol pp jan feb aug sept sep oct nov dec calif fla""",
-    STARTER: """the this that these there it he she they we you his her their our but and in on at for if when while
-        as an after however what how click follow read sign subscribe copyright get""",
+    NUMBER: """one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen
+        sixteen seventeen eighteen nineteen twenty thirty forty fifty sixty seventy eighty ninety hundred""",
+    SHORTENED: """mr mrs ms dr prof st mt jr sr sen sens rep reps gov gen lt col sgt capt maj adm rev hon pres
+        inc corp co ltd bros dept ave blvd vs etc al approx fig vol pp jan feb aug sept sep oct nov dec""",
+    STARTER: """the this that these there it he she they we you his her their our but and in on at for if when
+        while as an after however what how click follow read sign subscribe copyright get""",
     CONNECTOR: "and in of from at the de van von",
     TELLING: " ".join(TELLING_WORDS),
 }
@@ -35,7 +35,7 @@ _TRAITS = {
 
 @dataclass(frozen=True, eq=False)
 class Words:
-    """Token `t` spans the bytes `edges[2t:2t + 2]` and is raw word `ids[t]`; text `i` starts at `before[i]`."""
+    """Token `t` spans the bytes `edges[2t:2t + 2]` and is word `ids[t]`; text `i` starts at `before[i]`."""
 
     texts: Texts
     edges: U32
@@ -60,10 +60,6 @@ class Words:
         cased = traits & (CAPITAL | LOWER) != 0
         traits[cased & (np.fromiter(map(len, folded), np.int64) == 1)] |= SHORTENED
         return cls(texts, edges, before, ids[:-1], folded, hashes.view(np.int64), traits)
-
-    def spell(self, start: int, stop: int) -> list[str]:
-        """Tokens, folded."""
-        return [self.folded[word] for word in self.ids[start:stop].tolist()]
 
 
 def _listed(words: Texts) -> list[str]:

@@ -40,7 +40,7 @@ def clean(
     force: Force = False,
     reading: ReadOptions,
 ) -> None:
-    """Plan the removal of boilerplate and duplicates from training data; with --apply, write cleaned copies."""
+    """Plan what to cut from training data; with --apply, write cleaned copies."""
     if apply and (test or from_audit or family):
         raise InputError("--test, --from-audit and --family add rows to a plan; use them before --apply")
 

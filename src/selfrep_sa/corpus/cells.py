@@ -34,8 +34,8 @@ def column_texts(column: Column, lists: Lists | None) -> tuple[Texts, I64 | None
         if texts is not None:
             return texts, None
         column = column.to_pylist()
-    if set(map(type, column)) <= {str}:
-        return Texts.of(column), None
+    if (types := set(map(type, column))) <= {str, int}:
+        return Texts.of(map(str, column) if int in types else column), None
     strings: list[str] = []
     counts = []
     for row, value in enumerate(column):
@@ -85,6 +85,8 @@ def _arrow_strings(column: Any) -> Texts | None:
     """From the buffers, since Arrow's own conversions to numpy import pandas."""
     import pyarrow as pa
 
+    if pa.types.is_integer(column.type) or pa.types.is_string_view(column.type):
+        column = column.cast(pa.large_string())
     if column.type not in (pa.string(), pa.large_string()) or not len(column):
         return None
     try:

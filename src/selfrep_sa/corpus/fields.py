@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from selfrep_sa.corpus.cells import as_text, is_list
 from selfrep_sa.corpus.documents import Role
 from selfrep_sa.corpus.options import NO_FIELD, ReadOptions
 from selfrep_sa.errors import InputError
@@ -195,13 +196,15 @@ class _Fields:
 
     def _strings(self, field: Field) -> Iterator[str]:
         for value in self.values[field]:
-            while isinstance(value, list) and value:
-                value = value[0]
+            while is_list(value) and len(value):
+                value = next((item for item in value if is_list(item) or item), None)
+            if isinstance(value, bytes):
+                value = value[:200].decode(errors="ignore")
             if isinstance(value, str) and value:
                 yield value[:200]
 
     def _holds_text(self, field: Field) -> bool:
-        if all(value in (None, "", []) for value in self.values[field]):
+        if all(map(_is_missing, self.values[field])):
             return self.kinds[field] != "other"
         return any(not _NUMBER.fullmatch(string) for string in self._strings(field))
 
@@ -229,6 +232,10 @@ class _Fields:
     def _ask(self, cause: str, flag: str) -> InputError:
         fields = _listed([field for field in self.values if field[-1]])
         return InputError(f"{self.name} {cause}; name one with {flag}. Its fields are: {fields or 'none'}")
+
+
+def _is_missing(value: Any) -> bool:
+    return not len(value) if is_list(value) else not isinstance(value, bytes) and not as_text(value)
 
 
 def _leaves(record: dict[str, Any], above: Field) -> Iterator[tuple[Field, Any]]:

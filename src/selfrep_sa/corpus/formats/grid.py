@@ -3,12 +3,12 @@
 from abc import abstractmethod
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import chain, islice
 
 import numpy as np
 
 from selfrep_sa.corpus.fields import Field, is_field_name
-from selfrep_sa.corpus.formats.table import SAMPLE_RECORDS, Edit, Rows, Table, batched
+from selfrep_sa.corpus.formats.table import SAMPLE_RECORDS, Edit, Rows, Table, numbered, records_a_batch
 from selfrep_sa.corpus.options import ReadOptions
 from selfrep_sa.errors import InputError
 from selfrep_sa.progress import notes
@@ -56,9 +56,22 @@ class GridTable(Table):
 
     def rows(self, fields: list[Field]) -> Iterator[Rows]:
         places = {field: self._place(field) for field in fields}
-        for batch in batched(self._records(), lambda numbered: sum(map(len, numbered[1]))):
-            columns = {field: [row[place] for _, row in batch] for field, place in places.items()}
-            yield Rows(np.array([number for number, _ in batch], np.int64), columns)
+        body = islice(self._cells(), self._header_row + 1, None)
+        short: list[int] = []
+        first, count = 1, SAMPLE_RECORDS
+        while rows := list(islice(body, count)):
+            records = numbered(first, len(rows))
+            first += len(rows)
+            count = min(records_a_batch(len(rows), sum(map(len, chain.from_iterable(rows)))), 16 * count)
+            if set(map(len, rows)) != {len(self._names)} or self._header in rows:
+                regular = dict(self._regular(zip(records.tolist(), rows, strict=True), short))
+                records, rows = np.fromiter(regular, np.int64), list(regular.values())
+            yield Rows(records, {field: [row[place] for row in rows] for field, place in places.items()})
+        if short:
+            notes.warning(
+                f"{self._name}: {len(short):,} rows have fewer cells than the header, "
+                f"first record {short[0]}; the missing cells are read as blank."
+            )
 
     @abstractmethod
     def _cells(self) -> Iterator[Cells]:
@@ -77,10 +90,10 @@ class GridTable(Table):
             raise InputError(f"{self._name} has several columns named {field[0]!r}; rename all but one")
         return self._names.index(field[0]) if field else 0
 
-    def _records(self) -> Iterator[tuple[int, Cells]]:
+    def _regular(self, rows: Iterable[tuple[int, Cells]], short: list[int]) -> Iterator[tuple[int, Cells]]:
+        """The rows that are records, at full width. Those that had too few cells are added to `short`."""
         width = max(len(self._names), 1)
-        short = []
-        for number, row in enumerate(islice(self._cells(), self._header_row + 1, None), 1):
+        for number, row in rows:
             if len(row) > width and any(cell.strip() for cell in row[width:]):
                 raise InputError(
                     f"{self._name}, record {number}: {len(row)} cells under a header of {width}; "
@@ -94,8 +107,3 @@ class GridTable(Table):
                 row = [*row, *[""] * (width - len(row))]
             if row != self._header:  # Files joined end to end repeat it.
                 yield number, row
-        if short:
-            notes.warning(
-                f"{self._name}: {len(short):,} rows have fewer cells than the header, "
-                f"first record {short[0]}; the missing cells are read as blank."
-            )

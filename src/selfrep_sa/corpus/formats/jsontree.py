@@ -2,7 +2,7 @@
 
 import codecs
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -40,7 +40,8 @@ class JsonTable(Table):
 
     def __init__(self, stream: Stream, reading: ReadOptions):
         self._stream = stream
-        members = _Scanner(stream).members()
+        self._scanner = _Scanner(stream)
+        members = self._scanner.members()
         first = list(islice(members, SAMPLE_RECORDS))
         self._members: Iterator[Member] = chain(first, members)
         self._keyed = stream.head.lstrip().startswith(b"{")
@@ -55,6 +56,7 @@ class JsonTable(Table):
 
     def rows(self, fields: list[Field]) -> Iterator[Rows]:
         first = 1
+        self._scanner.in_bulk = not self._keyed
         for members in batched(self._members, lambda member: len(member.source)):
             keys = None if members[0].key is None else [str(member.key) for member in members]
             columns = object_columns([member.value for member in members], fields)
@@ -137,6 +139,8 @@ class _Scanner:
         self._chunks = codecs.iterdecode(stream.chunks(), "utf-8")
         self._text = ""
         self._record = 1
+        self.in_bulk = False
+        """Set to parse many items of an array at once; their `source` then only has the right length."""
 
     def members(self) -> Iterator[Member]:
         while not self._text.strip():
@@ -156,7 +160,7 @@ class _Scanner:
                 # The member may only be cut off by the end of what has been read.
                 if not self._read_more(at):
                     raise self._invalid(getattr(error, "msg", str(error))) from None
-                at = 0
+                at = (yield from self._bulk()) if self.in_bulk else 0
                 continue
             yield member
             if self._text[end] == closer:
@@ -169,6 +173,18 @@ class _Scanner:
                 return
             at = 0
         raise self._invalid(f"more follows the closing {closer}")
+
+    def _bulk(self) -> Generator[Member, None, int]:
+        """Yield the items up to the last `},`, if that ends one, and return where the next starts."""
+        end = self._text.rfind("},") + 1
+        try:
+            values = DECODER.decode(f"[{self._text[:end]}]")
+        except (ValueError, RecursionError):
+            return 0
+        source = " " * (end // max(len(values), 1))
+        self._record += len(values)
+        yield from (Member(None, value, source) for value in values)
+        return end + (end > 0)
 
     def _member(self, start: int, closer: str) -> tuple[Member, int]:
         """The member at `start`, and the place of the comma or bracket after it."""

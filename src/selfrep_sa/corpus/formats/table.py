@@ -72,6 +72,8 @@ def with_values(record: Any, values: dict[Field, Any]) -> Any:
 
 
 def object_columns(records: Sequence[Any], fields: list[Field]) -> dict[Field, Column]:
+    if all(len(field) == 1 for field in fields) and set(map(type, records)) == {dict}:
+        return {field: [record.get(field[0]) for record in records] for field in fields}
     return {field: [dig(record, field) for record in records] for field in fields}
 
 
