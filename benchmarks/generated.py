@@ -1,7 +1,7 @@
 """Seeded text with a language's word frequencies, stock phrases, boilerplate and copied passages."""
 
 from functools import cache
-from itertools import count
+from itertools import count, pairwise
 
 import numpy as np
 
@@ -30,8 +30,7 @@ def _language(alphabet):
     letters = "".join(random.choice(list(alphabet), lengths.sum()))
     starts = offsets_of(lengths).tolist()
     words = Texts.of(
-        letters[a:b] + (". " if k % 17 == 5 else " ")
-        for k, (a, b) in enumerate(zip(starts, starts[1:], strict=False))
+        letters[a:b] + (". " if k % 17 == 5 else " ") for k, (a, b) in enumerate(pairwise(starts))
     )
     frequency = _zipf(_WORDS, 1.2)
     units, sizes, chances = [words], [np.ones(_WORDS, int)], [frequency]

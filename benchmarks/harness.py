@@ -117,9 +117,8 @@ def heading(*columns):
     cpuinfo = Path("/proc/cpuinfo")
     models = [line for line in lines(cpuinfo) if line.startswith("model name")] if cpuinfo.exists() else []
     cpu = models[0].split(": ")[1] if models else platform.processor()
-    print(
-        f"\n{cpu}, {os.cpu_count()} cores, Python {platform.python_version()}, load {os.getloadavg()[0]:.1f}\n"
-    )
+    python, load = platform.python_version(), os.getloadavg()[0]
+    print(f"\n{cpu}, {os.cpu_count()} cores, Python {python}, load {load:.1f}\n")
     row(*columns)
     row(*["---"] * len(columns))
 

@@ -26,7 +26,8 @@ def main(tokens):
 
         def speed(seconds):
             built = info(index)
-            return f"{built.tokens / seconds / 1e6:.1f} M tokens a second; {built.shards} shards, {built.bytes / 1e9:.2f} GB"
+            rate = built.tokens / seconds / 1e6
+            return f"{rate:.1f} M tokens a second; {built.shards} shards, {built.bytes / 1e9:.2f} GB"
 
         for size, runs in ((16_000_000, 3), (tokens, 1)):
             write_corpus(source, size)
