@@ -14,6 +14,7 @@ def test_an_audit_is_a_frame_of_families(example):
         "not-found",
     ]
     assert frame["amplification"][0] == pytest.approx((16 / 36) / (4 / 86))
+    assert frame["records"][1].endswith("train.jsonl, records 3, 19, 55")
     assert frame.equals(example.systems[0].to_pandas())
     assert list(example.references.to_pandas()) == list(frame)
     assert example.systems[0].families[0].to_pandas()["trace.verdict"].tolist() == ["in-training"]

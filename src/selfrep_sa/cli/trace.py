@@ -31,7 +31,13 @@ def trace(
         Path | None, typer.Option(metavar="FILE", help="Phrases, one a line.", rich_help_panel=_INSTEAD)
     ] = None,
     text: Annotated[
-        str | None, typer.Option(help="A whole text to mark up, with its sources.", rich_help_panel=_INSTEAD)
+        str | None,
+        typer.Option(
+            "--text",
+            metavar="TEXT",
+            help="A whole text to mark up, with its sources.",
+            rich_help_panel=_INSTEAD,
+        ),
     ] = None,
     texts: Annotated[
         Path | None, typer.Option(metavar="FILE", help="A file of such texts.", rich_help_panel=_INSTEAD)

@@ -56,7 +56,7 @@ def finding_row(system: str, finding: Finding, copied: bool) -> tuple[object, ..
         finding.suspect,
         finding.near_duplicates,
         copied,
-        wording.records(traced.hits, traced.occurrences),
+        wording.origin_records(traced),
     )
 
 

@@ -50,8 +50,8 @@ def _phrase(screen: Screen, traced: Trace) -> None:
     screen.say(verdict(traced), ". ", wording.origin_sentence(traced))
     if usage := traced.usage:
         screen.say(f"{usage.name}: {wording.usage_sentence(usage)} {wording.rate_sentence(usage)}".strip())
-    for count in traced.counts:
-        screen.say(f"{count.corpus}: {wording.count_line(count)}", indent=2)
+    for line in wording.count_lines(traced.counts):
+        screen.say(line, indent=2)
     _hits(screen, traced.hits, traced.occurrences, 2)
     for variant in traced.variants:
         print()

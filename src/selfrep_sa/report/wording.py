@@ -134,7 +134,15 @@ def held_by(counts: Sequence[Count]) -> str:
     return " and ".join(counted(total, _ROLE_NOUNS[role]) for role, total in totals.items() if total)
 
 
-def count_line(count: Count) -> str:
+def count_lines(counts: Sequence[Count]) -> list[str]:
+    """A line for each corpus, with its targets first."""
+    return [
+        f"{corpus}: {', '.join(map(_count, reversed(list(own))))}"
+        for corpus, own in groupby(counts, lambda count: count.corpus)
+    ]
+
+
+def _count(count: Count) -> str:
     times = f" ({count.occurrences:,} times)" if count.occurrences > count.documents else ""
     return f"{count.documents:,} of {counted(count.out_of, _ROLE_NOUNS[count.role])}{times}"
 
@@ -151,6 +159,17 @@ def records(hits: Sequence[Hit], occurrences: int, folder: str = "") -> str:
         numbers = list(dict.fromkeys(str(hit.record) for hit in own))
         files.append(f"{file.removeprefix(folder)}, record{'s' * (len(numbers) > 1)} {', '.join(numbers)}")
     return "; ".join(files) + ", …" * (0 < len(hits) < occurrences)
+
+
+def origin_records(trace: Trace) -> str:
+    """The records behind a verdict: of the phrase, of its closest variant, or of its first two stitches."""
+    if trace.variants:
+        return records(trace.variants[0].hits, trace.variants[0].occurrences)
+    if trace.verdict == "stitched":
+        return " + ".join(records(p.hits, p.occurrences) for p in trace.pieces[:2]) + " + …" * (
+            len(trace.pieces) > 2
+        )
+    return records(trace.hits, trace.occurrences)
 
 
 def place(hit: Hit) -> str:
