@@ -78,6 +78,10 @@ def test_a_story_that_many_outlets_carry_is_not_cut():
     assert {row[0] for row in rows(stories(12, lambda _: story, sentences=3))} == {"review"}
 
 
+def test_a_phrase_that_its_next_word_completes_is_no_label():
+    assert rows(stories(12, lambda n: f"Read more from {['The', 'Our', 'His'][n % 3]} desk{n}.", 2)) == []
+
+
 def test_the_plan_does_not_depend_on_batches_threads_or_an_index(tmp_path, monkeypatch):
     path = save(tmp_path, "spaced.jsonl", pairs(30))
     expected = plan_cleanup(path)

@@ -25,7 +25,7 @@ def split(*texts):
         "Sen. Warren met John F. Doe in the U.S. on Monday. |It cost 3.5 million, e.g. for fuel.",
         "He lives in the U.S. |The AP contributed.",
         '“Why?” he asked. |(Nobody knew.) |"Fine." |Wait... what',
-        "tokenized text . |goes on like this . . |And ends",
+        "tokenized text . ” |goes on like this . . |And ends",
         "A line that\nwraps.\n\n|A heading\n|Another",
         "第一句。|「第二句！」|第三句",
         "Первое предложение. |Второе 👩‍🎨! |Третье",

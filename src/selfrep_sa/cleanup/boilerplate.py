@@ -106,7 +106,10 @@ def _judge(block: Block, paraphrased: bool) -> tuple[Action, str]:
     templated = any(part.templated for part in block.parts)
     # A story that several outlets carry is a block too, and may well have one cue in it.
     sentences_a_cue = 4 if max(block.variety) >= MOSTLY else 2
-    if len(block.parts) <= sentences_a_cue * cues and block.quoted < MOSTLY:
+    embedded = (
+        block.documents < MANY_DOCUMENTS and max(block.variety) < 0.5 and not block.near_edge(_EDGE_SENTENCES)
+    )
+    if len(block.parts) <= sentences_a_cue * cues and block.quoted < MOSTLY and not embedded:
         return "cut", "worded as a credit, notice or appeal to the reader"
     if block.words < MIN_WORDS or block.documents < (MANY_DOCUMENTS if templated else MIN_DOCUMENTS):
         return "keep", ""
@@ -174,14 +177,14 @@ def _cut_companions(survey: Survey, verdicts: dict[Block, tuple[Action, str]]) -
         return
     cut = np.sort(np.concatenate(sure))
     for block, (action, _) in verdicts.items():
-        if action == "cut" or block.documents < MIN_DOCUMENTS or any(part.templated for part in block.parts):
+        if action == "cut" or block.documents < MANY_DOCUMENTS or any(part.templated for part in block.parts):
             continue
         touching, edge = [], []
         for rows, has in (block.beside(-1), block.beside(1)):
             touching.append(has & is_among(rows, cut))
             edge.append(~has)
         enclosed = (touching[0] & (touching[1] | edge[1])) | (edge[0] & touching[1])
-        attached = block.documents >= MANY_DOCUMENTS and any(
+        attached = any(
             side.mean() >= MOSTLY and variety >= MOSTLY
             for side, variety in zip(touching, block.variety[::-1], strict=True)
         )

@@ -43,7 +43,7 @@ _PHRASES = [
     r"can be (reached|contacted) (at|by|via|on)",
     # Page furniture
     r"^advertisement|advertisement$|^sponsored|(story|article) continue[sd]|continued? below|scroll down for",
-    r"your browser|enable javascript|media playback|(hide|toggle) caption|enlarge this image",
+    r"your browser|enable javascript|media playback|enlarge this image",
     # The commonest of these in some other languages
     r"подпи(шитесь|сывайтесь)|все права защищены|читайте (также|нас)|нажмите здесь",
     r"abonnieren|alle rechte vorbehalten|hier klicken|klicken sie|lesen sie auch",
@@ -58,7 +58,7 @@ _IN_THE_TEXT = re.compile(r"©|\w@[\w-]+\.\w|^\[(?i:note|editor)[^\]]*\]?\W*$")
 TELLING_WORDS = frozenset(
     """
     advertisement sponsored click tap subscribe subscription sign newsletter newsletters follow read listen
-    watch download copyright reporting writing editing contributing continued continues continue caption
+    watch download copyright reporting writing editing contributing continued continues continue
     enlarge share email twitter facebook instagram note
     """.split()  # noqa: SIM905
 )

@@ -19,6 +19,9 @@ from selfrep_sa.cleanup.words import STARTERS
 from selfrep_sa.corpus.tokenizers import WORDS
 
 _START_BYTES = 160
+_UNFINISHED = re.compile(
+    r"\([^)]*$|\b(a|an|the|our|and|at|by|for|from|in|of|on|to|with|about)$", re.IGNORECASE
+)
 _NEXT_WORD = re.compile(r"""\s+["“‘']?(?=(\w+))""")
 
 
@@ -48,11 +51,7 @@ def label_proposals(survey: Survey, counted: Bool, sure: list[Proposal]) -> Iter
         uses = [use for use in openings[label] if use[0] not in claimed]
         following = Counter({document: word for _, document, word in uses if counted[document]}.values())
         documents, words = following.total(), WORDS.words(label)
-        if (
-            documents < MANY_DOCUMENTS
-            or label.count("(") > label.count(")")
-            or not has_cue(" ".join(words), label)
-        ):
+        if documents < MANY_DOCUMENTS or _UNFINISHED.search(label) or not has_cue(" ".join(words), label):
             continue
         ordinary = sum(
             count for word, count in following.items() if word.istitle() and word.lower() in STARTERS

@@ -104,7 +104,8 @@ def _read_gap(data: U8, at: int, stop: int, marks: U8, quote: int) -> tuple[int,
         elif pending != _ALWAYS and kind >= _PAUSE:
             # After “Why?” or an ellipsis, a lower-case word continues the sentence.
             first_stop = _UNLESS_SHORTENED if kind == _STOP else _NEVER
-            pending = _UNLESS_LOWER if pending and kind != _PAUSE else first_stop
+            trails = (pending and kind != _PAUSE) or (ends and kind >= _BRACKET)
+            pending = _UNLESS_LOWER if trails else first_stop
         if kind == _OPENER or kind >= _CLOSER:
             quote = QUOTE_SENTENCES if kind == _OPENER else 0
         if white:
