@@ -1,6 +1,6 @@
 """Time `selfrep clean` against infini-gram's indexing, and at ten times the size.
 
-With `--sample FILE`, print 100 random cuts and up to 100 `cut` rows of that file's plan instead, for labelling.
+With `--sample FILE`, print 100 random cuts and up to 100 `cut` rows of that file's plan, for labelling.
 """
 
 import argparse

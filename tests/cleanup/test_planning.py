@@ -78,6 +78,13 @@ def test_a_story_that_many_outlets_carry_is_not_cut():
     assert {row[0] for row in rows(stories(12, lambda _: story, sentences=3))} == {"review"}
 
 
+def test_a_sure_sentence_is_also_cut_where_no_full_stop_precedes_it(report):
+    texts = [*stories(5, lambda _: ADVERT), f"No stop here {ADVERT}", f"The banner read: {ADVERT}"]
+    plan = plan_cleanup(texts, from_audit=report)
+    assert [(row.kind, row.documents) for row in plan.rows] == [("sentence", 6), ("audit", 1)]
+    assert apply_cleanup(texts, plan).records[5:] == ["No stop here", texts[6]]
+
+
 def test_a_phrase_that_its_next_word_completes_is_no_label():
     assert rows(stories(12, lambda n: f"Read more from {['The', 'Our', 'His'][n % 3]} desk{n}.", 2)) == []
 

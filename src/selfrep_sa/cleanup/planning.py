@@ -13,7 +13,7 @@ from selfrep_sa.cleanup import duplicates
 from selfrep_sa.cleanup.boilerplate import boilerplate_proposals
 from selfrep_sa.cleanup.dataset import TEST, Dataset, Piece, pieces_of_index, pieces_of_sources
 from selfrep_sa.cleanup.identity import Identity, identify, identify_index
-from selfrep_sa.cleanup.labels import label_proposals
+from selfrep_sa.cleanup.labels import label_proposals, with_glued_copies
 from selfrep_sa.cleanup.plan import CleanupPlan, PlannedSource
 from selfrep_sa.cleanup.proposals import Proposal
 from selfrep_sa.cleanup.recurring import find_recurring
@@ -94,6 +94,7 @@ def _propose(survey: Survey, suspects: Sequence[Suspect], fields_named: bool) ->
     counted = ((exact == duplicates.NONE) & (near == duplicates.NONE) & ~dataset.is_test)[dataset.example]
     boilerplate = list(boilerplate_proposals(survey, find_recurring(survey, counted), counted))
     boilerplate += label_proposals(survey, counted, [p for p in boilerplate if p.action == "cut"])
+    boilerplate = with_glued_copies(survey, boilerplate)
     yield from with_suspects(survey, suspects, boilerplate) if suspects else boilerplate
 
 

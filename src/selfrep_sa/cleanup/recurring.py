@@ -85,7 +85,11 @@ def _recurring_of(rows: I64, spellings: list[Wording], spelled: I64) -> Recurrin
     usual = used[0]
     templated = any(wording.words != usual.words for wording in used)
     text = _with_slots(usual, used[:50]) if templated else usual.text
-    return Recurring(rows, text, usual, templated, has_cue(" ".join(usual.words), usual.text))
+    # One word and a slot is a label before a short sentence, which must stay.
+    lone_word = templated and len({*usual.pattern} - {SLOT}) < 2
+    return Recurring(
+        rows, text, usual, templated, has_cue(" ".join(usual.words), usual.text) and not lone_word
+    )
 
 
 def wordings(survey: Survey, rows: I64) -> tuple[list[Wording], I64]:

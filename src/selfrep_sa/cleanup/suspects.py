@@ -62,12 +62,12 @@ def with_suspects(survey: Survey, suspects: Sequence[Suspect], boilerplate: list
     # Suspects come by falling outputs, so a sentence is credited with the first that it holds.
     mentions = mentions[np.lexsort(mentions.T[::-1])]
     rows, phrases = mentions[np.diff(mentions[:, 0], prepend=-1) != 0].T
-    starts, ends = sentences["start"][rows], sentences["end"][rows]
+    ends = sentences["end"][rows]
     free = np.ones(len(rows), bool)
     proposals = []
     for proposal in boilerplate:
-        first, last = np.searchsorted(starts, proposal.starts), np.searchsorted(ends, proposal.ends, "right")
-        held = concatenated_ranges(first, np.maximum(last - first, 0))
+        first, last = ends.searchsorted([proposal.starts, proposal.ends], "right")
+        held = concatenated_ranges(first, last - first)
         free[held] = False
         proposals.append(_credited(proposal, suspects[phrases[held].min()]) if len(held) else proposal)
     left_out = 0

@@ -53,7 +53,7 @@ def clean(
 
     if apply:
         cleaned = apply_cleanup(corpus, apply, output, force=force, **reading)
-        notes.info(f"Wrote {', '.join(cleaned.files)} and {output / REMOVED}.")
+        notes.info(f"The cleaned data is in {output}, and all that went is in {output / REMOVED}.")
         if as_json:
             print_json(cleaned)
             return
