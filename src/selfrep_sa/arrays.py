@@ -1,6 +1,7 @@
 """Array types for annotations, and small helpers for ragged arrays."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import Annotated, TypeVar
 
 import numpy as np
@@ -45,5 +46,6 @@ def groups_of(keys: I64) -> Iterator[tuple[int, I64]]:
     """Each distinct key in ascending order, with the indices that have it."""
     narrow = keys.astype(np.int16) if np.abs(keys).max(initial=0) < 1 << 15 else keys  # sorted by radix
     order = np.argsort(narrow, kind="stable")
-    for members in np.split(order, np.flatnonzero(np.diff(narrow[order])) + 1) if len(keys) else ():
-        yield int(keys[members[0]]), members
+    starts = np.flatnonzero(np.diff(keys[order], prepend=keys.min(initial=0) - 1)).tolist()
+    for start, stop in pairwise([*starts, len(keys)]):
+        yield int(keys[order[start]]), order[start:stop]

@@ -108,6 +108,7 @@ def _blocks(index: Index, n: int, cuts: I64, advance: progress.Advance | None) -
                 ),
                 np.concatenate([order.lcp.read(low, high) for order, low, high in runs]),
                 offsets_of(highs - lows),
+                n,
             )
         else:
             ((order, low, high),) = runs

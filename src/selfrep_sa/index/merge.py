@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from selfrep_sa.arrays import I64, U32, Out
+from selfrep_sa.arrays import I64, U8, U32, Out
 from selfrep_sa.jit import as_int, helper, kernel, load_u32, prefetch
 
 POSITION_BITS = 32
@@ -17,6 +17,7 @@ POSITION_MASK = (1 << POSITION_BITS) - 1
 _MEMO_EVERY = 32
 _MOST_MEMO_BITS = 21
 _LOOK_AHEAD = 12
+_MOST_HASHED = 8
 _MULTIPLIER = 0x2545F4914F6CDD1D
 # A shard's row in the table that the kernel reads.
 _TOKENS, _LAST_POSITION, _GLOBAL_IDS, _LAST_ID = range(4)
@@ -36,9 +37,15 @@ class Merger:
         self._memo_bits = min((sum(map(len, tokens)) // _MEMO_EVERY + 1).bit_length(), _MOST_MEMO_BITS)
         self._memo = np.zeros(3 << self._memo_bits, np.int64)
 
-    def merge(self, keys: I64, lcp: U32, bounds: I64) -> tuple[I64, U32]:
-        """Merge the runs between `bounds`, given in shard order, in O(n log runs). Reuses its input."""
-        bounds = np.unique(bounds)
+    def merge(self, keys: I64, lcp: U32, bounds: I64, n: int) -> tuple[I64, U32]:
+        """Merge the runs between `bounds`, given in shard order, in O(size log runs). Reuses its input.
+
+        Most suffixes whose first `n` tokens no other has are dropped first, which is most of them all.
+        """
+        bits = (8 * len(keys) + 1).bit_length()
+        slots, seen = np.empty(len(keys), np.int64), np.zeros(1 << bits, np.uint8)
+        _drop_singles(self._shards, n, bits, slots, seen, bounds, keys, lcp)
+        keys, lcp, bounds = keys[: bounds[-1]], lcp[: bounds[-1]], np.unique(bounds)
         spare_keys, spare_lcp = np.empty_like(keys), np.empty_like(lcp)
         while len(bounds) > 2:
             if len(bounds) % 2 == 0:
@@ -58,6 +65,11 @@ def _token(shards: I64, key: int) -> int:
         return 0
     token = load_u32(shards[row + _TOKENS], position)
     return load_u32(shards[row + _GLOBAL_IDS], min(token, shards[row + _LAST_ID]))
+
+
+@helper
+def _prefetch_tokens(shards: I64, key: int) -> None:
+    prefetch(shards[(key >> POSITION_BITS) * _ROW + _TOKENS], key & POSITION_MASK)
 
 
 @helper
@@ -84,6 +96,41 @@ def _extend(shards: I64, memo: I64, memo_bits: int, a: int, b: int, known: int) 
             slot = _memo_slot(a + at, b + at, memo_bits)
             memo[slot], memo[slot + 1], memo[slot + 2] = a + at, b + at, length + recalled - at
     return length + recalled
+
+
+@kernel
+def _drop_singles(
+    shards: I64,
+    n: int,
+    bits: int,
+    slots: Out[I64],
+    seen: Out[U8],
+    bounds: Out[I64],
+    keys: Out[I64],
+    lcp: Out[U32],
+) -> None:
+    """Keep the suffixes whose leading tokens hash like another's. A collision only keeps one more."""
+    for i in range(len(keys)):
+        _prefetch_tokens(shards, keys[min(i + _LOOK_AHEAD, len(keys) - 1)])
+        mixed = 0
+        for k in range(min(n, _MOST_HASHED)):
+            token = _token(shards, keys[i] + k)
+            mixed = (mixed + token) * _MULTIPLIER
+            if token == 0:
+                break
+        slots[i] = mixed >> 64 - bits & (1 << bits) - 1
+    for slot in slots:
+        seen[slot] = min(seen[slot] + 1, 2)
+    kept = start = 0
+    for run in range(1, len(bounds)):
+        shared = 0
+        for i in range(start, bounds[run]):
+            shared = min(shared, as_int(lcp[i]))
+            keys[kept], lcp[kept] = keys[i], shared
+            keep = seen[slots[i]] == 2
+            kept += keep
+            shared = POSITION_MASK if keep else shared
+        start, bounds[run] = bounds[run], kept
 
 
 @kernel
@@ -115,5 +162,4 @@ def _merge_pairs(
                 a, a_shared = a + 1, following
             else:
                 b, b_shared = b + 1, following
-            ahead = keys[min(taken + _LOOK_AHEAD, b_end - 1)]
-            prefetch(shards[(ahead >> POSITION_BITS) * _ROW + _TOKENS], (ahead & POSITION_MASK) + 1)
+            _prefetch_tokens(shards, keys[min(taken + _LOOK_AHEAD, b_end - 1)] + 4)
