@@ -16,6 +16,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from statsmodels.regression.linear_model import OLS
 
 from selfrep_sa import regress, score
 
@@ -44,6 +45,22 @@ def write_sets(folder, scale):
         (folder / f"{number}.txt").write_text("".join(" ".join(summary) + "\n" for summary in summaries))
 
 
+def check_table_five():
+    """On rows simulated from the paper's coefficients: against those, and against a plain statsmodels fit."""
+    table = simulate()
+    fit = regress(table)
+    pairs = table.train + " - " + table.test
+    labels = pd.concat([table.architecture, "Train " + table.train, "Test " + table.test, pairs], axis=1)
+    design = pd.get_dummies(labels, prefix="", prefix_sep="").assign(Intercept=1)
+    design["Length of Summary"] = (table.length - table.length.mean()) / table.length.std(ddof=0)
+    direct = OLS(table.repetition, design[list(TABLE_FIVE)].astype(float)).fit()
+    ours = fit.to_pandas()
+    worst = ((ours.coef - pd.Series(TABLE_FIVE)).abs() / ours.error).max()
+    gap = max((ours.coef - direct.params).abs().max(), (ours.error - direct.bse).abs().max())
+    print(f"Table 5 simulated: {len(ours)} coefficients, the worst {worst:.1f} standard errors off")
+    print(f"interactions tested: {fit.interaction_test.df}; largest gap to a direct fit: {gap:.0e}")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--scale", type=int, default=1, help="times the paper's number of summaries")
@@ -70,12 +87,7 @@ def main():
     print(f"score {scored - start:.1f} s + fit {fitted - scored:.1f} s = {fitted - start:.1f} s")
     print(f"peak memory: {peak:.2f} GiB")
     print(f"fit from a CSV file: {from_csv:.1f} s")
-    recovered = regress(simulate())
-    errors = [abs(c.coef - TABLE_FIVE[c.term]) / c.error for c in recovered.coefficients]
-    print(
-        f"Table 5 simulated: {len(errors)} coefficients, the worst {max(errors):.1f} standard errors off; "
-        f"{recovered.interaction_test.df} interactions tested"
-    )
+    check_table_five()
 
 
 if __name__ == "__main__":

@@ -120,4 +120,5 @@ def test_a_gpu_is_used_in_bfloat16(tiny, pairs, tmp_path, kind):
     plain = generate(done.path, pairs, tmp_path / "a.jsonl")
     assert (plain.settings["device"], plain.settings["dtype"]) == ("cuda", "bfloat16")
     avoided = generate(done.path, pairs, tmp_path / "b.jsonl", avoid=["at the"])
-    assert [" at the " in " ".join(written.summaries) for written in (plain, avoided)] == [True, False]
+    assert any(" at the " in summary for summary in plain.summaries)
+    assert not any(" at the " in summary for summary in avoided.summaries), avoided.summaries
