@@ -3,9 +3,7 @@
 from collections.abc import Iterable, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
-from functools import partial
-from itertools import chain
-from typing import Any, Literal, Unpack
+from typing import Literal, Unpack
 
 import numpy as np
 
@@ -27,7 +25,6 @@ from selfrep_sa.index.index import Index
 from selfrep_sa.index.loading import Indexable, load_corpora
 from selfrep_sa.index.phrases import Phrases
 from selfrep_sa.index.queries import MAX_QUERY_TOKENS, refuse_long
-from selfrep_sa.threads import even_slices, thread_map
 
 Verdict = Literal["not-traced", "in-training", "near-variant", "stitched", "not-found"]
 
@@ -36,7 +33,6 @@ DEFAULT_HITS = 20
 
 _MOST_VARIANTS = 10
 _HITS_A_PIECE = 2
-_PHRASES_A_THREAD = 32
 
 
 @dataclass(frozen=True)
@@ -254,9 +250,6 @@ def _hits(corpora: Sequence[Index], words: Sequence[Words], limit: int | None) -
     hits: list[tuple[Hit, ...]] = [()] * len(words)
     for corpus in corpora:
         wanting = np.flatnonzero([limit is None or len(found) < limit for found in hits])
-        # Most of a hit's time goes on unpacking and cutting its document, which threads can share.
-        shares = [phrases.take(wanting[part]) for part in even_slices(len(wanting), _PHRASES_A_THREAD)]
-        located: list[Any] = thread_map(partial(corpus.locate, limit=limit), shares)
-        for k, found in zip(wanting, chain.from_iterable(located), strict=True):
+        for k, found in zip(wanting, corpus.locate(phrases.take(wanting), limit=limit), strict=True):
             hits[k] = (*hits[k], *found)[:limit]
     return hits

@@ -1,11 +1,13 @@
 """A match as a person sees it: cut from the original text by offsets."""
 
-from dataclasses import dataclass
-from functools import lru_cache
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import lru_cache, partial
+from typing import Any
 
 import numpy as np
 
-from selfrep_sa.arrays import I64, groups_of
+from selfrep_sa.arrays import I64, U8, groups_of
 from selfrep_sa.corpus.boundaries import find_tokens, word_classes
 from selfrep_sa.corpus.documents import Role
 from selfrep_sa.corpus.gather import gather_spans
@@ -14,6 +16,7 @@ from selfrep_sa.corpus.tokenizers import Tokenizer
 from selfrep_sa.index.shard import Shard
 
 _CONTEXT = 80
+_BLOCKS_KEPT = 512  # 64 MiB
 
 
 @dataclass(frozen=True)
@@ -37,13 +40,24 @@ class Hit:
         return self.snippet[:start], self.snippet[start:end], self.snippet[end:]
 
 
+@dataclass(frozen=True)
+class _Blocks:
+    read: Callable[[int], U8]
+
+    def __getitem__(self, number: int) -> U8:
+        return self.read(number)
+
+
 class HitMaker:
-    """Makes hits, and remembers the last documents read, so that a long one is tokenized once."""
+    """Makes hits, and remembers the last documents and blocks read, so that each is unpacked and cut once."""
 
     def __init__(self, tokenizer: Tokenizer):
+        block = lru_cache(maxsize=_BLOCKS_KEPT)(lambda shard, number: shard.text.blocks[number])
+
         @lru_cache(maxsize=64)
         def read(shard: Shard, document: int) -> tuple[str, I64, I64]:
-            text = shard.text[document]
+            blocks: Any = _Blocks(partial(block, shard))
+            text = replace(shard.text, blocks=blocks)[document]
             return text, *tokenizer.spans(text)
 
         self._read = read

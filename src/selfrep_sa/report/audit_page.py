@@ -21,7 +21,7 @@ REPORT_HTML = "report.html"
 REPORT_FILES = (REPORT_HTML, REPORT_JSON)
 
 # With the rest of the page, these keep it under 5 MB however many summaries and systems there are.
-_ROW_BYTES = 1_000_000
+_ROW_BYTES = 750_000
 _DETAIL_BYTES = 3_000_000
 _ALSO_SHOWN = 5
 

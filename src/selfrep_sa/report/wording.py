@@ -53,6 +53,10 @@ class Answer:
 
 def answer(audit: Audit, system: SystemAudit, beside_slot: bool = True) -> Answer:
     overview = _overview(system.scores, audit.references.scores if audit.references else None)
+    if system.scores.holders < system.scores.documents:
+        overview += (
+            f" Below, the summaries of one input count as one, which leaves {system.scores.holders:,}."
+        )
     if not system.families:
         unsupported = " whose inputs lack it" if system.scores.novelty else ""
         reason = f"No phrase of 4 words or more is in 3 summaries{unsupported}."
