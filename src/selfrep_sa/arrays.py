@@ -1,4 +1,4 @@
-"""Array types for annotations, and small helpers for ragged arrays."""
+"""Array types for annotations, and small helpers for ragged arrays and sorted sets."""
 
 from collections.abc import Iterator
 from itertools import pairwise
@@ -49,3 +49,14 @@ def groups_of(keys: I64) -> Iterator[tuple[int, I64]]:
     starts = np.flatnonzero(np.diff(keys[order], prepend=keys.min(initial=0) - 1)).tolist()
     for start, stop in pairwise([*starts, len(keys)]):
         yield int(keys[order[start]]), order[start:stop]
+
+
+def distinct(*arrays: I64) -> I64:
+    """Their values, sorted. `np.unique` hashes, which takes many times as long on packed keys."""
+    values = np.sort(np.concatenate(arrays))
+    return values[np.append(True, values[1:] != values[:-1])[: len(values)]]
+
+
+def is_among(values: I64, ordered: I64) -> Bool:
+    """`np.isin` for a sorted second array, which it need not read whole."""
+    return ordered.searchsorted(values, "right") > ordered.searchsorted(values)

@@ -7,8 +7,9 @@ from saved_forms import save
 from stories import ADVERT, pairs, sentence, stories
 
 from selfrep_sa import InputError, apply_cleanup, build_index, plan_cleanup
-from selfrep_sa.cleanup import dataset, spool
+from selfrep_sa.cleanup import dataset
 from selfrep_sa.corpus.streams import Stream
+from selfrep_sa.index import mapping
 
 MOTTO = "Our owls watch over every harbour by night."
 NAMES = ["Ann Lee", "Bo Li and Cy Young", "Di Stone in Paris", "Ed Fox", "Flo Gray", "Gus Hill"]
@@ -94,7 +95,7 @@ def test_the_plan_does_not_depend_on_batches_threads_or_an_index(tmp_path, monke
     expected = plan_cleanup(path)
     build_index(path, tmp_path / "index", shard_tokens=1000)
     monkeypatch.setattr(dataset, "BATCH_BYTES", 700)
-    monkeypatch.setattr(spool, "CHUNK_ROWS", 7)
+    monkeypatch.setattr(mapping, "CHUNK_ROWS", 7)
     monkeypatch.setenv("SELFREP_THREADS", "3")
     for plan in (plan_cleanup(path), plan_cleanup(tmp_path / "index")):
         assert plan == expected and len(plan.rows) == 2

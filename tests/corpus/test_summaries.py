@@ -99,3 +99,15 @@ def test_published_tables_that_need_an_option(data):
         len(read_summaries(data / "mts-dialog/train.csv", reading={"field": "section_text"}).inputs) == 1201
     )
     assert len(read_summaries(data / "scitldr/test.jsonl", reading={"lists": "join"}).documents) == 618
+
+
+def test_a_file_too_large_for_memory_is_refused_before_it_is_read(tmp_path):
+    with (tmp_path / "huge.txt").open("wb") as sparse:
+        sparse.truncate(1 << 40)
+    with pytest.raises(InputError, match="store it with `selfrep index`"):
+        read_summaries(tmp_path / "huge.txt")
+
+
+def test_a_list_of_strings_that_name_a_folder_is_not_taken_for_text(tmp_path):
+    with pytest.raises(InputError, match="name files"):
+        read_summaries([str(tmp_path)])

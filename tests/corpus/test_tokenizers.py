@@ -116,6 +116,6 @@ def test_vocabularies_sort_merge_and_look_up(first, second):
 
 
 def test_a_text_past_the_limit_is_refused(monkeypatch):
-    monkeypatch.setattr(boundaries, "MAX_DOCUMENT_BYTES", 10)
+    monkeypatch.setattr(boundaries, "MAX_RECORD_BYTES", 10)
     with pytest.raises(InputError, match="limit of 10 bytes"):
         WORDS.tokenize(Texts.of(["more than ten bytes"]))

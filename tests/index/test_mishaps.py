@@ -84,7 +84,10 @@ def test_ctrl_c_stops_a_build(tmp_path):
         while build.poll() is None and not list(tmp_path.glob("index/shard*")):
             time.sleep(0.01)
         build.send_signal(signal.SIGINT)
-        assert "Traceback" not in build.communicate(timeout=60)[1]
+        try:
+            assert "Traceback" not in build.communicate(timeout=60)[1]
+        finally:
+            build.kill()
     assert build.returncode == 130 and not (tmp_path / "index/selfrep-index.json").exists()
 
 

@@ -33,6 +33,7 @@ from selfrep_sa.index.phrases import Phrases
 _SUSPECTS_WITH_INPUTS = 20
 _COPIED_SHOWN = 50
 _HITS = 5
+_LIKELIEST_ORIGINS: tuple[Role, ...] = ("target", "text", "input")
 
 
 @dataclass(frozen=True)
@@ -103,7 +104,10 @@ def audit(
     require_count("top", top)
     systems = load_systems(summaries, inputs, role, reading)
     human = load_references(references, summaries, inputs, reading)
-    evidence = _Evidence(load_corpora(train, for_other_files(reading)), human, top, executor)
+    training = load_corpora(train, for_other_files(reading))
+    # A system learns its phrasing from the targets, so the few hits that are shown come from them first.
+    by_role = [c.only(kind) for kind in _LIKELIEST_ORIGINS for c in training if kind in c.roles]
+    evidence = _Evidence(by_role, human, top, executor)
     collections = [*systems, *([human] if human else [])]
     audits = []
     with progress.task("Auditing", 2 * len(collections)) as advance:
@@ -118,7 +122,7 @@ def audit(
             )
             audits.append(SystemAudit(collection.name, scored, curves(collection, scored, seed), *found))
             advance(1)
-    corpora = tuple(map(describe_corpus, evidence.corpora))
+    corpora = tuple(map(describe_corpus, training))
     formula = signature("paper+words", PAPER_N, "table2+equation1+families+provenance")
     return Audit(tuple(audits[: len(systems)]), audits[-1] if human else None, corpora, top, formula)
 

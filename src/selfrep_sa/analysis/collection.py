@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from selfrep_sa.analysis.support import supported_lengths
-from selfrep_sa.arrays import I64
+from selfrep_sa.arrays import I64, distinct
 from selfrep_sa.corpus.boundaries import blank
 from selfrep_sa.corpus.documents import ROLES, Role
 from selfrep_sa.corpus.options import ReadOptions
@@ -94,7 +94,7 @@ class Collection:
 
     @cached_property
     def holder_count(self) -> int:
-        return self.documents if self.holders is None else len(np.unique(self.holders))
+        return self.documents if self.holders is None else len(distinct(self.holders))
 
     @cached_property
     def support(self) -> I64 | None:

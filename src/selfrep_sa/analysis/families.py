@@ -10,7 +10,7 @@ from selfrep_sa.analysis.maximal import Spans
 from selfrep_sa.analysis.result import NOT_IN_JSON, Result
 from selfrep_sa.analysis.slots import Slot, find_slot
 from selfrep_sa.analysis.stories import NearDuplicates, StoryJudge
-from selfrep_sa.arrays import I64, groups_of
+from selfrep_sa.arrays import I64, distinct, groups_of
 from selfrep_sa.index.index import Index
 
 _VARIANTS_SHOWN = 5
@@ -70,7 +70,7 @@ def make_families(collection: Collection, spans: Spans, top: int | None, close: 
             if 2 * len(framed.intersection(places.tolist())) >= len(places):
                 continue
             slot = _slot(collection, grouping, members, framed)
-            near_duplicates = judge.near_duplicates(np.unique(index.documents_at(places)))
+            near_duplicates = judge.near_duplicates(distinct(index.documents_at(places)))
         chosen.append((members, places, slot, near_duplicates))
     shown = [members[: 1 + _VARIANTS_SHOWN] for members, *_ in chosen]
     repeats = iter(describe(index, spans.take(np.concatenate([np.empty(0, np.int64), *shown]))))
@@ -117,5 +117,5 @@ def _family_documents(collection: Collection, grouping: Grouping) -> I64:
     """By the row of the head."""
     holders = collection.holders_of(collection.words.documents_at(grouping.places))
     width = int(holders.max()) + 1
-    pairs = np.sort(np.repeat(grouping.head_of, grouping.spans.occurrences) * width + holders)
-    return np.bincount(pairs[np.diff(pairs, prepend=-1) > 0] // width)
+    pairs = distinct(np.repeat(grouping.head_of, grouping.spans.occurrences) * width + holders)
+    return np.bincount(pairs // width)

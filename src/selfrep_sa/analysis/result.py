@@ -1,6 +1,7 @@
 """What all results have in common."""
 
-from dataclasses import fields, is_dataclass
+import json
+from dataclasses import fields
 from functools import cache
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -14,15 +15,13 @@ NOT_IN_JSON = {"json": False}
 # The one place where an analysis reaches up to a view: notebooks look for these methods on the object itself.
 _NOTEBOOK_VIEWS = "selfrep_sa.report.notebook"
 
-_SIMPLE = frozenset({str, int, float, bool, type(None)})
-
 
 class Result:
     """A frozen dataclass that can be turned into plain data."""
 
     def to_dict(self) -> dict[str, Any]:
         """What `--json` prints."""
-        return dict(plain(self))
+        return dict(json.loads(json.dumps(self, default=json_fields)))
 
     def to_pandas(self) -> "pandas.DataFrame":
         """The main table of the result: its families, hits, sources or summaries."""
@@ -32,22 +31,12 @@ class Result:
         return import_module(_NOTEBOOK_VIEWS).to_html(self)
 
 
-def plain(value: Any) -> Any:
-    """Dataclasses as dictionaries and tuples as lists, all the way down."""
-    # An audit has a few hundred thousand values, so the simple ones are passed over without a call.
+def json_fields(value: Any) -> dict[str, Any]:
+    """One level of a dataclass, for the `default` of `json.dumps`."""
     kind: Any = type(value)
-    names = _json_fields(kind)
-    if names is not None:
-        return {n: v if type(v := getattr(value, n)) in _SIMPLE else plain(v) for n in names}
-    if isinstance(value, dict):
-        return {key: plain(item) for key, item in value.items()}
-    if isinstance(value, str | int | float | None):
-        return value
-    return [item if type(item) in _SIMPLE else plain(item) for item in value]
+    return {name: getattr(value, name) for name in _json_names(kind)}
 
 
 @cache
-def _json_fields(kind: Any) -> list[str] | None:
-    if not is_dataclass(kind):
-        return None
+def _json_names(kind: Any) -> list[str]:
     return [field.name for field in fields(kind) if field.metadata.get("json", True)]

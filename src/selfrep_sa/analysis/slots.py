@@ -56,7 +56,8 @@ def find_slot(collection: Collection, places: I64, length: int) -> tuple[Slot, I
         spelled = _read(collection, edge[rows], step, _WIDEST_FILLER) * (
             np.arange(_WIDEST_FILLER) < widths[:, None]
         )
-        _, firsts, counts = np.unique(spelled, axis=0, return_index=True, return_counts=True)
+        keys = spelled.view(f"V{spelled.itemsize * _WIDEST_FILLER}").ravel()
+        _, firsts, counts = np.unique(keys, return_index=True, return_counts=True)
         # One word beyond the slot could be chance, unless the fillers repeat too.
         if np.count_nonzero(counts > (frame == 1)) < 2 or counts.max() > _MOST_OF_ONE_FILLER * len(rows):
             continue

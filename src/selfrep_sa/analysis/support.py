@@ -3,8 +3,9 @@
 import numpy as np
 
 from selfrep_sa.arrays import I64, U32, Out, budget_slices
+from selfrep_sa.corpus.streams import BATCH_BYTES
 from selfrep_sa.corpus.texts import Texts
-from selfrep_sa.corpus.tokenizers import BATCH_BYTES, WORDS
+from selfrep_sa.corpus.tokenizers import WORDS
 from selfrep_sa.corpus.tokens import Tokens
 from selfrep_sa.corpus.vocabulary import UNKNOWN, look_up
 from selfrep_sa.index.suffix_sort import sort_suffixes

@@ -7,7 +7,7 @@ import numpy as np
 
 from selfrep_sa.analysis.amplification import Amplification, amplification, training_targets
 from selfrep_sa.analysis.collection import Collection
-from selfrep_sa.arrays import I64
+from selfrep_sa.arrays import I64, distinct
 from selfrep_sa.index.index import Index
 from selfrep_sa.index.phrases import Phrases
 
@@ -41,7 +41,7 @@ def holder_df(summaries: Collection, phrases: Phrases, supported_only: bool = Fa
     pairs = owners << 32 | summaries.holders_of(summaries.words.documents_at(places))
     if supported_only and summaries.support is not None:
         pairs = pairs[summaries.support[places] >= phrases.lengths[owners]]
-    return np.bincount(np.unique(pairs) >> 32, minlength=len(phrases))
+    return np.bincount(distinct(pairs) >> 32, minlength=len(phrases))
 
 
 def amplifications(

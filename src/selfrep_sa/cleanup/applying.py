@@ -14,7 +14,7 @@ import numpy as np
 from selfrep_sa import progress
 from selfrep_sa.analysis.result import NOT_IN_JSON, Result
 from selfrep_sa.analysis.scores import Score, score
-from selfrep_sa.arrays import I64
+from selfrep_sa.arrays import I64, is_among
 from selfrep_sa.cleanup.cutting import cut_value
 from selfrep_sa.cleanup.dataset import leading_records
 from selfrep_sa.cleanup.destination import Destination
@@ -22,7 +22,6 @@ from selfrep_sa.cleanup.editing import Editor, Log, Places, Skipped, spans_by_it
 from selfrep_sa.cleanup.identity import in_planned_order, planned_reading
 from selfrep_sa.cleanup.plan import CleanupPlan, PlannedSource
 from selfrep_sa.cleanup.plan_file import Decisions
-from selfrep_sa.cleanup.spool import is_among
 from selfrep_sa.corpus.documents import ROLES, Documents, Role
 from selfrep_sa.corpus.files import File
 from selfrep_sa.corpus.formats.memory import Memory

@@ -9,10 +9,9 @@ from functools import cached_property
 
 import numpy as np
 
-from selfrep_sa.arrays import I64, Bool
+from selfrep_sa.arrays import I64, Bool, distinct, is_among
 from selfrep_sa.cleanup.proposals import Action, Kind, Proposal
 from selfrep_sa.cleanup.recurring import MANY_DOCUMENTS, MIN_DOCUMENTS, Recurring, rows_with
-from selfrep_sa.cleanup.spool import distinct, is_among
 from selfrep_sa.cleanup.survey import Survey
 
 MOSTLY = 0.8

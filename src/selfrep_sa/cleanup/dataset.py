@@ -10,14 +10,14 @@ from typing import NamedTuple
 import numpy as np
 
 from selfrep_sa.arrays import I64, U8, Bool, budget_slices, offsets_of
-from selfrep_sa.cleanup.spool import spooled
 from selfrep_sa.corpus.boundaries import blank
 from selfrep_sa.corpus.documents import ROLES, Documents, Role
 from selfrep_sa.corpus.parallel import record_starts
 from selfrep_sa.corpus.sources import Source
+from selfrep_sa.corpus.streams import BATCH_BYTES
 from selfrep_sa.corpus.texts import Texts
-from selfrep_sa.corpus.tokenizers import BATCH_BYTES
 from selfrep_sa.index.index import Index
+from selfrep_sa.index.mapping import spooled
 
 TEST = -1
 """The source number of the test set."""

@@ -6,11 +6,10 @@ from itertools import pairwise
 import numpy as np
 import xxhash
 
-from selfrep_sa.arrays import I64, U8, Bool, concatenated_ranges, groups_of, offsets_of
+from selfrep_sa.arrays import I64, U8, Bool, concatenated_ranges, distinct, groups_of, is_among, offsets_of
 from selfrep_sa.cleanup.dataset import Dataset
 from selfrep_sa.cleanup.proposals import Action, Kind, Proposal
 from selfrep_sa.cleanup.similarity import THRESHOLD, agreement, jaccard
-from selfrep_sa.cleanup.spool import distinct, is_among
 from selfrep_sa.cleanup.survey import Survey
 from selfrep_sa.corpus.documents import ROLES
 

@@ -10,10 +10,9 @@ from typing import IO, Any
 
 import numpy as np
 
-from selfrep_sa.arrays import I64
+from selfrep_sa.arrays import I64, distinct
 from selfrep_sa.cleanup.cutting import Cut, Span, cut_value
 from selfrep_sa.cleanup.plan_file import Decisions
-from selfrep_sa.cleanup.spool import distinct
 from selfrep_sa.corpus.cells import as_text, is_list
 from selfrep_sa.corpus.documents import ROLES, Role
 from selfrep_sa.corpus.fields import Field, Layout, field_name

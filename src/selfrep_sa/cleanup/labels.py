@@ -9,19 +9,18 @@ from itertools import islice
 
 import numpy as np
 
-from selfrep_sa.arrays import Bool
-from selfrep_sa.cleanup import spool
+from selfrep_sa.arrays import Bool, distinct
 from selfrep_sa.cleanup.boilerplate import MIN_WORDS
 from selfrep_sa.cleanup.cues import has_cue
 from selfrep_sa.cleanup.dataset import TEST
 from selfrep_sa.cleanup.proposals import Proposal
 from selfrep_sa.cleanup.recurring import MANY_DOCUMENTS, rows_with
 from selfrep_sa.cleanup.sentences import LABEL_WORDS, Sentences
-from selfrep_sa.cleanup.spool import distinct
 from selfrep_sa.cleanup.survey import Survey
 from selfrep_sa.cleanup.words import STARTERS
 from selfrep_sa.corpus.texts import encode
 from selfrep_sa.corpus.tokenizers import WORDS
+from selfrep_sa.index import mapping
 
 _START_BYTES = 160
 _UNFINISHED = re.compile(
@@ -35,7 +34,7 @@ def label_proposals(survey: Survey, counted: Bool, sure: list[Proposal]) -> Iter
     """Such as "Story Continued Below": a cue, and then what looks like the start of any sentence."""
     dataset = survey.dataset
     rows = np.concatenate(
-        [at + np.flatnonzero(chunk["telling"]) for at, chunk in spool.chunks(survey.sentences)]
+        [at + np.flatnonzero(chunk["telling"]) for at, chunk in mapping.chunks(survey.sentences)]
     )
     found = survey.sentences[rows]
     found = _uncut(survey, found, sure)

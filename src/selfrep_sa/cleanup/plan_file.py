@@ -108,7 +108,7 @@ def _read_places(path: Path) -> tuple[tuple[PlannedSource, ...], dict[str, Edits
 class _AnyCodePage(Stream):
     """Spreadsheets save CSV in the local code page. The two columns that we read are ASCII in all of them."""
 
-    def _read(self, path: Path | None) -> Iterator[bytes]:
+    def _read(self, path: Path | str | None) -> Iterator[bytes]:
         return (chunk.decode(errors="replace").encode() for chunk in super()._read(path))
 
 

@@ -10,18 +10,17 @@ from itertools import groupby
 
 import numpy as np
 
-from selfrep_sa.arrays import I64, Bool, budget_slices, groups_of, offsets_of
-from selfrep_sa.cleanup import spool
+from selfrep_sa.arrays import I64, Bool, budget_slices, distinct, groups_of, is_among, offsets_of
 from selfrep_sa.cleanup.cues import has_cue
 from selfrep_sa.cleanup.dataset import TEST
 from selfrep_sa.cleanup.sentences import Sentences, split_sentences
-from selfrep_sa.cleanup.spool import distinct, is_among
 from selfrep_sa.cleanup.survey import Survey
 from selfrep_sa.cleanup.words import Words
 from selfrep_sa.corpus.gather import gather_spans
 from selfrep_sa.corpus.interning import intern
+from selfrep_sa.corpus.streams import BATCH_BYTES
 from selfrep_sa.corpus.texts import Texts, decode
-from selfrep_sa.corpus.tokenizers import BATCH_BYTES
+from selfrep_sa.index import mapping
 
 MIN_DOCUMENTS = 5
 MANY_DOCUMENTS = 10
@@ -107,7 +106,7 @@ def wordings(survey: Survey, rows: I64) -> tuple[list[Wording], I64]:
 def rows_with(sentences: Sentences, key: str, values: I64) -> I64:
     """The sentences whose `key` is one of the sorted `values`."""
     return np.concatenate(
-        [start + np.flatnonzero(_among(chunk[key], values)) for start, chunk in spool.chunks(sentences)]
+        [start + np.flatnonzero(_among(chunk[key], values)) for start, chunk in mapping.chunks(sentences)]
     )
 
 
@@ -127,11 +126,11 @@ def _is_template(sentences: Sentences) -> Bool:
 
 def _frequent(sentences: Sentences, key: str, counted: Bool, least: int = MIN_DOCUMENTS) -> I64:
     """The hashes that so many counted documents have; a share of the hashes at a time, if there are many."""
-    shares = len(sentences) // (8 * spool.CHUNK_ROWS) + 1
+    shares = len(sentences) // (8 * mapping.CHUNK_ROWS) + 1
     frequent = []
     for share in range(shares):
         keys, documents = [], []
-        for _, chunk in spool.chunks(sentences):
+        for _, chunk in mapping.chunks(sentences):
             wanted = counted[chunk["document"]] & (_is_template(chunk) if key == "shape" else True)
             wanted &= (chunk[key] >> 32) % shares == share
             keys.append(chunk[key][wanted])

@@ -5,8 +5,9 @@ import numpy as np
 from selfrep_sa.arrays import F64, I64, U8, U32, Out, budget_slices, concatenated_ranges, offsets_of
 from selfrep_sa.cleanup.words import Words
 from selfrep_sa.corpus.interning import intern_spans
+from selfrep_sa.corpus.streams import BATCH_BYTES
 from selfrep_sa.corpus.texts import Texts
-from selfrep_sa.corpus.tokenizers import BATCH_BYTES, WORDS
+from selfrep_sa.corpus.tokenizers import WORDS
 from selfrep_sa.jit import kernel
 from selfrep_sa.threads import thread_map
 

@@ -12,8 +12,8 @@ from selfrep_sa.arrays import I64, U8
 from selfrep_sa.cleanup.dataset import Dataset
 from selfrep_sa.cleanup.sentences import SENTENCE, Sentences, split_sentences
 from selfrep_sa.cleanup.similarity import BINS, signatures
-from selfrep_sa.cleanup.spool import spooled
 from selfrep_sa.cleanup.words import Words
+from selfrep_sa.index.mapping import spooled
 from selfrep_sa.threads import stream_map
 
 _SHARED_WORDS = 4

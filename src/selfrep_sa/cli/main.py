@@ -23,6 +23,8 @@ from selfrep_sa.cli.trace import trace
 from selfrep_sa.errors import InputError
 from selfrep_sa.version import __version__
 
+_INTERRUPTED = 130
+
 app = typer.Typer(
     no_args_is_help=True,
     add_completion=False,
@@ -32,12 +34,7 @@ app = typer.Typer(
 
 COMMANDS: dict[str, list[Callable[..., None]]] = {
     "Find and trace": [audit, demo, trace, score, repeats, serve],
-    "Index and clean": [
-        index,
-        info,
-        verify,
-        clean,
-    ],
+    "Index and clean": [index, info, verify, clean],
     "Run the study": [finetune, generate, study, regress],
 }
 for panel, commands in COMMANDS.items():
@@ -69,6 +66,11 @@ def main() -> None:
             app(prog_name="selfrep")
         finally:
             sys.stdout.flush()
+    except SystemExit as end:
+        if end.code == _INTERRUPTED:
+            # The interrupt may have landed inside the thread pool's lock, and a normal exit would wait on it.
+            os._exit(_INTERRUPTED)
+        raise
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(141)

@@ -27,8 +27,14 @@ def say(message: str) -> None:
 
 
 class _Notes(logging.Handler):
+    """Says each note once, though a file may be read twice: for its summaries and for its references."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._say_once = cache(say)
+
     def emit(self, record: logging.LogRecord) -> None:
-        say(record.getMessage())
+        self._say_once(record.getMessage())
 
 
 @cache

@@ -7,11 +7,11 @@ from pathlib import Path
 import numpy as np
 
 from selfrep_sa.arrays import I64, U8, U32, Bool, Out
+from selfrep_sa.corpus.streams import MAX_RECORD_BYTES
 from selfrep_sa.corpus.texts import Texts
 from selfrep_sa.errors import InputError
 from selfrep_sa.jit import as_int, helper, kernel
 
-MAX_DOCUMENT_BYTES = 500_000_000
 UNICODE_VERSION = "14.0.0"
 
 GAP, WORD, MARK, ALONE, TAG = range(5)
@@ -42,8 +42,8 @@ def word_classes() -> U8:
 
 def find_tokens(texts: Texts, classes: U8) -> tuple[U32, I64]:
     """Start and end byte of every token, alternating; and how many tokens precede each text and the end."""
-    if len(texts.data) > MAX_DOCUMENT_BYTES and texts.lengths.max() > MAX_DOCUMENT_BYTES:
-        raise InputError(f"a text is over the limit of {MAX_DOCUMENT_BYTES:,} bytes; split it into several")
+    if len(texts.data) > MAX_RECORD_BYTES and texts.lengths.max() > MAX_RECORD_BYTES:
+        raise InputError(f"a text is over the limit of {MAX_RECORD_BYTES:,} bytes; split it into several")
     edges = np.empty(len(texts.data) + len(texts.offsets), np.uint32)
     before = np.empty(len(texts.offsets), np.int64)
     return edges[: _find_edges(texts.data, texts.offsets, classes, edges, before)], before

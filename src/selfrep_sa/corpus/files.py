@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from dataclasses import dataclass
 from pathlib import Path, PurePath
@@ -42,7 +43,9 @@ def uncompressed(name: str) -> PurePath:
 
 
 def suffix_of(name: str) -> str:
-    return uncompressed(name).suffix.lower()
+    """In lower case, and before any compression suffix."""
+    stem, suffix = os.path.splitext(name.lower())
+    return os.path.splitext(stem)[1] if suffix in COMPRESSIONS else suffix
 
 
 def given_format(name: str, reading: ReadOptions) -> Format | None:
@@ -68,6 +71,11 @@ class File:
         if self.path is None:
             return []
         return [self.path / member for member in self.members] or [self.path] * self.path.is_file()
+
+    @property
+    def size(self) -> int:
+        files = [f"{self.path}/{member}" for member in self.members] or self.paths
+        return sum(map(os.path.getsize, files))
 
     def open(self, reading: ReadOptions) -> Table:
         if self.path and self.members:

@@ -30,7 +30,7 @@ def find_files(name: str, reading: ReadOptions) -> list[File]:
             raise InputError('"-" reads standard input, but nothing is piped in; name a file instead')
         return [File("stdin", None)]
     path = Path(name).expanduser().absolute()
-    if not name or not os.path.exists(path):  # noqa: PTH110 (Path.exists raises on a text too long for a name)
+    if not name or not os.path.exists(path):
         hint = " (to pass texts from Python, put them in a list)" if name.count(" ") > 2 else ""
         raise InputError(f"{name[:300]}: no such file or folder{hint}")
     if not path.is_dir():

@@ -95,7 +95,7 @@ class Source:
     @property
     def size(self) -> int:
         """Bytes on disk."""
-        return sum(path.stat().st_size for path in self.paths)
+        return sum(part.origin.size for part in self.parts if isinstance(part.origin, File))
 
     def batches(self) -> Iterator[tuple[Documents, ...]]:
         """A few megabytes of records at a time: a `Documents` for each text field, the input first.
@@ -139,7 +139,8 @@ def split_role(argument: str) -> tuple[Role | None, str]:
 
 
 def _names_a_file(text: str) -> bool:
-    return os.path.isfile(split_role(text)[1])  # noqa: PTH113 (Path.is_file raises on a long text)
+    path = split_role(text)[1]
+    return bool(path.strip("./")) and os.path.exists(path)
 
 
 def _file_sources(arguments: Sequence[str], reading: ReadOptions) -> list[Source]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+import os
 import sys
 from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator
@@ -20,16 +21,16 @@ from selfrep_sa.corpus.texts import Texts
 from selfrep_sa.errors import InputError
 
 BATCH_BYTES = 4 << 20
-MAX_RECORD_BYTES = 1 << 30
+MAX_RECORD_BYTES = 500_000_000
 COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".xz": "lzma", ".zst": "zstd", ".zstd": "zstd"}
 SAVE_AS_UTF8 = 'save the file as UTF-8 (in Excel, "CSV UTF-8"), or convert it with iconv'
 
 
 @contextmanager
-def open_bytes(path: Path, mode: str) -> Iterator[IO[bytes]]:
+def open_bytes(path: Path | str, mode: str) -> Iterator[IO[bytes]]:
     """Open `path` with mode "rb" or "wb", through the compression that its suffix names."""
-    compression = COMPRESSIONS.get(path.suffix.lower())
-    with path.open(mode) as file:
+    compression = COMPRESSIONS.get(os.path.splitext(path)[1].lower())
+    with open(path, mode) as file:
         if compression is None:
             yield file
         elif compression == "zstd":
@@ -53,7 +54,7 @@ def open_bytes(path: Path, mode: str) -> Iterator[IO[bytes]]:
 class Stream:
     """One pass over a file, or over standard input if `path` is None. `head` is its start, after any BOM."""
 
-    def __init__(self, name: str, path: Path | None):
+    def __init__(self, name: str, path: Path | str | None):
         self.name = name
         self._rest = self._read(path)
         head = next(self._rest, b"")
@@ -90,7 +91,7 @@ class Stream:
         if any(unfinished):
             yield Lines.of(self.name, b"".join(unfinished), first, newline)
 
-    def _read(self, path: Path | None) -> Iterator[bytes]:
+    def _read(self, path: Path | str | None) -> Iterator[bytes]:
         if path is None:
             yield from iter(lambda: sys.stdin.buffer.read(BATCH_BYTES), b"")
             return
@@ -113,7 +114,7 @@ def damaged(name: str, error: Exception) -> InputError:
 def refuse_huge_record(name: str, record: int, size: int) -> None:
     if size > MAX_RECORD_BYTES:
         raise InputError(
-            f"{name}, record {record}: over the limit of 1 GiB a record; split it into documents"
+            f"{name}, record {record}: over the limit of 500 MB a record; split it into documents"
         )
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
@@ -16,10 +17,12 @@ from selfrep_sa.corpus.files import ROLE_SUFFIXES, uncompressed
 from selfrep_sa.corpus.oddities import note_oddities
 from selfrep_sa.corpus.options import NO_FIELD, ReadOptions, for_other_files
 from selfrep_sa.corpus.parallel import is_blank, record_starts, unequal_lengths
-from selfrep_sa.corpus.sources import Corpus, Part, open_sources
+from selfrep_sa.corpus.sources import Corpus, Part, Source, open_sources
 from selfrep_sa.corpus.texts import Texts
 from selfrep_sa.errors import InputError
 from selfrep_sa.progress import notes
+
+_MEMORY_A_BYTE = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,6 +60,7 @@ def read_summaries(
     """
     reading = for_other_files(reading or {}) if prefer_reference else reading or {}
     sources = open_sources(summaries, reading if inputs is None else {**reading, "input_field": NO_FIELD})
+    _refuse_huge(sources)
     own = _read([source.parts[-1] for source in sources], "references" if prefer_reference else "summaries")
     documents, texts = own.documents, own.inputs
     starts = record_starts(documents.records)
@@ -73,6 +77,19 @@ def read_summaries(
         holders, texts = holders[rows], None if texts is None else texts.take(rows)
     note_oddities(documents)
     return SummarySet(_short_name(documents.file), documents, texts, holders)
+
+
+def _refuse_huge(sources: Sequence[Source]) -> None:
+    size, most = sum(source.size for source in sources), _memory_bytes() // _MEMORY_A_BYTE
+    if size > most:
+        raise InputError(
+            f"{sources[0].name}: {size / 1e9:,.1f} GB is too much to analyse in memory (the limit here is "
+            f"{most / 1e9:,.1f} GB); store it with `selfrep index`, and give the index instead"
+        )
+
+
+def _memory_bytes() -> int:
+    return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
 
 
 def _read(parts: Sequence[Part], purpose: Purpose) -> _Read:

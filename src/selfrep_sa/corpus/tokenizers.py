@@ -10,13 +10,13 @@ import numpy as np
 from selfrep_sa.arrays import I64, U8, U32, Out, budget_slices, offsets_of
 from selfrep_sa.corpus.boundaries import UNICODE_VERSION, find_tokens, space_classes, word_classes
 from selfrep_sa.corpus.interning import intern, intern_spans
+from selfrep_sa.corpus.streams import BATCH_BYTES
 from selfrep_sa.corpus.texts import Texts, decode, encode
 from selfrep_sa.corpus.tokens import Tokens
 from selfrep_sa.corpus.vocabulary import sorted_vocabulary
 from selfrep_sa.jit import kernel
 from selfrep_sa.threads import thread_map
 
-BATCH_BYTES = 4 << 20
 _NEWLINE = ord("\n")
 
 

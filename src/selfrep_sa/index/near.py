@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from selfrep_sa.arrays import I64, U32, Bool, Out, concatenated_ranges
+from selfrep_sa.arrays import I64, U32, Bool, Out, concatenated_ranges, distinct
 from selfrep_sa.index.phrases import Phrases
 from selfrep_sa.index.search import find_ranges
 from selfrep_sa.index.shard import Shard
@@ -43,8 +43,7 @@ def near_spans(shard: Shard, phrases: Phrases, most_edits: I64) -> NearSpans:
     new = ~_inside_stutter(piece, at, (end - begin)[piece], phrases.lengths[owner[piece]] + 2 * reach)
     piece, at = piece[new], at[new]
     starts = np.clip((at - begin[piece])[:, None] + np.arange(-reach, reach + 1), 0, len(tokens) - 1)
-    candidates = np.sort((owner[piece, None] << 32 | starts).ravel())
-    phrase, position = np.divmod(candidates[np.diff(candidates, prepend=-1) > 0], 1 << 32)
+    phrase, position = np.divmod(distinct((owner[piece, None] << 32 | starts).ravel()), 1 << 32)
 
     length, edits = np.zeros((2, len(phrase)), np.int64)
     furthest = np.empty(2 * reach + 3, np.int64)

@@ -14,7 +14,7 @@ from selfrep_sa.errors import InputError
 from selfrep_sa.index.catalog import Catalog
 from selfrep_sa.index.lcp import Lcp
 from selfrep_sa.index.locator import Locator
-from selfrep_sa.index.mapping import spill
+from selfrep_sa.index.mapping import spooled
 from selfrep_sa.index.phrases import Phrases
 from selfrep_sa.index.search import Ranges, find_ranges
 from selfrep_sa.index.stored_text import StoredText
@@ -55,10 +55,8 @@ class Shard:
         """The same shard with its large arrays in temporary files."""
         text, order = self.text, self.order
         if isinstance(text.blocks, list):
-            blocks = np.split(spill(np.concatenate(text.blocks)), text.block_offsets[1:-1])
-            text = replace(text, blocks=blocks)
-        lcp = Lcp(spill(order.lcp.short), spill(order.lcp.long))
-        tokens = replace(self.tokens, ids=spill(self.tokens.ids))
-        return replace(
-            self, text=text, tokens=tokens, order=SuffixArray(spill(order.suffixes), lcp, order.buckets)
-        )
+            text = replace(text, blocks=np.split(spooled(text.blocks, np.uint8), text.block_offsets[1:-1]))
+        large = self.tokens.ids, order.suffixes, order.lcp.short, order.lcp.long
+        ids, suffixes, short, long = (spooled([array], array.dtype) for array in large)
+        order = SuffixArray(suffixes, Lcp(short, long), order.buckets)
+        return replace(self, text=text, tokens=replace(self.tokens, ids=ids), order=order)

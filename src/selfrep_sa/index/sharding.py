@@ -9,8 +9,9 @@ import numpy as np
 from selfrep_sa.arrays import I64, budget_slices, offsets_of
 from selfrep_sa.corpus.boundaries import blank
 from selfrep_sa.corpus.documents import ROLES, Documents, Role
+from selfrep_sa.corpus.streams import BATCH_BYTES
 from selfrep_sa.corpus.texts import Texts
-from selfrep_sa.corpus.tokenizers import BATCH_BYTES, Tokenizer
+from selfrep_sa.corpus.tokenizers import Tokenizer
 from selfrep_sa.corpus.tokens import Tokens
 from selfrep_sa.index.catalog import Catalog, Origin
 from selfrep_sa.index.shard import Shard

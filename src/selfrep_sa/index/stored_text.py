@@ -8,8 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from selfrep_sa.arrays import I64, U8, budget_slices, offsets_of
+from selfrep_sa.corpus.streams import BATCH_BYTES
 from selfrep_sa.corpus.texts import Texts
-from selfrep_sa.corpus.tokenizers import BATCH_BYTES
 from selfrep_sa.errors import InputError
 from selfrep_sa.threads import thread_map
 

@@ -4,16 +4,16 @@ import json
 import sys
 from collections.abc import Iterable
 
-from selfrep_sa.analysis.result import plain
+from selfrep_sa.analysis.result import json_fields
 
 
 def to_json(value: object) -> str:
     """ASCII, so that it survives any terminal; on one line, which is several times quicker to write."""
-    return json.dumps(plain(value))
+    return json.dumps(value, default=json_fields)
 
 
 def print_json(value: object) -> None:
-    print(json.dumps(plain(value), indent=1) if sys.stdout.isatty() else to_json(value))
+    print(json.dumps(value, default=json_fields, indent=1) if sys.stdout.isatty() else to_json(value))
 
 
 def print_json_list(items: Iterable[object]) -> None:

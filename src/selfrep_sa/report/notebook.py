@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 from selfrep_sa.analysis.audit import Audit, SystemAudit
 from selfrep_sa.analysis.provenance import Trace
 from selfrep_sa.analysis.repeats import Repeats
-from selfrep_sa.analysis.result import Result, plain
+from selfrep_sa.analysis.result import Result
 from selfrep_sa.analysis.scores import Score
 from selfrep_sa.analysis.text_trace import TextTrace
 from selfrep_sa.index.hits import Hit
@@ -68,5 +68,5 @@ def to_frame(result: Result) -> "pandas.DataFrame":
             columns = ("corpus", "share", "words", *_HIT_COLUMNS)
             rows = [vars(source) | vars(source.hits[0]) for source in result.sources]
         case _:
-            return pandas.json_normalize(plain(result))
+            return pandas.json_normalize(result.to_dict())
     return pandas.DataFrame(rows, columns=columns)

@@ -1,15 +1,14 @@
-"""Excel workbooks."""
+"""Excel workbooks: read with calamine, which is many times quicker, and rewritten with openpyxl."""
 
+import io
 import warnings
 from collections.abc import Iterator
-from itertools import islice, pairwise
+from contextlib import contextmanager
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-import openpyxl
-from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
-from openpyxl.utils.escape import escape, unescape
-from openpyxl.worksheet.cell_range import CellRange
+from python_calamine import CalamineWorkbook, SheetTypeEnum
 
 from selfrep_sa.arrays import I64
 from selfrep_sa.corpus.formats.grid import HEADER_WITHIN, Cells, GridTable, find_header
@@ -22,13 +21,19 @@ from selfrep_sa.errors import InputError
 class ExcelTable(GridTable):
     def __init__(self, stream: Stream, reading: ReadOptions):
         self._name = stream.name
-        self._file = stream.whole()
-        self._sheet = self._choose_sheet(self._open(read_only=True, data_only=True), reading)
-        super().__init__(stream.name, self._cells(), reading)
+        self._content = stream.whole().getvalue()
+        self._title, self._rows = self._choose_sheet(reading)
+        super().__init__(stream.name, self._rows, reading)
 
     def rewrite(self, path: Path, touched: I64, edit: Edit) -> None:
-        book = self._open(keep_vba=path.suffix.lower() == ".xlsm")
-        sheet = book[self._sheet.title]
+        import openpyxl
+        from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
+        from openpyxl.utils.escape import escape
+        from openpyxl.worksheet.cell_range import CellRange
+
+        with self._reading(), warnings.catch_warnings(action="ignore"):  # About styles and extensions.
+            book = openpyxl.load_workbook(io.BytesIO(self._content), keep_vba=path.suffix.lower() == ".xlsm")
+        sheet = book[self._title]
         wanted, dropped = set(touched.tolist()), []
         for line, row in enumerate(self._cells(), 1):
             if (number := line - 1 - self._header_row) in wanted:
@@ -49,39 +54,39 @@ class ExcelTable(GridTable):
         book.save(path)
 
     def _cells(self) -> Iterator[Cells]:
-        return self._cells_of(self._sheet)
+        return iter(self._rows)
 
-    def _open(self, **options: bool) -> Any:
+    def _choose_sheet(self, reading: ReadOptions) -> tuple[str, list[Cells]]:
+        with self._reading():
+            book = CalamineWorkbook.from_filelike(io.BytesIO(self._content))
+            names = [sheet.name for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+            named = [name for name in names if name == reading.get("sheet")]
+            may_choose = not reading.get("sheet") or reading.get("fields_optional")
+            opened = named or (names if may_choose else [])
+            sheets = {n: _rows_of(book.get_sheet_by_name(n, load_merged_cells=False)) for n in opened}
+        filled = [name for name, rows in sheets.items() if rows] or list(sheets)[:1]
+        chosen = [name for name in filled if find_header(sheets[name][:HEADER_WITHIN], reading)[1]] or filled
+        if len(chosen) != 1:
+            listed = ", ".join(map(repr, names))
+            raise InputError(f"{self._name}: name the sheet to read with --sheet. Its sheets are: {listed}")
+        return chosen[0], sheets[chosen[0]]
+
+    @contextmanager
+    def _reading(self) -> Iterator[None]:
         try:
-            with warnings.catch_warnings(action="ignore"):  # About styles and extensions.
-                return openpyxl.load_workbook(self._file, **options)
+            yield
         except Exception as error:  # A damaged workbook raises zip, XML, key and type errors.
             raise damaged(self._name, error) from error
 
-    def _choose_sheet(self, book: Any, reading: ReadOptions) -> Any:
-        sheets = [sheet for sheet in book.worksheets if sheet.title == reading.get("sheet")]
-        if not sheets and (not reading.get("sheet") or reading.get("fields_optional")):
-            tops = {sheet: list(islice(self._cells_of(sheet), HEADER_WITHIN)) for sheet in book.worksheets}
-            filled = [sheet for sheet, top in tops.items() if any(top)] or book.worksheets[:1]
-            sheets = [sheet for sheet in filled if find_header(tops[sheet], reading)[1]] or filled
-        if len(sheets) != 1:
-            names = ", ".join(map(repr, book.sheetnames))
-            raise InputError(f"{self._name}: name the sheet to read with --sheet. Its sheets are: {names}")
-        return sheets[0]
 
-    def _cells_of(self, sheet: Any) -> Iterator[Cells]:
-        """Rows as wide as the widest so far, without the empty ones that formatting leaves at the end."""
-        sheet.reset_dimensions()
-        width = empty = 0
-        try:
-            for values in sheet.iter_rows(values_only=True):
-                row = ["" if value is None else unescape(str(value)) for value in values]
-                if not any(row):
-                    empty += 1
-                    continue
-                width = max(width, len(row))
-                yield from [[]] * empty
-                yield row + [""] * (width - len(row))
-                empty = 0
-        except Exception as error:
-            raise damaged(self._name, error) from error
+def _rows_of(sheet: Any) -> list[Cells]:
+    """From the sheet's first row; an empty row has no cells, and those at the end are left out."""
+    rows = [list(map(_text, row)) for row in sheet.to_python(skip_empty_area=False)]
+    while rows and not any(rows[-1]):
+        rows.pop()
+    return [row if any(row) else [] for row in rows]
+
+
+def _text(value: object) -> str:
+    """Excel keeps every number as a float."""
+    return str(int(value) if isinstance(value, float) and value.is_integer() else value)

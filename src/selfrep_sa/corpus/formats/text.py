@@ -1,5 +1,6 @@
 """Plain text: a document a line, or a document a file."""
 
+import os
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
@@ -53,7 +54,7 @@ class DocumentsTable(Table):
     def rows(self, fields: list[Field]) -> Iterator[Rows]:
         first = 0
         for texts in batched(map(self._read, self._members), len):
-            keys = [str(Path(member).with_suffix("")) for member in self._members[first : first + len(texts)]]
+            keys = [os.path.splitext(member)[0] for member in self._members[first : first + len(texts)]]
             yield Rows(numbered(first + 1, len(texts)), {(): texts}, keys)
             first += len(texts)
 
@@ -71,5 +72,5 @@ class DocumentsTable(Table):
                     file.write(stream.bom + changes.get((), text).encode())
 
     def _read(self, member: str) -> str:
-        path = self._folder / member
-        return Stream(str(path), path).text()
+        path = f"{self._folder}/{member}"
+        return Stream(path, path).text()
