@@ -1,8 +1,8 @@
 """Inputs of extreme shapes give right answers. Were anything quadratic, these would not end."""
 
 import numpy as np
-
 from corpora import zipf_texts
+
 from selfrep_sa import Index, audit, build_index, repeats, score, trace
 
 
