@@ -11,7 +11,7 @@ from stories import ADVERT, pairs, read_jsonl, stories
 from selfrep_sa import InputError, apply_cleanup, plan_cleanup, save_plan
 from selfrep_sa.cleanup.plan_file import Decisions
 
-VERSION_1 = Path(__file__).with_name("plan-v1")
+VERSION_1 = Path(__file__).parents[1] / "fixtures/plan-format-1"
 
 
 @pytest.fixture

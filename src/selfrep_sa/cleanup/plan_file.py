@@ -16,7 +16,7 @@ from selfrep_sa.corpus.formats.table import Table
 from selfrep_sa.corpus.options import ReadOptions
 from selfrep_sa.corpus.streams import Stream
 from selfrep_sa.errors import InputError
-from selfrep_sa.index.checksums import checksum_of_value
+from selfrep_sa.index.sealed_json import sealed, unsealed
 
 FORMAT = 1
 PLAN_CSV, PLAN_JSON, REPORT_HTML = PLAN_FILES = "plan.csv", "plan.json", "report.html"
@@ -74,21 +74,14 @@ def places_json(plan: CleanupPlan) -> str:
         }
         for row in plan.rows
     }
-    content = {"format": FORMAT, "sources": [*map(asdict, plan.sources)], "rows": rows}
-    return json.dumps(content | {"checksum": checksum_of_value(content)}, separators=(",", ":")) + "\n"
+    content = sealed(FORMAT, {"sources": [*map(asdict, plan.sources)], "rows": rows})
+    return json.dumps(content, separators=(",", ":")) + "\n"
 
 
 def _read_places(path: Path) -> tuple[tuple[PlannedSource, ...], dict[str, Edits]]:
     if not path.is_file():
         raise InputError(f"{path} is missing; it says where to cut, and must lie beside the {PLAN_CSV}")
-    try:
-        content = dict(json.loads(path.read_bytes()))
-        if content["format"] > FORMAT:
-            raise InputError(
-                f"{path} has format {content['format']}, from a later selfrep; upgrade to apply it"
-            )
-        if content.pop("checksum") != checksum_of_value(content):
-            raise ValueError("its checksum is wrong")
+    with unsealed(path, FORMAT, _PLAN_AGAIN) as content:
         edits = {
             id: Edits(
                 row["kind"],
@@ -99,10 +92,6 @@ def _read_places(path: Path) -> tuple[tuple[PlannedSource, ...], dict[str, Edits
             for id, row in content["rows"].items()
         }
         return tuple(PlannedSource(**source) for source in content["sources"]), edits
-    except InputError:
-        raise
-    except (ValueError, KeyError, TypeError, RecursionError) as error:
-        raise InputError(f"{path} is damaged or edited ({error}); {_PLAN_AGAIN}") from error
 
 
 class _AnyCodePage(Stream):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -10,7 +9,7 @@ from typing import Any
 from selfrep_sa.corpus.documents import Role
 from selfrep_sa.corpus.folders import INDEX_MANIFEST
 from selfrep_sa.errors import InputError
-from selfrep_sa.index.checksums import checksum_of_value
+from selfrep_sa.index.sealed_json import sealed, unsealed
 from selfrep_sa.outputs import write_json
 
 FORMAT = 1
@@ -58,8 +57,7 @@ class Manifest:
         return [*self.shards, *([self.tokenizer_file] if self.tokenizer_file else [])]
 
     def write(self, folder: Path) -> None:
-        content = {"format": FORMAT, **asdict(self)}
-        write_json(folder / INDEX_MANIFEST, content | {"checksum": checksum_of_value(content)})
+        write_json(folder / INDEX_MANIFEST, sealed(FORMAT, asdict(self)))
 
     @classmethod
     def read(cls, folder: Path) -> Manifest:
@@ -72,14 +70,7 @@ class Manifest:
             raise InputError(
                 f"{folder} is not an index: it has no {INDEX_MANIFEST}; build one with `selfrep index`"
             )
-        try:
-            content = dict(json.loads(path.read_bytes()))
-            if content["format"] > FORMAT:
-                raise InputError(
-                    f"{path} has format {content['format']}, from a later selfrep; upgrade to open it"
-                )
-            if content.pop("checksum") != checksum_of_value(content):
-                raise ValueError("its checksum is wrong")
+        with unsealed(path, FORMAT, REBUILD) as content:
             tokenizer_file = content["tokenizer_file"]
             return cls(
                 content["tokenizer"],
@@ -89,10 +80,6 @@ class Manifest:
                 [StoredShard(**shard) for shard in content["shards"]],
                 content["blank_documents"],
             )
-        except InputError:
-            raise
-        except (ValueError, KeyError, TypeError, RecursionError) as error:
-            raise InputError(f"{path} is damaged ({error}); {REBUILD}") from error
 
 
 def is_index(folder: Path) -> bool:
