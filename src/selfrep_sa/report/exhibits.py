@@ -17,7 +17,7 @@ from selfrep_sa.report.spreadsheet import to_csv
 Value = str | int | float | None
 
 MISSING = "–"
-_PROSE = 40
+_PROSE = 30
 _LATEX = {
     **{character: f"\\{character}" for character in "&%$#_{}"},
     **{character: f"{{{character}}}" for character in "[]*"},  # After \\ they would be its arguments.
@@ -69,23 +69,36 @@ class Exhibit:
         return to_csv(self.header, self.rows)
 
     def to_latex(self) -> str:
-        """A `table` environment; it needs the package booktabs."""
-        cells, numeric = self.cells, self.numeric
-        prose = [any(len(row[n]) > _PROSE for row in cells) for n in range(len(numeric))]
-        paragraph = f"p{{{0.6 / max(sum(prose), 1):.2f}\\linewidth}}"
-        columns = "".join(paragraph if p else "r" if n else "l" for p, n in zip(prose, numeric, strict=True))
-        header, *rows = (" & ".join(map(_latex, row)) + r" \\" for row in [self.header, *cells])
-        return "\n".join(
-            [
-                r"\begin{table}",
-                r"\centering\small",
-                rf"\begin{{tabular}}{{{columns}}}",
-                *(r"\toprule", header, r"\midrule", *rows, r"\bottomrule"),
-                r"\end{tabular}",
-                rf"\caption{{{_latex(' '.join([f'{self.title}.', *self.notes]))}}}",
-                "\\end{table}\n",
+        """A `table`, or with a column of prose a `longtable`. It needs booktabs and longtable."""
+        lines = [self.header, *self.cells]
+        widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+        header, *rows = (" & ".join(map(_latex, line)) + r" \\" for line in lines)
+        body = "\n".join([r"\toprule", header, r"\midrule", *rows, r"\bottomrule"])
+        title = re.sub(r"^Table \w+: ", "", self.title)  # LaTeX gives its own number.
+        caption = rf"\caption{{{_latex(' '.join([f'{title}.', *self.notes]))}}}"
+        columns = _latex_columns(widths, self.numeric)
+        if max(widths) > _PROSE:
+            parts = [
+                r"{\footnotesize",
+                rf"\begin{{longtable}}{{{columns}}}",
+                body,
+                caption,
+                r"\end{longtable}}",
             ]
-        )
+        else:
+            parts = [r"\begin{table}", r"\centering\footnotesize", rf"\begin{{tabular}}{{{columns}}}", body]
+            parts += [r"\end{tabular}", caption, r"\end{table}"]
+        return "\n".join(parts) + "\n"
+
+
+def _latex_columns(widths: Sequence[int], numeric: Sequence[bool]) -> str:
+    """Prose shares what the other columns leave of the line, and the longer gets more."""
+    taken = sum(0.55 * width * (width <= _PROSE) + 1.5 for width in widths)
+    shares = [width**0.5 * (width > _PROSE) for width in widths]
+    return "".join(
+        rf"p{{{share / sum(shares):.2f}\dimexpr\linewidth-{taken:.0f}em\relax}}" if share else "lr"[right]
+        for share, right in zip(shares, numeric, strict=True)
+    )
 
 
 def _shown(value: Value, decimals: int) -> str:
