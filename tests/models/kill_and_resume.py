@@ -12,16 +12,12 @@ import traceback
 from pathlib import Path
 
 import torch
-import transformers
 
-import selfrep_sa.models.trainer  # noqa: F401
 from selfrep_sa import Decoding, Training, finetune, generate
 
 model, pairs, scratch = map(Path, sys.argv[1:])
 torch.set_num_threads(1)
 os.environ["TOKENIZERS_PARALLELISM"] = "false"
-transformers.AutoTokenizer.from_pretrained(model)
-transformers.AutoModelForSeq2SeqLM.from_pretrained(model)
 
 
 def was_killed(job, folder, fatal_change=None):
@@ -47,7 +43,7 @@ def was_killed(job, folder, fatal_change=None):
 
 
 def survived_kills(name, job, result, every):
-    assert not was_killed(job, scratch / name)
+    job(scratch / name)  # In this process, so that its lazy imports are paid once.
     expected = (scratch / name / result).read_bytes()
     kills = 0
     while was_killed(job, folder := scratch / f"{name}-{kills}", kills * every):

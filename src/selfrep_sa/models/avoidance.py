@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import torch
 
 from selfrep_sa.corpus.texts import Texts
 from selfrep_sa.corpus.tokenizers import WORDS
 from selfrep_sa.errors import InputError
+
+if TYPE_CHECKING:
+    import torch
 
 Words = tuple[str, ...]
 
@@ -49,15 +51,15 @@ class AvoidPhrases:
             raise InputError("AvoidPhrases needs one input for each sequence of the batch")
         written = input_ids[:, self._prompt_tokens :].tolist()
         rows_an_input = len(scores) // len(self._allowed)
-        untried, kept = scores.clone(), torch.full_like(scores, -torch.inf)
+        untried, kept = scores.clone(), scores.new_full(scores.shape, -np.inf)
         found = np.zeros(len(scores), np.int64)
         while len(wanting := np.flatnonzero(found < self._candidates)):
             best = untried[wanting].topk(min(self._candidates, scores.shape[1]))
-            possible = (best.values > -torch.inf).cpu().numpy()
+            possible = (best.values > -np.inf).cpu().numpy()
             if not possible.any():
                 break
             rows, tokens = wanting[possible.nonzero()[0]], best.indices.cpu().numpy()[possible]
-            untried[rows, tokens] = -torch.inf
+            untried[rows, tokens] = -np.inf
             continued = [[*written[row], token] for row, token in zip(rows, tokens.tolist(), strict=True)]
             held = self._runs_in(self._tokenizer.batch_decode(continued, skip_special_tokens=True))
             fine = [runs <= self._allowed[row // rows_an_input] for row, runs in zip(rows, held, strict=True)]
