@@ -25,7 +25,8 @@ peers:
 	$(PYTHON) -m venv $(WORK)/peers
 	$(WORK)/peers/bin/pip install --quiet infini-gram tokengrams transformers numpy
 	$(PYTHON) -m venv $(WORK)/diversity
-	$(WORK)/diversity/bin/pip install --quiet "$(TORCH)" diversity
+	$(WORK)/diversity/bin/pip install --quiet --no-deps diversity
+	$(WORK)/diversity/bin/pip install --quiet nltk numpy tqdm
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv

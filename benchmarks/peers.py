@@ -1,8 +1,10 @@
 """The peers' side of each benchmark. It runs in their environments, and prints one JSON value."""
 
 import json
+import runpy
 import sys
 import time
+from importlib.util import find_spec
 from pathlib import Path
 
 
@@ -43,7 +45,9 @@ def infini_gram_queries(folder, queries):
 
 
 def diversity_score(file):
-    from diversity import self_repetition_score
+    # Importing the whole package needs spaCy and downloads, which this one function does not.
+    module = Path(find_spec("diversity").origin).with_name("self_repetition.py")
+    self_repetition_score = runpy.run_path(module)["self_repetition_score"]
 
     texts = Path(file).read_text(encoding="utf-8").removesuffix("\n").split("\n")
     start = time.perf_counter()
