@@ -1,5 +1,6 @@
 """Writing files whole or not at all, and never over somebody's work."""
 
+import fcntl
 import json
 import os
 from collections.abc import Iterable, Iterator
@@ -28,6 +29,21 @@ def atomic(path: Path) -> Iterator[Path]:
         raise
     finally:
         temporary.unlink(missing_ok=True)
+
+
+@contextmanager
+def sole_writer(output: Path, lock: Path | None = None) -> Iterator[None]:
+    """Be the only run that writes `output`. The system frees the lock when a run is killed."""
+    lock = lock or output.resolve().with_name(f".{output.resolve().name}.lock")
+    lock.parent.mkdir(parents=True, exist_ok=True)
+    with lock.open("a") as file:
+        try:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise InputError(
+                f"another run is writing {output}; wait for it, or choose another output"
+            ) from None
+        yield
 
 
 def write_json(path: Path, value: object) -> None:

@@ -100,3 +100,14 @@ def test_trace_marks_up_a_text_and_a_file_of_them(selfrep):
 )
 def test_trace_explains_wrong_arguments(selfrep, arguments, remedy):
     assert remedy in selfrep("trace", *arguments, "--in", TRAIN, status=2).stderr
+
+
+def test_files_that_follow_train_are_training_data(tmp_path, selfrep):
+    for name in ("system.txt", "a.txt", "b.txt"):
+        (tmp_path / name).write_text("one two three four\n" * 3)
+    selfrep("audit", "system.txt", "--train", "a.txt", "b.txt", "-o", "out", cwd=tmp_path)
+    report = json.loads((tmp_path / "out/report.json").read_text())
+    assert (len(report["systems"]), [corpus["name"] for corpus in report["corpora"]]) == (
+        1,
+        ["a.txt", "b.txt"],
+    )

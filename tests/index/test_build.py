@@ -122,7 +122,7 @@ def test_a_failed_or_concurrent_build_harms_nothing(training_file, tmp_path):
     for force in (False, True):
         with pytest.raises(InputError, match=r"bad\.jsonl, line 301"):
             build_index(tmp_path / "bad.jsonl", folder, shard_tokens=500, force=force)
-    with claim(folder, force=False), pytest.raises(InputError, match="another build"):
+    with claim(folder, force=False), pytest.raises(InputError, match="another run"):
         build_index(training_file, folder, force=True)
     with pytest.raises(InputError, match="only files can be added"):
         build_index(["some text"], folder)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
@@ -86,7 +86,7 @@ def regress(
     architecture: str | None = None,
     train: str | None = None,
     test: str | None = None,
-    reading: ReadOptions | None = None,
+    **reading: Unpack[ReadOptions],
 ) -> Regression:
     """Fit a table with the columns `repetition`, `length`, `architecture`, `train` and `test`.
 

@@ -1,7 +1,8 @@
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
 from selfrep_sa.cli.analysis_options import Cluster, Inputs, RoleFlag, Seed
 from selfrep_sa.cli.options import Force, with_reading
@@ -18,6 +19,21 @@ Output = Annotated[
 ]
 
 
+class AuditCommand(TyperCommand):
+    """In `audit SUMMARIES --train a b`, as a shell pattern gives it, `b` is training data, not a system."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        spread = args[:1]
+        for argument in args[1:]:
+            further = (
+                spread[-2:-1] == ["--train"]
+                and not argument.startswith("-")
+                and not args[0].startswith(("--", "-o"))
+            )
+            spread += ["--train", argument] if further else [argument]
+        return super().parse_args(ctx, spread)
+
+
 @with_reading
 def audit(
     summaries: Annotated[
@@ -31,7 +47,7 @@ def audit(
     ] = None,
     train: Annotated[
         list[Path] | None,
-        typer.Option(metavar="CORPUS", help="Training data: a file, folder or stored index. Repeatable."),
+        typer.Option(metavar="CORPUS...", help="Training data: files, folders or stored indexes."),
     ] = None,
     top: Annotated[
         int, typer.Option(min=0, metavar="N", help="How many families of each system get the close look.")

@@ -48,7 +48,7 @@ def finetune(
         save_every=save_every,
         cpu=cpu,
     )
-    done = finetuning.finetune(model, corpus, output, training, reading=reading, force=force)
+    done = finetuning.finetune(model, corpus, output, training, force=force, **reading)
     print(
         f"The model is in {printable(str(done.path))}: {done.steps:,} steps on {done.pairs:,} pairs, "
         f"last loss {done.loss:.3f}. Truncated inputs: {done.truncated_inputs:,}. "

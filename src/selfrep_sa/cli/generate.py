@@ -44,9 +44,7 @@ def generate(
     from selfrep_sa.models import generation
 
     decoding = Decoding(prompt, max_input_tokens, max_length, min_length, beams, batch_size, device, float32)
-    done = generation.generate(
-        model, inputs, output, decoding, avoid=avoid or (), reading=reading, force=force
-    )
+    done = generation.generate(model, inputs, output, decoding, avoid=avoid or (), force=force, **reading)
     print(
         f"{len(done.summaries) - done.blank:,} summaries are in {printable(str(done.path))}. "
         f"Inputs truncated to {done.settings['max_input_tokens']:,} tokens: {done.truncated:,}. "

@@ -9,7 +9,7 @@ from collections.abc import Callable
 import typer
 
 from selfrep_sa.cli import stderr
-from selfrep_sa.cli.audit import audit, demo
+from selfrep_sa.cli.audit import AuditCommand, audit, demo
 from selfrep_sa.cli.clean import clean
 from selfrep_sa.cli.finetune import finetune
 from selfrep_sa.cli.generate import generate
@@ -39,7 +39,7 @@ COMMANDS: dict[str, list[Callable[..., None]]] = {
 }
 for panel, commands in COMMANDS.items():
     for command in commands:
-        app.command(rich_help_panel=panel)(command)
+        app.command(rich_help_panel=panel, cls=AuditCommand if command is audit else None)(command)
 
 
 def _show_version(wanted: bool) -> None:

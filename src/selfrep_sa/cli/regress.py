@@ -28,7 +28,7 @@ def regress(
     from selfrep_sa.report.regression import regression_exhibit
 
     fit = regression.regress(
-        table, architecture=architecture, train=train, test=test, reading={"format": format, "sheet": sheet}
+        table, architecture=architecture, train=train, test=test, format=format, sheet=sheet
     )
     if as_json:
         print_json(fit)

@@ -1,6 +1,5 @@
 """The folder of an index while it is being built: who may write it, and what may be deleted from it."""
 
-import fcntl
 import os
 import shutil
 from collections.abc import Iterator
@@ -9,7 +8,7 @@ from pathlib import Path
 
 from selfrep_sa.errors import InputError
 from selfrep_sa.index.manifest import WORK_FOLDER, Manifest, is_index
-from selfrep_sa.outputs import PARTIAL
+from selfrep_sa.outputs import PARTIAL, sole_writer
 
 _LOCK = ".lock"
 _OURS = ("shard-*-????????.h5", "tokenizer-????????????????.json", f"{PARTIAL}*")
@@ -17,18 +16,14 @@ _OURS = ("shard-*-????????.h5", "tokenizer-????????????????.json", f"{PARTIAL}*"
 
 @contextmanager
 def claim(folder: Path, *, force: bool) -> Iterator[None]:
-    """Be the only build in `folder`. The system frees the lock when a build is killed."""
+    """Be the only build in `folder`, which must be new, empty or an index."""
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file; name a folder for the index")
     made = not folder.exists()
     folder.mkdir(parents=True, exist_ok=True)
     if not (force or is_index(folder)) and any(path.name != _LOCK for path in folder.iterdir()):
         raise InputError(f"{folder} holds other files and no index; choose another folder, or pass --force")
-    with (folder / _LOCK).open("a") as lock:
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise InputError(f"another build is writing {folder}; wait for it to end") from None
+    with sole_writer(folder, folder / _LOCK):
         try:
             yield
         except InputError:

@@ -7,16 +7,15 @@ import shutil
 from dataclasses import asdict, dataclass
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 from selfrep_sa.corpus.options import ReadOptions
 from selfrep_sa.corpus.sources import Corpus
 from selfrep_sa.errors import InputError, require_extra
 from selfrep_sa.models import fingerprints
 from selfrep_sa.models.examples import read_examples
-from selfrep_sa.models.locks import sole_writer
 from selfrep_sa.models.settings import Training
-from selfrep_sa.outputs import PARTIAL, write_json
+from selfrep_sa.outputs import PARTIAL, sole_writer, write_json
 from selfrep_sa.progress import notes
 
 _CHECKPOINTS = "selfrep-checkpoints"
@@ -40,8 +39,8 @@ def finetune(
     output: str | os.PathLike[str],
     training: Training | None = None,
     *,
-    reading: ReadOptions | None = None,
     force: bool = False,
+    **reading: Unpack[ReadOptions],
 ) -> Finetuning:
     """Fine-tune `model` on the inputs and targets of `corpus`, into the folder `output`.
 

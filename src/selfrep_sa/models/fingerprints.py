@@ -23,11 +23,6 @@ def of_texts(*columns: Iterable[str]) -> str:
     return digest.hexdigest()
 
 
-def of_file(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
-
-
 def of_model(name: str) -> str:
     """A hub model's name; for a folder, something that changes when the model in it does."""
     folder = Path(name)

@@ -8,18 +8,18 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 from selfrep_sa.analysis.audit_file import read_families
 from selfrep_sa.corpus.options import ReadOptions
 from selfrep_sa.corpus.sources import Corpus
 from selfrep_sa.errors import InputError, require_extra
+from selfrep_sa.index.checksums import checksum_of_file
 from selfrep_sa.models import fingerprints
 from selfrep_sa.models.examples import Examples, read_examples
 from selfrep_sa.models.journal import Journal
-from selfrep_sa.models.locks import sole_writer
 from selfrep_sa.models.settings import Decoding
-from selfrep_sa.outputs import OutputFolder
+from selfrep_sa.outputs import OutputFolder, sole_writer
 from selfrep_sa.progress import notes, task
 
 # On a processor, wider batches gain nothing and wait longer for their slowest summary.
@@ -45,8 +45,8 @@ def generate(
     decoding: Decoding | None = None,
     *,
     avoid: str | os.PathLike[str] | Sequence[str] = (),
-    reading: ReadOptions | None = None,
     force: bool = False,
+    **reading: Unpack[ReadOptions],
 ) -> Generation:
     """Summarize `inputs` into the JSONL file `output`, resuming an unfinished run and reusing a finished one.
 
@@ -67,7 +67,7 @@ def generate(
     }
     record_path = path.with_suffix(".settings.json")
     record = fingerprints.read_record(record_path)
-    if record and path.is_file() and record.get("output") == fingerprints.of_file(path):
+    if record and path.is_file() and record.get("output") == checksum_of_file(path):
         if record["request"] == request:
             notes.info(f"{path} is already complete.")
             _journal_path(path).unlink(missing_ok=True)
@@ -80,7 +80,7 @@ def generate(
         summaries, record = _summarize(os.fspath(model), examples, decoding, request, path, force)
         with folder.writing(path.name) as temporary:
             _write_rows(temporary, examples, summaries)
-            record["output"] = fingerprints.of_file(temporary)
+            record["output"] = checksum_of_file(temporary)
         folder.write_text(record_path.name, json.dumps(record, indent=1) + "\n")
         _journal_path(path).unlink()
     return _result(path, record)

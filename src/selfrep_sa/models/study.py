@@ -142,13 +142,11 @@ def _make_summaries(plan: Plan, force: bool) -> None:
                 train.train or [],
                 recipe.model,
                 recipe.training,
-                reading=train.reading,
                 force=force,
+                **train.reading,
             )
             trained.add(recipe.model)
-        generate(
-            recipe.model, test.test or [], cell.files[0], recipe.decoding, reading=test.reading, force=force
-        )
+        generate(recipe.model, test.test or [], cell.files[0], recipe.decoding, force=force, **test.reading)
 
 
 def _collections(plan: Plan) -> Iterator[tuple[Levels, bool, Collection]]:
