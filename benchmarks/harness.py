@@ -83,7 +83,7 @@ def watch(*command, timeout=3600):
     """Run a process, and return its seconds and its peak anonymous memory in bytes (Linux)."""
     start, peak = time.perf_counter(), 0
     with subprocess.Popen(
-        list(map(str, command)), stdout=subprocess.DEVNULL, preexec_fn=_cap_memory
+        list(map(str, command)), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, preexec_fn=_cap_memory
     ) as process:
         watched = psutil.Process(process.pid)
         while process.poll() is None:

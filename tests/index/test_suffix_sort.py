@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pydivsufsort import divsufsort, kasai
 
+from selfrep_sa.index.induced_sort import induced_sort
 from selfrep_sa.index.suffix_sort import sort_suffixes
 
 
@@ -45,3 +46,11 @@ def test_large_inputs_equal_another_library(kind, threads, monkeypatch):
     assert np.array_equal(order.suffixes, expected)
     assert np.array_equal(order.lcp.read(0, len(text)), expected_lcp)
     assert np.array_equal(order.lcp.read(200_001, 300_000), expected_lcp[200_001:300_000])
+
+
+@settings(max_examples=400)
+@given(corpora())
+def test_induced_sort_equals_brute_force(documents):
+    text = [WORD_LIST.index(word) for document in documents for word in document]
+    expected = sorted(range(len(text)), key=lambda start: text[start:])
+    assert induced_sort(np.array(text, np.uint32), len(WORD_LIST)).tolist() == expected

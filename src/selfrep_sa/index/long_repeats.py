@@ -6,7 +6,8 @@ much shorter string whose suffixes sort as the originals do: every run of tied n
 
 import numpy as np
 
-from selfrep_sa.arrays import I32, I64, U8, U32, Out, offsets_of
+from selfrep_sa.arrays import I64, U8, U32, Out, offsets_of
+from selfrep_sa.index.induced_sort import induced_sort
 from selfrep_sa.index.lcp import LONG, Lcp
 from selfrep_sa.jit import as_int, helper, kernel, popcount, prefetch
 
@@ -21,25 +22,19 @@ def sort_long_repeats(tokens: U32, suffixes: U32, lcp: U8, depth: int) -> Lcp:
     ties = _mark(suffixes, lcp, depth, marked)
     if not ties:
         return Lcp(lcp, np.empty(0, np.uint32))
-    from pydivsufsort import divsufsort
-
     marked_before = offsets_of(np.bitwise_count(marked.view(np.uint64)))
     count = int(marked_before[-1])
-    width = ((count - ties).bit_length() + 7) // 8
-    names = np.empty(count * width, np.uint8)
-    _name(suffixes, lcp, depth, marked, marked_before, width, names)
-    byte_order = divsufsort(names)
+    names = np.empty(count, np.uint32)
+    _name(suffixes, lcp, depth, marked, marked_before, names)
+    order = induced_sort(names, count - ties)
     del names
-    order = np.empty(count + 1, np.uint32)
-    _keep_whole_names(byte_order, width, order)
-    del byte_order
 
     positions, shared = np.empty(count, np.uint32), np.empty(count, np.uint32)
     _list_marked(marked, positions)
-    _place(order[:count], positions, depth, lcp, suffixes, shared)
+    _place(order, positions, depth, lcp, suffixes, shared)
     _kasai(tokens, positions, depth, shared)
     # The positions have served, and their memory takes the long values.
-    return Lcp(lcp, positions[: _write_lcp(order[:count], shared, lcp, positions)].copy())
+    return Lcp(lcp, positions[: _write_lcp(order, shared, lcp, positions)].copy())
 
 
 @helper
@@ -61,29 +56,16 @@ def _mark(suffixes: U32, lcp: U8, depth: int, marked: Out[I64]) -> int:
 
 
 @kernel
-def _name(
-    suffixes: U32, lcp: Out[U8], depth: int, marked: I64, marked_before: I64, width: int, names: Out[U8]
-) -> None:
-    """Name marked positions densely in sorted order, big-endian in `width` bytes."""
-    name = 0
+def _name(suffixes: U32, lcp: Out[U8], depth: int, marked: I64, marked_before: I64, names: Out[U32]) -> None:
+    """Name the marked positions densely, in sorted order."""
+    name = -1
     for rank in range(len(lcp)):
         prefetch(marked, suffixes[min(rank + _LOOK_AHEAD, len(lcp) - 1)] >> 6)
         word, bit = suffixes[rank] >> 6, as_int(suffixes[rank] & 63)
         if marked[word] >> bit & 1:
             name += lcp[rank] < depth
             lcp[rank] |= _NAMED
-            at = (marked_before[word] + popcount(marked[word] & ~(-1 << bit))) * width
-            for byte in range(width):
-                names[at + byte] = name >> 8 * (width - 1 - byte) & 0xFF
-
-
-@kernel
-def _keep_whole_names(byte_order: I32, width: int, order: Out[U32]) -> None:
-    kept = 0
-    for start in byte_order:
-        number = np.uint32(start) // np.uint32(width)
-        order[kept] = number
-        kept += as_int(number) * width == start
+            names[marked_before[word] + popcount(marked[word] & ~(-1 << bit))] = name
 
 
 @kernel
@@ -103,6 +85,8 @@ def _place(order: U32, positions: U32, depth: int, lcp: U8, suffixes: Out[U32], 
     i = 0
     for rank in range(len(lcp)):
         if lcp[rank] & _NAMED:
+            prefetch(positions, order[min(i + _LOOK_AHEAD, len(order) - 1)])
+            prefetch(previous, order[min(i + _LOOK_AHEAD, len(order) - 1)])
             suffixes[rank] = positions[order[i]]
             previous[order[i]] = suffixes[rank - 1] if lcp[rank] == _NAMED | depth else _NONE
             i += 1
@@ -128,6 +112,7 @@ def _write_lcp(order: U32, shared: U32, lcp: Out[U8], long: Out[U32]) -> int:
     i = longs = 0
     for rank in range(len(lcp)):
         if lcp[rank] & _NAMED:
+            prefetch(shared, order[min(i + _LOOK_AHEAD, len(order) - 1)])
             length = shared[order[i]]
             i += 1
             lcp[rank] = lcp[rank] ^ _NAMED if length == _NONE else min(length, LONG)

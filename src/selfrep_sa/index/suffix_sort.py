@@ -17,6 +17,7 @@ from selfrep_sa.threads import even_slices, thread_map
 MAX_TOKENS = 1 << 28
 
 _CHUNK = 1 << 18
+_TRIAL = 1 << 14
 _SMALL_GROUP = 64
 _LOOK_AHEAD = 24
 _MOST_PACKED = 8
@@ -54,6 +55,8 @@ def sort_suffixes(tokens: U32, alphabet: int, *, key_bits: int = 63, key_depth: 
     lcp[buckets[buckets < size]] = 0
 
     depths = range(1, max(2, key_depth), packed)
+    if size > _CHUNK and _is_mostly_copies(tokens, keys, lcp, buckets, layout, depths):
+        depths = depths[:1]
     chunks = [slice(buckets[part.start], buckets[part.stop]) for part in budget_slices(buckets, _CHUNK)]
     chunks.sort(key=lambda chunk: chunk.start - chunk.stop)
     thread_map(partial(_sort_chunk, tokens, keys, lcp, layout, depths), chunks)
@@ -81,8 +84,24 @@ def _bucket(tokens: U32, alphabet: int, layout: _KeyLayout) -> tuple[I64, I64]:
     return keys, buckets
 
 
-def _sort_chunk(tokens: U32, keys: I64, lcp: U8, layout: _KeyLayout, depths: range, chunk: slice) -> None:
-    """Sort whole buckets, round by round. At `depth`, a rank with `lcp == depth` is tied with the last."""
+def _is_mostly_copies(
+    tokens: U32, keys: I64, lcp: U8, buckets: I64, layout: _KeyLayout, depths: range
+) -> bool:
+    """Whether deeper keys would be wasted: trials on a few buckets leave nearly every suffix tied."""
+    tried = 0
+    for quarter in (1, 2, 3):
+        # From the first bucket that starts there to the last that fits; one too large tells nothing.
+        start = buckets[buckets.searchsorted(quarter * len(keys) // 4)]
+        trial = slice(start, buckets[buckets.searchsorted(start + _TRIAL, "right") - 1])
+        tied = _sort_chunk(tokens, keys[trial].copy(), lcp[trial].copy(), layout, depths, slice(None))
+        if tied < 0.9 * (trial.stop - trial.start):
+            return False
+        tried += tied
+    return tried > _TRIAL
+
+
+def _sort_chunk(tokens: U32, keys: I64, lcp: U8, layout: _KeyLayout, depths: range, chunk: slice) -> int:
+    """Sort whole buckets, and count what stays tied. In a round, `lcp == depth` ties a rank with the last."""
     keys, lcp = keys[chunk], lcp[chunk]
     widths = layout.packed, layout.token_bits, layout.position_bits
     tied = np.arange(len(keys), dtype=np.uint32)
@@ -95,6 +114,7 @@ def _sort_chunk(tokens: U32, keys: I64, lcp: U8, layout: _KeyLayout, depths: ran
         for start, stop, descents in left.reshape(-1, 3).tolist():
             keys[start:stop].sort(kind="stable" if descents * 256 < stop - start else None)
         tied = tied[: _compare_neighbours(keys, lcp, tied, depth, *widths)]
+    return len(tied)
 
 
 @helper
