@@ -3,7 +3,7 @@
 A suffix is *rising* if it sorts before the next one. A *valley* is a rising suffix after one that is not.
 The order of the valleys gives the order of all the rest, and they are at most half of the text.
 
-pydivsufsort does this job on bytes, which for integers is several times slower.
+Libraries such as pydivsufsort sort bytes, which for integers takes about twice as long.
 """
 
 import numpy as np
