@@ -10,7 +10,6 @@ import numpy as np
 from harness import (
     SELFREP,
     WORK,
-    best_of,
     corpus,
     duration,
     heading,
@@ -21,6 +20,7 @@ from harness import (
     summaries,
     versus,
 )
+from timing import best_of
 
 from selfrep_sa import Index, score
 from selfrep_sa.index.suffix_sort import sort_suffixes

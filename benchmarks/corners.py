@@ -12,7 +12,8 @@ from pathlib import Path
 import pandas
 import pyarrow
 from generated import CYRILLIC, LATIN, texts
-from harness import SELFREP, WORK, best_of, duration, heading, row, run
+from harness import SELFREP, WORK, duration, heading, row, run
+from timing import best_of
 
 import selfrep_sa as sr
 

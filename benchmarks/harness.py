@@ -54,16 +54,6 @@ def lines(path):
     return Path(path).read_text(encoding="utf-8").removesuffix("\n").split("\n")
 
 
-def best_of(work, runs=5):
-    """The shortest time in seconds: other load on the machine only ever adds."""
-    times = []
-    for _ in range(runs):
-        start = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - start)
-    return min(times)
-
-
 def run(*command, timeout=900, **options):
     """Run a process under a time-out and a memory cap, and return what it printed."""
     done = subprocess.run(

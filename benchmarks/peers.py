@@ -7,20 +7,13 @@ import time
 from importlib.util import find_spec
 from pathlib import Path
 
-
-def best_of(work, runs=3):
-    times = []
-    for _ in range(runs):
-        start = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - start)
-    return min(times)
+from timing import best_of
 
 
 def tokengrams_build(tokens, table, vocabulary):
     from tokengrams import MemmapIndex
 
-    return best_of(lambda: MemmapIndex.build(tokens, table, int(vocabulary)))
+    return best_of(lambda: MemmapIndex.build(tokens, table, int(vocabulary)), 3)
 
 
 def tokengrams_count(tokens, table, vocabulary, queries):
@@ -39,9 +32,8 @@ def infini_gram_queries(folder, queries):
     tokenizer = AutoTokenizer.from_pretrained("openai-community/gpt2")
     engine = InfiniGramEngine(folder, eos_token_id=tokenizer.eos_token_id)
     phrases, texts = (tokenizer(batch)["input_ids"] for batch in json.loads(Path(queries).read_text()))
-    return best_of(lambda: list(map(engine.count, phrases))) / len(phrases), best_of(
-        lambda: list(map(engine.creativity, texts)), 2
-    )
+    counting = best_of(lambda: list(map(engine.count, phrases)), 3)
+    return counting / len(phrases), best_of(lambda: list(map(engine.creativity, texts)), 2)
 
 
 def diversity_score(file):

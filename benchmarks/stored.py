@@ -8,7 +8,6 @@ import numpy as np
 from harness import (
     SELFREP,
     WORK,
-    best_of,
     corpus,
     heading,
     lines,
@@ -20,6 +19,7 @@ from harness import (
     summaries,
     versus,
 )
+from timing import best_of
 
 from selfrep_sa import Index
 

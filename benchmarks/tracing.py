@@ -6,7 +6,8 @@ import statistics
 import time
 from itertools import islice
 
-from harness import SELFREP, WORK, best_of, corpus, duration, heading, lines, row, run, summaries
+from harness import SELFREP, WORK, corpus, duration, heading, lines, row, run, summaries
+from timing import best_of
 
 import selfrep_sa
 

@@ -12,7 +12,6 @@ from selfrep_sa.corpus.interning import intern
 from selfrep_sa.corpus.texts import Texts
 from selfrep_sa.jit import kernel
 
-END = 0
 UNKNOWN = 0xFFFFFFFF
 """The id of a word that a vocabulary lacks. It equals no token."""
 

@@ -52,14 +52,6 @@ class Axis:
         first = math.floor(low / step)
         return cls(label, [step * k for k in range(first, max(math.ceil(high / step), first + 1) + 1)])
 
-    @classmethod
-    def logarithmic(cls, label: str, values: Iterable[float]) -> Axis:
-        """From one power of ten to another. The values must be positive."""
-        powers = [math.log10(value) for value in values]
-        first = math.floor(min(powers, default=0))
-        last = max(math.ceil(max(powers, default=0)), first + 1)
-        return cls(label, [10.0**k for k in range(first, last + 1)], log=True)
-
     def share(self, value: float) -> float:
         """How far along the axis a value lies, from 0 to 1."""
         low, at, high = (math.log(v) if self.log else v for v in (self.ticks[0], value, self.ticks[-1]))
