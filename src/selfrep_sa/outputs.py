@@ -12,11 +12,14 @@ from selfrep_sa.errors import InputError
 LEDGER = ".selfrep-written.json"
 PARTIAL = ".partial-"
 
+_unfinished: set[Path] = set()
+
 
 @contextmanager
 def atomic(path: Path) -> Iterator[Path]:
     """Yield a temporary path (same suffixes) that is synced and renamed to `path` on success."""
     temporary = path.with_name(f"{PARTIAL}{os.urandom(4).hex()}-{path.name}")
+    _unfinished.add(temporary)
     try:
         yield temporary
         with temporary.open("rb+") as written:
@@ -28,6 +31,13 @@ def atomic(path: Path) -> Iterator[Path]:
             raise OSError(error.errno, os.strerror(error.errno), str(path)) from error
         raise
     finally:
+        temporary.unlink(missing_ok=True)
+        _unfinished.discard(temporary)
+
+
+def discard_unfinished() -> None:
+    """Delete the temporary files of the writes in progress, for a process that is about to end."""
+    for temporary in list(_unfinished):
         temporary.unlink(missing_ok=True)
 
 

@@ -68,6 +68,11 @@ def test_a_full_disk_is_an_error_and_the_build_resumes(training_file, tmp_path, 
     assert build_index(training_file, tmp_path / "index").documents == 599
 
 
+def hear_ctrl_c():
+    """A test run in the background inherits an ignored SIGINT."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
 def test_ctrl_c_stops_a_build(tmp_path):
     (tmp_path / "large.txt").write_text("\n".join(zipf_texts(300, 100) * 100))
     command = [
@@ -80,7 +85,9 @@ def test_ctrl_c_stops_a_build(tmp_path):
         "--shard-tokens",
         3000,
     ]
-    with subprocess.Popen([sys.executable, *map(str, command)], stderr=subprocess.PIPE, text=True) as build:
+    with subprocess.Popen(
+        [sys.executable, *map(str, command)], stderr=subprocess.PIPE, text=True, preexec_fn=hear_ctrl_c
+    ) as build:
         while build.poll() is None and not list(tmp_path.glob("index/shard*")):
             time.sleep(0.01)
         build.send_signal(signal.SIGINT)
@@ -89,6 +96,7 @@ def test_ctrl_c_stops_a_build(tmp_path):
         finally:
             build.kill()
     assert build.returncode == 130 and not (tmp_path / "index/selfrep-index.json").exists()
+    assert not list(tmp_path.glob("index/.partial-*"))
 
 
 def damaged(content, chance):

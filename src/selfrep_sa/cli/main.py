@@ -3,6 +3,7 @@
 import gc
 import io
 import os
+import signal
 import sys
 from collections.abc import Callable
 
@@ -21,6 +22,7 @@ from selfrep_sa.cli.serve import serve
 from selfrep_sa.cli.study import study
 from selfrep_sa.cli.trace import trace
 from selfrep_sa.errors import InputError
+from selfrep_sa.outputs import discard_unfinished
 from selfrep_sa.version import __version__
 
 _INTERRUPTED = 130
@@ -55,7 +57,21 @@ def _selfrep(
     """Find the phrases a summarizer repeats, trace them to its training data, and clean them out."""
 
 
+def _interrupt(number: int, frame: object) -> None:
+    """Leave at once: every command survives a kill.
+
+    A KeyboardInterrupt could land in a library's callback, and be lost, or inside a lock, and hang the exit.
+    """
+    try:
+        discard_unfinished()
+        stderr.show_cursor()
+    finally:
+        os._exit(_INTERRUPTED)
+
+
 def main() -> None:
+    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        signal.signal(signal.SIGINT, _interrupt)
     # Importing numba makes many long-lived objects; collecting among them is a fifth of a short run.
     gc.set_threshold(200_000, 20, 20)
     if isinstance(sys.stdout, io.TextIOWrapper):
@@ -66,11 +82,6 @@ def main() -> None:
             app(prog_name="selfrep")
         finally:
             sys.stdout.flush()
-    except SystemExit as end:
-        if end.code == _INTERRUPTED:
-            # The interrupt may have landed inside the thread pool's lock, and a normal exit would wait on it.
-            os._exit(_INTERRUPTED)
-        raise
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(141)

@@ -1,6 +1,7 @@
 """Notes, errors and progress bars, all on standard error."""
 
 import logging
+import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -20,6 +21,12 @@ def attach() -> None:
     progress.notes.propagate = False
     if sys.stderr.isatty():
         progress.show_with(_bar)
+
+
+def show_cursor() -> None:
+    """A progress bar hides it. This takes no lock, so a signal handler may call it."""
+    if os.isatty(2):
+        os.write(2, b"\x1b[?25h\n")
 
 
 def say(message: str) -> None:
