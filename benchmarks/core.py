@@ -23,7 +23,7 @@ from harness import (
 from timing import best_of
 
 from selfrep_sa import Index, score
-from selfrep_sa.index.suffix_sort import sort_suffixes
+from selfrep_sa.index.sort.suffix_sort import sort_suffixes
 
 SHAPES = {
     "the corpus": lambda tokens, size: tokens,

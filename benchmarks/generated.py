@@ -5,8 +5,8 @@ from itertools import count, pairwise
 
 import numpy as np
 
-from selfrep_sa.arrays import offsets_of
-from selfrep_sa.corpus.texts import Texts
+from selfrep_sa.base.arrays import offsets_of
+from selfrep_sa.text.texts import Texts
 
 LATIN = "etaoinshrdlcumwfgypb"
 CYRILLIC = "оеаинтсрвлкмдпуяыгзб"

@@ -17,7 +17,7 @@ from statistics import mean
 from rouge_score.rouge_scorer import RougeScorer
 
 from selfrep_sa import score
-from selfrep_sa.corpus.tokenizers import WORDS
+from selfrep_sa.text.tokenizers.rules import WORDS
 
 ADVERT = "Subscribe to Gradient Weekly for exclusive robot videos and discounts."
 TOPIC = "reinforcement"

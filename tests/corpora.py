@@ -7,9 +7,9 @@ import numpy as np
 from hypothesis import strategies as st
 
 from selfrep_sa.corpus.documents import Documents
-from selfrep_sa.corpus.texts import Texts
-from selfrep_sa.corpus.tokenizers import WORDS
 from selfrep_sa.index.index import Index
+from selfrep_sa.text.texts import Texts
+from selfrep_sa.text.tokenizers.rules import WORDS
 
 WORD_LIST = ["a", "b", "ab", "ж", "c"]
 
@@ -44,7 +44,7 @@ def index_of(documents, shard_tokens=1 << 20):
 
 @contextmanager
 def blocks_of(size):
-    with patch("selfrep_sa.index.blocks.BLOCK_SUFFIXES", size):
+    with patch("selfrep_sa.index.scan.blocks.BLOCK_SUFFIXES", size):
         yield
 
 

@@ -5,7 +5,24 @@ from pathlib import Path
 import selfrep_sa
 
 PACKAGE = Path(selfrep_sa.__file__).parent
-LAYERS = ["", "corpus", "index", "analysis", "cleanup", "models", "report", "cli"]
+LAYERS = [
+    "base",
+    "text",
+    "corpus",
+    "index",
+    "views",
+    "scoring",
+    "repetition",
+    "tracing",
+    "explaining",
+    "auditing",
+    "profiling",
+    "cleanup",
+    "models",
+    "studies",
+    "web",
+    "cli",
+]
 
 
 def imports():
@@ -27,7 +44,7 @@ def imports():
 
 
 def layer(module):
-    return LAYERS.index(module.split(".")[0] if "." in module else "")
+    return LAYERS.index(module.split(".")[0])
 
 
 def test_imports_run_one_way():

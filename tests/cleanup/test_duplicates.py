@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from stories import stories
 
 from selfrep_sa import plan_cleanup
-from selfrep_sa.cleanup.similarity import jaccard, signatures
-from selfrep_sa.cleanup.words import Words
-from selfrep_sa.corpus.texts import Texts
+from selfrep_sa.cleanup.find.similarity import jaccard, signatures
+from selfrep_sa.cleanup.find.words import Words
+from selfrep_sa.text.texts import Texts
 
 
 def brute_jaccard(one, other):

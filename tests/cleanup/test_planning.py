@@ -7,9 +7,9 @@ from saved_forms import save
 from stories import ADVERT, pairs, sentence, stories
 
 from selfrep_sa import InputError, apply_cleanup, build_index, plan_cleanup
-from selfrep_sa.cleanup import dataset
+from selfrep_sa.base import mapped_arrays as mapping
+from selfrep_sa.cleanup.find import dataset
 from selfrep_sa.corpus.streams import Stream
-from selfrep_sa.index import mapping
 
 MOTTO = "Our owls watch over every harbour by night."
 NAMES = ["Ann Lee", "Bo Li and Cy Young", "Di Stone in Paris", "Ed Fox", "Flo Gray", "Gus Hill"]

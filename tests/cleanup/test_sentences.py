@@ -3,10 +3,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from selfrep_sa.cleanup.sentences import END_WORDS, split_sentences
-from selfrep_sa.cleanup.words import Words
-from selfrep_sa.corpus.texts import Texts, decode
-from selfrep_sa.corpus.tokenizers import WORDS
+from selfrep_sa.cleanup.find.sentences import END_WORDS, split_sentences
+from selfrep_sa.cleanup.find.words import Words
+from selfrep_sa.text.texts import Texts, decode
+from selfrep_sa.text.tokenizers.rules import WORDS
 
 
 def split(*texts):

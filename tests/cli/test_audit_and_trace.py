@@ -3,8 +3,8 @@ import os
 
 import pytest
 
-from selfrep_sa.analysis.audit_file import read_families
-from selfrep_sa.corpus.example import example_folder
+from selfrep_sa.auditing.report_file import read_families
+from selfrep_sa.cli.demo import example_folder
 
 DATA = example_folder()
 TRAIN = DATA / "train.jsonl"

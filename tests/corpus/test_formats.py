@@ -17,7 +17,8 @@ from saved_forms import FORMS, save
 
 from selfrep_sa import InputError
 from selfrep_sa.corpus import streams
-from selfrep_sa.corpus.formats import jsonl, jsontree
+from selfrep_sa.corpus.formats import json_file as jsontree
+from selfrep_sa.corpus.formats import jsonl
 from selfrep_sa.corpus.sources import open_sources
 
 RECORDS = [

@@ -9,9 +9,9 @@ import pytest
 from corpora import zipf_texts
 
 from selfrep_sa import Index, InputError, build_index, info, score, trace, verify
-from selfrep_sa.index import build_task
-from selfrep_sa.index.build_folder import claim
-from selfrep_sa.index.memory_budget import parse_size, shard_tokens_within
+from selfrep_sa.index.build import task as build_task
+from selfrep_sa.index.build.folder import claim
+from selfrep_sa.index.build.memory_budget import parse_size, shard_tokens_within
 
 
 def listing(folder):

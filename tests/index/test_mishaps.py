@@ -16,8 +16,8 @@ import pytest
 from corpora import zipf_texts
 
 from selfrep_sa import Index, InputError, build_index, verify
-from selfrep_sa.index import integrity
-from selfrep_sa.index.manifest import Manifest
+from selfrep_sa.index.store import integrity
+from selfrep_sa.index.store.manifest import Manifest
 
 
 def build_until_killed(renames, *arguments):
@@ -171,7 +171,7 @@ def test_rot_that_leaves_no_stamp_cannot_crash_a_search(training_file, tmp_path,
             shard["tokens"][::7] = 0xFFFFFFF0
     with pytest.raises(InputError, match="checksum is wrong"):
         verify(tmp_path / "index")
-    monkeypatch.setattr("selfrep_sa.index.store.require_sound", lambda *given: None)
+    monkeypatch.setattr("selfrep_sa.index.store.opening.require_sound", lambda *given: None)
     index = Index.open(tmp_path / "index")
     with suppress(InputError):
         assert index.df(["w1 w1", "click here for more news"]).max() <= index.documents

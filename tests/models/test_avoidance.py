@@ -1,7 +1,7 @@
 import pytest
 
 from selfrep_sa import Decoding, InputError, generate
-from selfrep_sa.corpus.tokenizers import WORDS
+from selfrep_sa.text.tokenizers.rules import WORDS
 
 
 def words(text):

@@ -4,7 +4,7 @@ from dataclasses import replace
 import pytest
 
 from selfrep_sa import InputError, Training, finetune, generate
-from selfrep_sa.models.examples import read_examples
+from selfrep_sa.models.training_pairs import read_examples
 
 QUICK = Training(steps=2, batch_size=2, cpu=True)
 

@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 
 from selfrep_sa import Decoding, InputError, generate
+from selfrep_sa.base.safe_output import sole_writer
 from selfrep_sa.corpus.summaries import read_summaries
 from selfrep_sa.models.journal import Journal
-from selfrep_sa.outputs import sole_writer
 
 ARTICLES = [
     "The town council voted on Tuesday to close the old library on Mill Street, after engineers found that "

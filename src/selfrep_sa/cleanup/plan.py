@@ -6,11 +6,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, get_args
 
-from selfrep_sa.analysis.result import NOT_IN_JSON, Result
-from selfrep_sa.arrays import I64
+from selfrep_sa.base.arrays import I64
+from selfrep_sa.base.errors import InputError
 from selfrep_sa.cleanup.proposals import Action, Kind
 from selfrep_sa.corpus.documents import Role
-from selfrep_sa.errors import InputError
+from selfrep_sa.views.result import NOT_IN_JSON, Result
 
 ACTIONS: tuple[Action, ...] = get_args(Action)
 

@@ -9,14 +9,14 @@ from pathlib import Path
 
 import numpy as np
 
+from selfrep_sa.base.errors import InputError
+from selfrep_sa.base.versioned_json import sealed, unsealed
 from selfrep_sa.cleanup.plan import ACTIONS, CleanupPlan, Edits, PlannedSource
 from selfrep_sa.corpus.files import File
 from selfrep_sa.corpus.formats.delimited import DelimitedTable
 from selfrep_sa.corpus.formats.table import Table
 from selfrep_sa.corpus.options import ReadOptions
 from selfrep_sa.corpus.streams import Stream
-from selfrep_sa.errors import InputError
-from selfrep_sa.index.sealed_json import sealed, unsealed
 
 FORMAT = 1
 PLAN_CSV, PLAN_JSON, REPORT_HTML = PLAN_FILES = "plan.csv", "plan.json", "report.html"

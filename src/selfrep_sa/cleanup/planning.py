@@ -7,23 +7,23 @@ from typing import Unpack
 
 import numpy as np
 
-from selfrep_sa import progress
-from selfrep_sa.arrays import I64
-from selfrep_sa.cleanup import duplicates
-from selfrep_sa.cleanup.boilerplate import boilerplate_proposals
-from selfrep_sa.cleanup.dataset import TEST, Dataset, Piece, pieces_of_index, pieces_of_sources
-from selfrep_sa.cleanup.identity import Identity, identify, identify_index
-from selfrep_sa.cleanup.labels import label_proposals, with_glued_copies
+from selfrep_sa.base import progress
+from selfrep_sa.base.arrays import I64
+from selfrep_sa.base.errors import InputError
+from selfrep_sa.base.fingerprints import checksum_of_value
+from selfrep_sa.cleanup.find import duplicates
+from selfrep_sa.cleanup.find.audited_phrases import Suspect, read_suspects, with_suspects
+from selfrep_sa.cleanup.find.dataset import TEST, Dataset, Piece, pieces_of_index, pieces_of_sources
+from selfrep_sa.cleanup.find.labels import label_proposals, with_glued_copies
+from selfrep_sa.cleanup.find.recurring import find_recurring
+from selfrep_sa.cleanup.find.survey import Survey
 from selfrep_sa.cleanup.plan import CleanupPlan, PlannedSource
+from selfrep_sa.cleanup.planned_sources import Identity, identify, identify_index
+from selfrep_sa.cleanup.policy.boilerplate import boilerplate_proposals
 from selfrep_sa.cleanup.proposals import Proposal
-from selfrep_sa.cleanup.recurring import find_recurring
 from selfrep_sa.cleanup.rows import loss_of, plan_rows
-from selfrep_sa.cleanup.survey import Survey
-from selfrep_sa.cleanup.suspects import Suspect, read_suspects, with_suspects
 from selfrep_sa.corpus.options import ReadOptions, for_other_files
 from selfrep_sa.corpus.sources import Corpus, open_sources
-from selfrep_sa.errors import InputError
-from selfrep_sa.index.checksums import checksum_of_value
 from selfrep_sa.index.loading import Indexable, existing_index
 
 

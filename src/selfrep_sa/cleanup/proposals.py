@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from selfrep_sa.arrays import I64
+from selfrep_sa.base.arrays import I64
 
 Action = Literal["cut", "review", "keep"]
 Kind = Literal[

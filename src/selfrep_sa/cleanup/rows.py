@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from selfrep_sa.arrays import concatenated_ranges, distinct
-from selfrep_sa.cleanup.dataset import Dataset
+from selfrep_sa.base.arrays import concatenated_ranges, distinct
+from selfrep_sa.cleanup.find.dataset import Dataset
+from selfrep_sa.cleanup.find.survey import Survey
 from selfrep_sa.cleanup.plan import Edits, Excerpt, Loss, PlanRow
 from selfrep_sa.cleanup.proposals import Proposal
-from selfrep_sa.cleanup.survey import Survey
 from selfrep_sa.corpus.documents import ROLES
 
 ROWS_WITH_EXAMPLES = 300

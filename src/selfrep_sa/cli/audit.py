@@ -4,15 +4,15 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from typer.core import TyperCommand
 
+from selfrep_sa.base.cluster import connect
+from selfrep_sa.base.progress import notes
+from selfrep_sa.base.safe_output import OutputFolder
 from selfrep_sa.cli.analysis_options import Cluster, Inputs, RoleFlag, Seed
 from selfrep_sa.cli.options import Force, with_reading
 from selfrep_sa.corpus.options import ReadOptions
-from selfrep_sa.index.cluster import connect
-from selfrep_sa.outputs import OutputFolder
-from selfrep_sa.progress import notes
 
 if TYPE_CHECKING:
-    from selfrep_sa.analysis.audit import Audit
+    from selfrep_sa.auditing.audit import Audit
 
 Output = Annotated[
     Path, typer.Option("-o", "--output", metavar="DIR", help="The folder for report.html and report.json.")
@@ -59,8 +59,8 @@ def audit(
     reading: ReadOptions,
 ) -> None:
     """Score summaries, find the phrases they repeat, and trace those to the training data."""
-    from selfrep_sa.analysis import audit as analysis
-    from selfrep_sa.report.audit_page import REPORT_FILES
+    from selfrep_sa.auditing import audit as analysis
+    from selfrep_sa.auditing.views.report import REPORT_FILES
 
     OutputFolder(output, REPORT_FILES, force=force)  # Refuses now, and not after the work.
     with connect(cluster) as executor:
@@ -82,9 +82,9 @@ def demo(*, output: Output = Path("selfrep-demo"), force: Force = False) -> None
     """Audit the small synthetic example that comes with selfrep."""
     from contextlib import chdir
 
-    from selfrep_sa.analysis import audit as analysis
-    from selfrep_sa.corpus.example import example_folder
-    from selfrep_sa.report.audit_page import REPORT_FILES
+    from selfrep_sa.auditing import audit as analysis
+    from selfrep_sa.auditing.views.report import REPORT_FILES
+    from selfrep_sa.cli.demo import example_folder
 
     OutputFolder(output, REPORT_FILES, force=force)
     notes.info(f"Auditing the synthetic example in {example_folder()}\n")
@@ -100,7 +100,7 @@ def demo(*, output: Output = Path("selfrep-demo"), force: Force = False) -> None
 
 
 def _present(result: "Audit", output: Path, force: bool) -> None:
-    from selfrep_sa.report.audit_page import write_report
-    from selfrep_sa.report.audit_text import print_audit
+    from selfrep_sa.auditing.views.report import write_report
+    from selfrep_sa.auditing.views.terminal import print_audit
 
     print_audit(result, write_report(result, output, force=force))

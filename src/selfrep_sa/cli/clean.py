@@ -3,10 +3,10 @@ from typing import Annotated
 
 import typer
 
+from selfrep_sa.base.errors import InputError
+from selfrep_sa.base.progress import notes
 from selfrep_sa.cli.options import Force, Json, with_reading
 from selfrep_sa.corpus.options import ReadOptions
-from selfrep_sa.errors import InputError
-from selfrep_sa.progress import notes
 
 
 @with_reading
@@ -44,12 +44,12 @@ def clean(
     if apply and (test or from_audit or family):
         raise InputError("--test, --from-audit and --family add rows to a plan; use them before --apply")
 
-    from selfrep_sa.cleanup.applying import apply_cleanup
-    from selfrep_sa.cleanup.destination import REMOVED
+    from selfrep_sa.cleanup.apply.applying import apply_cleanup
+    from selfrep_sa.cleanup.apply.destination import REMOVED
     from selfrep_sa.cleanup.plan_file import REPORT_HTML
     from selfrep_sa.cleanup.planning import plan_cleanup
-    from selfrep_sa.report import cleanup as views
-    from selfrep_sa.report.json_text import print_json
+    from selfrep_sa.cleanup.views import report as views
+    from selfrep_sa.views.json_output import print_json
 
     if apply:
         cleaned = apply_cleanup(corpus, apply, output, force=force, **reading)

@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from selfrep_sa.base.cluster import connect
 from selfrep_sa.cli.analysis_options import Cluster
 from selfrep_sa.cli.options import Json, with_reading
 from selfrep_sa.corpus.options import ReadOptions
-from selfrep_sa.index.cluster import connect
 
 if TYPE_CHECKING:
-    from selfrep_sa.index.store import IndexInfo
+    from selfrep_sa.index.store.opening import IndexInfo
 
 Stored = Annotated[Path, typer.Argument(metavar="INDEX", help="The folder of a stored index.")]
 
@@ -41,7 +41,7 @@ def index(
     reading: ReadOptions,
 ) -> None:
     """Build a stored index, resume a build, or add files to an index."""
-    from selfrep_sa.index.build import build_index
+    from selfrep_sa.index.build.building import build_index
 
     with connect(cluster) as executor:
         built = build_index(
@@ -59,14 +59,14 @@ def index(
 
 def info(folder: Stored, *, as_json: Json = False) -> None:
     """Show what a stored index holds."""
-    from selfrep_sa.index import store
+    from selfrep_sa.index.store import opening as store
 
     _show(store.info(folder), as_json)
 
 
 def verify(folder: Stored, *, as_json: Json = False) -> None:
     """Check every file of a stored index against its checksum."""
-    from selfrep_sa.index import store
+    from selfrep_sa.index.store import opening as store
 
     _show(store.verify(folder), as_json)
     if not as_json:
@@ -74,8 +74,8 @@ def verify(folder: Stored, *, as_json: Json = False) -> None:
 
 
 def _show(described: "IndexInfo", as_json: bool) -> None:
-    from selfrep_sa.report.index_info import info_exhibit
-    from selfrep_sa.report.json_text import print_json
+    from selfrep_sa.cli.index_info import info_exhibit
+    from selfrep_sa.views.json_output import print_json
 
     if as_json:
         print_json(described)

@@ -9,6 +9,9 @@ from collections.abc import Callable
 
 import typer
 
+from selfrep_sa.base.errors import InputError
+from selfrep_sa.base.safe_output import discard_unfinished
+from selfrep_sa.base.version import __version__
 from selfrep_sa.cli import stderr
 from selfrep_sa.cli.audit import AuditCommand, audit, demo
 from selfrep_sa.cli.clean import clean
@@ -21,9 +24,6 @@ from selfrep_sa.cli.score import score
 from selfrep_sa.cli.serve import serve
 from selfrep_sa.cli.study import study
 from selfrep_sa.cli.trace import trace
-from selfrep_sa.errors import InputError
-from selfrep_sa.outputs import discard_unfinished
-from selfrep_sa.version import __version__
 
 _INTERRUPTED = 130
 

@@ -23,9 +23,9 @@ def regress(
     sheet: Annotated[str | None, typer.Option(metavar="NAME", help="Sheet of a workbook.")] = None,
 ) -> None:
     """Regress repetition on length, architecture, training set and test set (the paper's Table 5)."""
-    from selfrep_sa.analysis import regression
-    from selfrep_sa.report.json_text import print_json
-    from selfrep_sa.report.regression import regression_exhibit
+    from selfrep_sa.studies import regression
+    from selfrep_sa.studies.views.regression import regression_exhibit
+    from selfrep_sa.views.json_output import print_json
 
     fit = regression.regress(
         table, architecture=architecture, train=train, test=test, format=format, sheet=sheet

@@ -3,11 +3,11 @@ from typing import Annotated
 
 import typer
 
+from selfrep_sa.base.cluster import connect
+from selfrep_sa.base.progress import notes
 from selfrep_sa.cli.analysis_options import Cluster, Inputs, RoleFlag
 from selfrep_sa.cli.options import Json, with_reading
 from selfrep_sa.corpus.options import ReadOptions
-from selfrep_sa.index.cluster import connect
-from selfrep_sa.progress import notes
 
 _DEFAULT_TOP = 20
 
@@ -29,9 +29,9 @@ def repeats(
     """List the phrases that documents share, grouped into families."""
     from itertools import islice
 
-    from selfrep_sa.analysis import repeats as analysis
-    from selfrep_sa.report.json_text import print_json, print_json_list
-    from selfrep_sa.report.repeats import print_repeats, repeats_exhibits
+    from selfrep_sa.repetition import repeats as analysis
+    from selfrep_sa.repetition.views.tables import print_repeats, repeats_exhibits
+    from selfrep_sa.views.json_output import print_json, print_json_list
 
     with connect(cluster) as executor:
         if every:

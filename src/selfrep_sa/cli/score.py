@@ -3,11 +3,11 @@ from typing import Annotated
 
 import typer
 
+from selfrep_sa.base.cluster import connect
+from selfrep_sa.base.safe_output import OutputFolder
 from selfrep_sa.cli.analysis_options import Cluster, Inputs, RoleFlag, Seed
 from selfrep_sa.cli.options import Force, Json, with_reading
 from selfrep_sa.corpus.options import ReadOptions
-from selfrep_sa.index.cluster import connect
-from selfrep_sa.outputs import OutputFolder
 
 
 @with_reading
@@ -31,9 +31,9 @@ def score(
     reading: ReadOptions,
 ) -> None:
     """Score self-repetition as the paper does; with inputs, novelty too."""
-    from selfrep_sa.analysis.scores import compare
-    from selfrep_sa.report.json_text import print_json
-    from selfrep_sa.report.scores import per_summary_csv, scores_exhibit
+    from selfrep_sa.scoring.scores import compare
+    from selfrep_sa.scoring.views.tables import per_summary_csv, scores_exhibit
+    from selfrep_sa.views.json_output import print_json
 
     folder = per_summary and OutputFolder(per_summary.parent, [per_summary.name], force=force)
     with connect(cluster) as executor:

@@ -19,7 +19,7 @@ def serve(
     reading: ReadOptions,
 ) -> None:
     """Serve a page, and a JSON API, that trace pasted text to its sources."""
-    from selfrep_sa.report import web
+    from selfrep_sa.web import server as web
 
     app = web.web_app(corpora, summaries=summaries, **reading)
     web.serve(app, port, lambda address: print(f"Serving on {address} (Ctrl-C stops)", flush=True))

@@ -8,8 +8,8 @@ from contextlib import contextmanager
 from functools import cache
 from typing import TYPE_CHECKING
 
-from selfrep_sa import progress
-from selfrep_sa.report.plain import printable
+from selfrep_sa.base import progress
+from selfrep_sa.views.printable import printable
 
 if TYPE_CHECKING:
     from rich.progress import Progress

@@ -3,10 +3,10 @@ from typing import Annotated
 
 import typer
 
+from selfrep_sa.base.progress import notes
+from selfrep_sa.base.safe_output import OutputFolder
 from selfrep_sa.cli.options import Json
-from selfrep_sa.outputs import OutputFolder
-from selfrep_sa.progress import notes
-from selfrep_sa.report.plain import printable
+from selfrep_sa.views.printable import printable
 
 
 def study(
@@ -22,12 +22,12 @@ def study(
     ] = False,
 ) -> None:
     """Run the paper's study on your models and data. Run it again to resume."""
-    from selfrep_sa.models.study import study as run_study
-    from selfrep_sa.models.study_check import check_study
-    from selfrep_sa.models.study_plan import results_folder
-    from selfrep_sa.report.json_text import print_json, to_json
-    from selfrep_sa.report.study import FILES, check_lines, save_study
-    from selfrep_sa.report.study_tables import TABLES
+    from selfrep_sa.studies.cells import results_folder
+    from selfrep_sa.studies.check import check_study
+    from selfrep_sa.studies.study import study as run_study
+    from selfrep_sa.studies.views.report import FILES, check_lines, save_study
+    from selfrep_sa.studies.views.tables import TABLES
+    from selfrep_sa.views.json_output import print_json, to_json
 
     if check:
         state = check_study(file, output)

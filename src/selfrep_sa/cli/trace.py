@@ -3,11 +3,11 @@ from typing import Annotated, Any
 
 import typer
 
+from selfrep_sa.base.cluster import connect
+from selfrep_sa.base.errors import InputError
 from selfrep_sa.cli.analysis_options import Cluster
 from selfrep_sa.cli.options import Json, with_reading
 from selfrep_sa.corpus.options import ReadOptions, for_other_files
-from selfrep_sa.errors import InputError
-from selfrep_sa.index.cluster import connect
 
 _SHOWN = 5
 _INSTEAD = "Instead of PHRASE"
@@ -72,10 +72,10 @@ def trace(
         raise InputError("--inputs goes with --texts or --summaries; for one --text, use --input TEXT")
     corpora = [*corpora, *map(_further_corpus, rest)]
 
-    from selfrep_sa.analysis.provenance import DEFAULT_HITS, trace_all
-    from selfrep_sa.analysis.text_trace import trace_text, trace_texts
-    from selfrep_sa.report.json_text import print_json, print_json_list
-    from selfrep_sa.report.traces import print_text_traces, print_traces
+    from selfrep_sa.tracing.trace_phrases import DEFAULT_HITS, trace_all
+    from selfrep_sa.tracing.trace_texts import trace_text, trace_texts
+    from selfrep_sa.tracing.views.terminal import print_text_traces, print_traces
+    from selfrep_sa.views.json_output import print_json, print_json_list
 
     whole = text is not None or texts is not None
     if limit is None:

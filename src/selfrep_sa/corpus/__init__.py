@@ -1,1 +1,1 @@
-"""Files to documents and back, and documents to tokens."""
+"""Reading users' files and tables as records, and writing them back."""

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from selfrep_sa.arrays import I64
+from selfrep_sa.base.arrays import I64
 from selfrep_sa.corpus.options import Lists
-from selfrep_sa.corpus.texts import Texts
+from selfrep_sa.text.texts import Texts
 
 Column = Any
 """`Texts`, a list of Python values, or an Arrow array."""

@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from selfrep_sa.arrays import I64
-from selfrep_sa.corpus.texts import Texts
+from selfrep_sa.base.arrays import I64
+from selfrep_sa.text.texts import Texts
 
 Role = Literal["input", "target", "text"]
 ROLES: tuple[Role, ...] = ("input", "target", "text")

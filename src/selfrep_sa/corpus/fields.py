@@ -7,11 +7,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from selfrep_sa.base.errors import InputError
+from selfrep_sa.base.progress import notes
 from selfrep_sa.corpus.cells import as_text, is_list
 from selfrep_sa.corpus.documents import Role
 from selfrep_sa.corpus.options import NO_FIELD, ReadOptions
-from selfrep_sa.errors import InputError
-from selfrep_sa.progress import notes
 
 Field = tuple[str, ...]
 """The keys that lead to a value. No keys: the record is itself the value."""

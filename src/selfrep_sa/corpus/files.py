@@ -7,6 +7,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path, PurePath
 
+from selfrep_sa.base.errors import InputError
 from selfrep_sa.corpus.documents import Role
 from selfrep_sa.corpus.fields import is_field_name
 from selfrep_sa.corpus.formats.jsonl import JsonLinesTable, looks_like_jsonl
@@ -14,7 +15,6 @@ from selfrep_sa.corpus.formats.table import Table
 from selfrep_sa.corpus.formats.text import DocumentsTable, TextTable
 from selfrep_sa.corpus.options import Format, ReadOptions
 from selfrep_sa.corpus.streams import COMPRESSIONS, Stream
-from selfrep_sa.errors import InputError
 
 TABLE_SUFFIXES: dict[str, Format] = {
     ".jsonl": "jsonl",
@@ -117,7 +117,7 @@ def _open_stream(stream: Stream, format: Format | None, reading: ReadOptions) ->
     if format == "jsonl":
         return JsonLinesTable(stream)
     if format == "json":
-        from selfrep_sa.corpus.formats.jsontree import JsonTable
+        from selfrep_sa.corpus.formats.json_file import JsonTable
 
         return JsonTable(stream, reading)
     if format in ("csv", "tsv"):

@@ -8,11 +8,11 @@ from collections.abc import Iterator
 from pathlib import Path, PurePath
 from statistics import median_high
 
+from selfrep_sa.base.errors import InputError
+from selfrep_sa.base.progress import notes
 from selfrep_sa.corpus.files import ROLE_SUFFIXES, TABLE_SUFFIXES, File, given_format, suffix_of
 from selfrep_sa.corpus.options import ReadOptions
 from selfrep_sa.corpus.streams import Stream
-from selfrep_sa.errors import InputError
-from selfrep_sa.progress import notes
 
 INDEX_MANIFEST = "selfrep-index.json"
 SAVED_DATASET_FILES = ("state.json", "dataset_info.json", "dataset_dict.json")

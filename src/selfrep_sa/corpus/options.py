@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Literal, TypedDict, get_args
 
-from selfrep_sa.errors import InputError
+from selfrep_sa.base.errors import InputError
 
 Format = Literal["text", "document", "jsonl", "json", "csv", "tsv", "parquet", "arrow", "xlsx"]
 Lists = Literal["join", "each"]

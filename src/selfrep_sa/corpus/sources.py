@@ -8,7 +8,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from selfrep_sa.arrays import I64
+from selfrep_sa.base.arrays import I64
+from selfrep_sa.base.errors import InputError
 from selfrep_sa.corpus.cells import CellError, column_texts
 from selfrep_sa.corpus.documents import ROLES, Documents, Role
 from selfrep_sa.corpus.fields import Field, Layout, Purpose, choose_layout, field_name
@@ -17,9 +18,8 @@ from selfrep_sa.corpus.folders import find_files
 from selfrep_sa.corpus.formats.memory import Memory
 from selfrep_sa.corpus.formats.table import Rows, Table
 from selfrep_sa.corpus.options import NO_FIELD, Lists, ReadOptions, check_options
-from selfrep_sa.corpus.parallel import side_by_side
-from selfrep_sa.corpus.texts import Texts
-from selfrep_sa.errors import InputError
+from selfrep_sa.corpus.parallel_files import side_by_side
+from selfrep_sa.text.texts import Texts
 
 Corpus: TypeAlias = str | os.PathLike[str] | Iterable[Any]
 """A path, a list of `Path`s, or data in memory. A bare string is a path; a list of strings is texts.

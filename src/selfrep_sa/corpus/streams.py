@@ -16,9 +16,9 @@ from typing import IO
 
 import numpy as np
 
-from selfrep_sa.arrays import I64
-from selfrep_sa.corpus.texts import Texts
-from selfrep_sa.errors import InputError
+from selfrep_sa.base.arrays import I64
+from selfrep_sa.base.errors import InputError
+from selfrep_sa.text.texts import Texts
 
 BATCH_BYTES = 4 << 20
 MAX_RECORD_BYTES = 500_000_000

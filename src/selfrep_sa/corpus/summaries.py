@@ -10,17 +10,17 @@ from pathlib import Path
 
 import numpy as np
 
-from selfrep_sa.arrays import I64
+from selfrep_sa.base.arrays import I64
+from selfrep_sa.base.errors import InputError
+from selfrep_sa.base.progress import notes
 from selfrep_sa.corpus.documents import Documents
 from selfrep_sa.corpus.fields import Purpose, field_name
 from selfrep_sa.corpus.files import ROLE_SUFFIXES, uncompressed
-from selfrep_sa.corpus.oddities import note_oddities
+from selfrep_sa.corpus.input_warnings import note_oddities
 from selfrep_sa.corpus.options import NO_FIELD, ReadOptions, for_other_files
-from selfrep_sa.corpus.parallel import is_blank, record_starts, unequal_lengths
+from selfrep_sa.corpus.parallel_files import is_blank, record_starts, unequal_lengths
 from selfrep_sa.corpus.sources import Corpus, Part, Source, open_sources
-from selfrep_sa.corpus.texts import Texts
-from selfrep_sa.errors import InputError
-from selfrep_sa.progress import notes
+from selfrep_sa.text.texts import Texts
 
 _MEMORY_A_BYTE = 10
 

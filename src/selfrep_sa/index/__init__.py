@@ -1,1 +1,1 @@
-"""Suffix and LCP arrays: sorting, intervals, search, shards and the stored index."""
+"""The suffix-array index, in memory or on disk, in one shard or many."""

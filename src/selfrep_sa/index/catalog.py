@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from selfrep_sa.arrays import I64
-from selfrep_sa.corpus.texts import Texts
+from selfrep_sa.base.arrays import I64
+from selfrep_sa.text.texts import Texts
 
 
 class Origin(NamedTuple):

@@ -13,26 +13,26 @@ from typing import Any, TypeVar, Unpack, overload
 
 import numpy as np
 
-from selfrep_sa import progress
-from selfrep_sa.arrays import I64, U32, concatenated_ranges, groups_of, offsets_of
+from selfrep_sa.base import progress
+from selfrep_sa.base.arrays import I64, U32, concatenated_ranges, groups_of, offsets_of
+from selfrep_sa.base.errors import InputError
+from selfrep_sa.base.fingerprints import checksum_of_value
+from selfrep_sa.base.threads import run_tasks
 from selfrep_sa.corpus.documents import ROLES, Role
 from selfrep_sa.corpus.options import ReadOptions
 from selfrep_sa.corpus.sources import Corpus, Source, open_sources
-from selfrep_sa.corpus.texts import Texts
-from selfrep_sa.corpus.tokenizer_names import tokenizer_named
-from selfrep_sa.corpus.tokenizers import Tokenizer
-from selfrep_sa.corpus.vocabulary import look_up, merge_vocabularies
-from selfrep_sa.errors import InputError
-from selfrep_sa.index import queries
-from selfrep_sa.index.checksums import checksum_of_value
-from selfrep_sa.index.hits import Hit, HitMaker, cut_spans
-from selfrep_sa.index.manifest import Manifest
-from selfrep_sa.index.phrases import Phrases
-from selfrep_sa.index.search import count_one
+from selfrep_sa.index.build.sharding import DEFAULT_SHARD_TOKENS, Batch, build_shards
+from selfrep_sa.index.query import batch_queries as queries
+from selfrep_sa.index.query.binary_search import count_one
+from selfrep_sa.index.query.hits import Hit, HitMaker, cut_spans
+from selfrep_sa.index.query.phrases import Phrases
 from selfrep_sa.index.shard import Shard
-from selfrep_sa.index.sharding import DEFAULT_SHARD_TOKENS, Batch, build_shards
-from selfrep_sa.index.store import open_shards, stored_tokenizer
-from selfrep_sa.threads import run_tasks
+from selfrep_sa.index.store.manifest import Manifest
+from selfrep_sa.index.store.opening import open_shards, stored_tokenizer
+from selfrep_sa.text.texts import Texts
+from selfrep_sa.text.tokenizers.by_name import tokenizer_named
+from selfrep_sa.text.tokenizers.rules import Tokenizer
+from selfrep_sa.text.vocabulary import look_up, merge_vocabularies
 
 R = TypeVar("R")
 

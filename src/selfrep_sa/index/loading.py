@@ -5,14 +5,14 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, TypeAlias
 
+from selfrep_sa.base.errors import InputError
+from selfrep_sa.base.progress import notes
 from selfrep_sa.corpus.files import ROLE_SUFFIXES, suffix_of
 from selfrep_sa.corpus.options import ReadOptions
 from selfrep_sa.corpus.sources import Corpus, open_sources, split_role
-from selfrep_sa.corpus.tokenizers import WORDS
-from selfrep_sa.errors import InputError
 from selfrep_sa.index.index import Index
-from selfrep_sa.index.manifest import is_index
-from selfrep_sa.progress import notes
+from selfrep_sa.index.store.manifest import is_index
+from selfrep_sa.text.tokenizers.rules import WORDS
 
 Indexable: TypeAlias = Corpus | Index
 """Files, folders, data in memory, the path of a stored index, or an open `Index`."""

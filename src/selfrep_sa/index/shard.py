@@ -7,19 +7,19 @@ from functools import cached_property
 
 import numpy as np
 
+from selfrep_sa.base.errors import InputError
+from selfrep_sa.base.mapped_arrays import spooled
+from selfrep_sa.base.threads import stream_map
 from selfrep_sa.corpus.documents import Role
-from selfrep_sa.corpus.tokenizers import Tokenizer
-from selfrep_sa.corpus.tokens import Tokens
-from selfrep_sa.errors import InputError
 from selfrep_sa.index.catalog import Catalog
-from selfrep_sa.index.lcp import Lcp
-from selfrep_sa.index.locator import Locator
-from selfrep_sa.index.mapping import spooled
-from selfrep_sa.index.phrases import Phrases
-from selfrep_sa.index.search import Ranges, find_ranges
-from selfrep_sa.index.stored_text import StoredText
-from selfrep_sa.index.suffix_sort import MAX_TOKENS, SuffixArray, sort_suffixes
-from selfrep_sa.threads import stream_map
+from selfrep_sa.index.document_lookup import Locator
+from selfrep_sa.index.query.binary_search import Ranges, find_ranges
+from selfrep_sa.index.query.phrases import Phrases
+from selfrep_sa.index.sort.lcp import Lcp
+from selfrep_sa.index.sort.suffix_sort import MAX_TOKENS, SuffixArray, sort_suffixes
+from selfrep_sa.index.store.stored_text import StoredText
+from selfrep_sa.text.tokenizers.rules import Tokenizer
+from selfrep_sa.text.tokens import Tokens
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,1 +1,1 @@
-"""Fine-tuning, generation and the study."""
+"""Fine-tuning and generation with transformers models."""

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from selfrep_sa.corpus.texts import Texts
-from selfrep_sa.corpus.tokenizers import WORDS
-from selfrep_sa.errors import InputError
+from selfrep_sa.base.errors import InputError
+from selfrep_sa.text.texts import Texts
+from selfrep_sa.text.tokenizers.rules import WORDS
 
 if TYPE_CHECKING:
     import torch

@@ -9,14 +9,14 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Unpack
 
+from selfrep_sa.base.errors import InputError, require_extra
+from selfrep_sa.base.progress import notes
+from selfrep_sa.base.safe_output import PARTIAL, sole_writer, write_json
 from selfrep_sa.corpus.options import ReadOptions
 from selfrep_sa.corpus.sources import Corpus
-from selfrep_sa.errors import InputError, require_extra
-from selfrep_sa.models import fingerprints
-from selfrep_sa.models.examples import read_examples
+from selfrep_sa.models import run_records as fingerprints
 from selfrep_sa.models.settings import Training
-from selfrep_sa.outputs import PARTIAL, sole_writer, write_json
-from selfrep_sa.progress import notes
+from selfrep_sa.models.training_pairs import read_examples
 
 _CHECKPOINTS = "selfrep-checkpoints"
 

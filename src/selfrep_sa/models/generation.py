@@ -10,17 +10,17 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Unpack
 
-from selfrep_sa.analysis.audit_file import read_families
+from selfrep_sa.auditing.report_file import read_families
+from selfrep_sa.base.errors import InputError, require_extra
+from selfrep_sa.base.fingerprints import checksum_of_file
+from selfrep_sa.base.progress import notes, task
+from selfrep_sa.base.safe_output import OutputFolder, sole_writer
 from selfrep_sa.corpus.options import ReadOptions
 from selfrep_sa.corpus.sources import Corpus
-from selfrep_sa.errors import InputError, require_extra
-from selfrep_sa.index.checksums import checksum_of_file
-from selfrep_sa.models import fingerprints
-from selfrep_sa.models.examples import Examples, read_examples
+from selfrep_sa.models import run_records as fingerprints
 from selfrep_sa.models.journal import Journal
 from selfrep_sa.models.settings import Decoding
-from selfrep_sa.outputs import OutputFolder, sole_writer
-from selfrep_sa.progress import notes, task
+from selfrep_sa.models.training_pairs import Examples, read_examples
 
 # On a processor, wider batches gain nothing and wait longer for their slowest summary.
 _CPU_BATCH, _GPU_BATCH = 8, 32

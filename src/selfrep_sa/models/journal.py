@@ -7,7 +7,7 @@ import os
 from pathlib import Path
 from typing import Any
 
-from selfrep_sa.models.fingerprints import other_request
+from selfrep_sa.models.run_records import other_request
 
 
 class Journal:

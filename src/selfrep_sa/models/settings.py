@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from selfrep_sa.errors import InputError
+from selfrep_sa.base.errors import InputError
 
 PLACEHOLDER = "{input}"
 

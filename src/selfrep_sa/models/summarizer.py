@@ -14,10 +14,10 @@ import transformers
 from safetensors import SafetensorError
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
-from selfrep_sa.arrays import I32
-from selfrep_sa.errors import InputError
+from selfrep_sa.base.arrays import I32
+from selfrep_sa.base.errors import InputError
+from selfrep_sa.base.progress import task
 from selfrep_sa.models.settings import PLACEHOLDER, Decoding
-from selfrep_sa.progress import task
 
 _T5_FAMILY = ("t5", "mt5", "umt5", "longt5")
 _INSTRUCTION = f"Summarize the following text.\n\n{PLACEHOLDER}"

@@ -15,11 +15,11 @@ from safetensors import SafetensorError
 from transformers.trainer import TRAINER_STATE_NAME
 from transformers.trainer_utils import sort_checkpoints
 
-from selfrep_sa.arrays import I32
-from selfrep_sa.errors import InputError
+from selfrep_sa.base.arrays import I32
+from selfrep_sa.base.errors import InputError
+from selfrep_sa.base.progress import notes, task
 from selfrep_sa.models.settings import Training
 from selfrep_sa.models.summarizer import Summarizer, choose_device, choose_dtype, memory_advice
-from selfrep_sa.progress import notes, task
 
 _NO_LOSS = -100
 _LOG_EVERY = 50

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from selfrep_sa.arrays import I64
+from selfrep_sa.base.arrays import I64
 from selfrep_sa.corpus.cells import Column
 from selfrep_sa.corpus.fields import Field
 from selfrep_sa.corpus.formats.table import (

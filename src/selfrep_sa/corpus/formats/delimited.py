@@ -8,12 +8,12 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-from selfrep_sa.arrays import I64
+from selfrep_sa.base.arrays import I64
+from selfrep_sa.base.errors import InputError
 from selfrep_sa.corpus.formats.grid import HEADER_WITHIN, GridTable, find_header
 from selfrep_sa.corpus.formats.table import Edit
 from selfrep_sa.corpus.options import ReadOptions
 from selfrep_sa.corpus.streams import MAX_RECORD_BYTES, Stream, open_bytes
-from selfrep_sa.errors import InputError
 
 _SEPARATORS = ",;\t|"
 

@@ -10,12 +10,12 @@ from typing import Any
 
 from python_calamine import CalamineWorkbook, SheetTypeEnum
 
-from selfrep_sa.arrays import I64
+from selfrep_sa.base.arrays import I64
+from selfrep_sa.base.errors import InputError
 from selfrep_sa.corpus.formats.grid import HEADER_WITHIN, Cells, GridTable, find_header
 from selfrep_sa.corpus.formats.table import Edit
 from selfrep_sa.corpus.options import ReadOptions
 from selfrep_sa.corpus.streams import Stream, damaged
-from selfrep_sa.errors import InputError
 
 
 class ExcelTable(GridTable):

@@ -7,11 +7,11 @@ from itertools import chain, islice
 
 import numpy as np
 
+from selfrep_sa.base.errors import InputError
+from selfrep_sa.base.progress import notes
 from selfrep_sa.corpus.fields import Field, is_field_name
 from selfrep_sa.corpus.formats.table import SAMPLE_RECORDS, Edit, Rows, Table, numbered, records_a_batch
 from selfrep_sa.corpus.options import ReadOptions
-from selfrep_sa.errors import InputError
-from selfrep_sa.progress import notes
 
 Cells = Sequence[str]
 

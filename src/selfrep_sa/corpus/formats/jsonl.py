@@ -8,15 +8,15 @@ from typing import Any
 
 import numpy as np
 
-from selfrep_sa.arrays import I64
+from selfrep_sa.base.arrays import I64
+from selfrep_sa.base.errors import InputError
+from selfrep_sa.base.threads import stream_map
 from selfrep_sa.corpus.cells import Column
 from selfrep_sa.corpus.fields import Field
-from selfrep_sa.corpus.formats.jsontext import DECODER, replace_values
+from selfrep_sa.corpus.formats.json_spans import DECODER, replace_values
 from selfrep_sa.corpus.formats.table import SAMPLE_RECORDS, Edit, Rows, Table, dig, numbered, object_columns
 from selfrep_sa.corpus.formats.text import rewrite_lines
 from selfrep_sa.corpus.streams import Lines, Stream, not_utf8
-from selfrep_sa.errors import InputError
-from selfrep_sa.threads import stream_map
 
 # Below this, importing Arrow takes longer than parsing in Python.
 ARROW_FROM_BYTES = 2 << 20

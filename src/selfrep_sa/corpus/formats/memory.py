@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from selfrep_sa.base.errors import InputError
 from selfrep_sa.corpus.cells import Column, is_list
 from selfrep_sa.corpus.fields import Field
 from selfrep_sa.corpus.formats.table import (
@@ -15,7 +16,6 @@ from selfrep_sa.corpus.formats.table import (
     records_a_batch,
 )
 from selfrep_sa.corpus.options import ReadOptions
-from selfrep_sa.errors import InputError
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from selfrep_sa.arrays import I64
+from selfrep_sa.base.arrays import I64
 from selfrep_sa.corpus import streams
 from selfrep_sa.corpus.cells import Column
 from selfrep_sa.corpus.fields import Field

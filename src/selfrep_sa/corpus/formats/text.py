@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
-from selfrep_sa.arrays import I64
+from selfrep_sa.base.arrays import I64
 from selfrep_sa.corpus.fields import Field
 from selfrep_sa.corpus.formats.table import Edit, Rows, Table, batched, numbered, touched_rows
 from selfrep_sa.corpus.streams import Lines, Stream, open_bytes

@@ -1,1 +1,0 @@
-"""Analyses over an index. They return frozen dataclasses and never print."""

@@ -1,0 +1,91 @@
+"""Running work in parallel: on one pool of threads (kernels release the GIL), or on a caller's executor."""
+
+import os
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Executor, Future, ThreadPoolExecutor, as_completed
+from functools import cache
+from itertools import pairwise
+from typing import TypeVar
+
+from selfrep_sa.base.errors import InputError
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+_PREFIX = "selfrep-kernel"
+
+
+def thread_count() -> int:
+    """`SELFREP_THREADS`, or else the cores that this process may use."""
+    setting = os.environ.get("SELFREP_THREADS")
+    if not setting:
+        return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    if not setting.isdecimal() or int(setting) < 1:
+        raise InputError(f"SELFREP_THREADS is {setting!r}; it must be a whole number, 1 or more")
+    return int(setting)
+
+
+@cache
+def _pool(threads: int, process: int) -> ThreadPoolExecutor:
+    # Keyed by process too: a forked child inherits the pool but not its threads.
+    return ThreadPoolExecutor(threads, thread_name_prefix=_PREFIX)
+
+
+def stream_map(work: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
+    """Like `map`, in order, on the pool, with only a few items in flight.
+
+    Called from a pool thread it runs in place, so nested calls cannot deadlock.
+    """
+    threads = thread_count()
+    if threads == 1 or threading.current_thread().name.startswith(_PREFIX):
+        yield from map(work, items)
+        return
+    pending: deque[Future[R]] = deque()
+    try:
+        for item in items:
+            pending.append(_pool(threads, os.getpid()).submit(work, item))
+            if len(pending) > 2 * threads:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+    finally:
+        for future in pending:
+            future.cancel()
+
+
+def thread_map(work: Callable[[T], R], items: Iterable[T]) -> list[R]:
+    """`work` of each item, in order. A single item is done in place."""
+    listed = list(items)
+    return list(map(work, listed) if len(listed) < 2 else stream_map(work, listed))
+
+
+def even_slices(size: int, smallest: int) -> list[slice]:
+    """Cut `range(size)` into a slice a thread, or fewer if they would be under `smallest`."""
+    count = 1 if size < 2 * smallest else min(thread_count(), size // smallest)
+    return [slice(a, b) for a, b in pairwise(size * part // count for part in range(count + 1))]
+
+
+def run_tasks(
+    work: Callable[[T], R],
+    items: Sequence[T],
+    executor: Executor | None,
+    advance: Callable[[int], None] | None = None,
+) -> list[R]:
+    """`work` of each item, in order: on `executor`, which may be a cluster, or else on our own threads.
+
+    The first failure is raised as soon as it is known, and cancels what has not started.
+    """
+    if executor is None:
+        return thread_map(work, items)
+    futures = [executor.submit(work, item) for item in items]
+    try:
+        for future in as_completed(futures):
+            future.result()
+            if advance:
+                advance(1)
+        return [future.result() for future in futures]
+    finally:
+        for future in futures:
+            future.cancel()

@@ -1,0 +1,1 @@
+"""Carrying out a plan: cleaned copies, and a log of what was removed."""

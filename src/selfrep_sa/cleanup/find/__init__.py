@@ -1,0 +1,1 @@
+"""Finding the text and the records that a cleanup could remove."""

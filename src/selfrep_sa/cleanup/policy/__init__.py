@@ -1,0 +1,1 @@
+"""Deciding which candidates are cut and which are left for review."""

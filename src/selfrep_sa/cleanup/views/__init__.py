@@ -1,0 +1,1 @@
+"""A plan and its outcome as tables and reports."""

@@ -1,0 +1,215 @@
+"""One JSON value: an array of records, an object keyed by id, or either wrapped in an object."""
+
+import codecs
+import json
+from collections.abc import Callable, Generator, Iterator
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from selfrep_sa.base.arrays import I64
+from selfrep_sa.base.errors import InputError
+from selfrep_sa.corpus.fields import Field, is_field_name
+from selfrep_sa.corpus.formats.json_spans import DECODER, read_key, replace_values, skip_space
+from selfrep_sa.corpus.formats.table import (
+    SAMPLE_RECORDS,
+    Edit,
+    Rows,
+    Table,
+    batched,
+    numbered,
+    object_columns,
+    with_values,
+)
+from selfrep_sa.corpus.options import ReadOptions
+from selfrep_sa.corpus.streams import Stream, not_utf8, open_bytes, refuse_huge_record
+
+
+class Member(NamedTuple):
+    key: str | None
+    value: Any
+    source: str
+    """As the file has it, with its key and the white space before it."""
+
+
+Records = list[tuple[str | None, Any]]
+
+
+class JsonTable(Table):
+    """Arrays and objects keyed by id are streamed. The other shapes are read whole."""
+
+    def __init__(self, stream: Stream, reading: ReadOptions):
+        self._stream = stream
+        self._scanner = _Scanner(stream)
+        members = self._scanner.members()
+        first = list(islice(members, SAMPLE_RECORDS))
+        self._members: Iterator[Member] = chain(first, members)
+        self._keyed = stream.head.lstrip().startswith(b"{")
+        self._rewrap = None
+        if self._keyed and len(first) < SAMPLE_RECORDS:
+            inner = _unwrap(stream.name, {str(member.key): member.value for member in first}, reading)
+            if inner is not None:
+                records, self._rewrap = inner
+                first = [Member(key, value, str(value)) for key, value in records]
+                self._members = iter(first)
+        self.sample = [member.value for member in first[:SAMPLE_RECORDS]]
+
+    def rows(self, fields: list[Field]) -> Iterator[Rows]:
+        first = 1
+        self._scanner.in_bulk = not self._keyed
+        for members in batched(self._members, lambda member: len(member.source)):
+            keys = None if members[0].key is None else [str(member.key) for member in members]
+            columns = object_columns([member.value for member in members], fields)
+            yield Rows(numbered(first, len(members)), columns, keys)
+            first += len(members)
+
+    def rewrite(self, path: Path, touched: I64, edit: Edit) -> None:
+        wanted = set(touched.tolist())
+        edited = (
+            (member, edit(number, member.value) if number in wanted else {})
+            for number, member in enumerate(self._members, 1)
+        )
+        kept = ((member, changes) for member, changes in edited if changes is not None)
+        head = self._stream.head
+        indented = b"\n" in head.strip()
+        with open_bytes(path, "wb") as file:
+            file.write(self._stream.bom)
+            if self._rewrap:
+                top = self._rewrap(
+                    [(member.key, with_values(member.value, changes)) for member, changes in kept]
+                )
+                text = json.dumps(top, ensure_ascii=head.isascii(), indent=2 if indented else None)
+                file.write(text.encode(errors="backslashreplace") + b"\n")
+                return
+            file.write(b"{" if self._keyed else b"[")
+            for place, (member, changes) in enumerate(kept):
+                start = read_key(member.source, 0)[1] if self._keyed and changes else 0
+                text = replace_values(member.source, start, changes)
+                file.write(b"," * (place > 0) + text.encode(errors="backslashreplace"))
+            file.write(b"\n" * indented + (b"}\n" if self._keyed else b"]\n"))
+
+
+def _unwrap(
+    name: str, top: dict[str, Any], reading: ReadOptions
+) -> tuple[Records, Callable[..., Any]] | None:
+    """The records of an object whose keys are not ids, and how to make such an object of records again."""
+    named = {key: value for key, value in top.items() if is_field_name(key, reading) and key[-1:].isalpha()}
+    nests = [key for key, value in top.items() if _holds_records(value)]
+    if 1 < len(nests) < max(len(top), 4):
+        raise InputError(f"{name} holds several lists of records ({', '.join(nests)}); save one as a file")
+    if len(nests) == 1:
+        inner = top[nests[0]]
+        if isinstance(inner, dict):
+            return list(inner.items()), lambda kept: top | {nests[0]: dict(kept)}
+        return [(None, value) for value in inner], lambda kept: top | {nests[0]: [value for _, value in kept]}
+    if not named:
+        return None
+    if all(isinstance(value, dict) for value in top.values()):
+        keys = dict.fromkeys(key for column in top.values() for key in column)
+        return (
+            [(key, {field: column[key] for field, column in top.items() if key in column}) for key in keys],
+            lambda kept: {field: {key: row[field] for key, row in kept if field in row} for field in top},
+        )
+    if all(isinstance(value, list) for value in named.values()):
+        lengths = {len(value) for value in named.values()}
+        if len(lengths) > 1:
+            counts = ", ".join(f"{len(value):,} in {key!r}" for key, value in named.items())
+            raise InputError(f"{name} has columns of unequal length ({counts}); make them parallel")
+        columns = {
+            key: value for key, value in top.items() if isinstance(value, list) and len(value) in lengths
+        }
+        return (
+            [(None, dict(zip(columns, row, strict=True))) for row in zip(*columns.values(), strict=True)],
+            lambda kept: top | {field: [row[field] for _, row in kept] for field in columns},
+        )
+    return [(None, top)], lambda kept: kept[0][1] if kept else {}
+
+
+def _holds_records(value: Any) -> bool:
+    if isinstance(value, dict):
+        return len(value) > 1 and all(isinstance(item, dict) for item in value.values())
+    return isinstance(value, list) and bool(value) and isinstance(value[0], dict)
+
+
+class _Scanner:
+    """Walks the outermost array or object, and has the `json` module parse each member."""
+
+    def __init__(self, stream: Stream):
+        self._name = stream.name
+        self._chunks = codecs.iterdecode(stream.chunks(), "utf-8")
+        self._text = ""
+        self._record = 1
+        self.in_bulk = False
+        """Set to parse many items of an array at once; their `source` then only has the right length."""
+
+    def members(self) -> Iterator[Member]:
+        while not self._text.strip():
+            if not self._read_more(0):
+                return
+        at = skip_space(self._text, 0)
+        closer = {"[": "]", "{": "}"}.get(self._text[at])
+        if closer is None:
+            raise self._invalid("it does not start with [ or {")
+        at += 1
+        while True:
+            try:
+                if self._record == 1 and self._text.startswith(closer, end := skip_space(self._text, at)):
+                    break
+                member, end = self._member(at, closer)
+            except (ValueError, RecursionError) as error:
+                # The member may only be cut off by the end of what has been read.
+                if not self._read_more(at):
+                    raise self._invalid(getattr(error, "msg", str(error))) from None
+                at = (yield from self._bulk()) if self.in_bulk else 0
+                continue
+            yield member
+            if self._text[end] == closer:
+                break
+            at = end + 1
+            self._record += 1
+        at = end + 1
+        while not self._text[at:].strip():
+            if not self._read_more(len(self._text)):
+                return
+            at = 0
+        raise self._invalid(f"more follows the closing {closer}")
+
+    def _bulk(self) -> Generator[Member, None, int]:
+        """Yield the items up to the last `},`, if that ends one, and return where the next starts."""
+        end = self._text.rfind("},") + 1
+        try:
+            values = DECODER.decode(f"[{self._text[:end]}]")
+        except (ValueError, RecursionError):
+            return 0
+        source = " " * (end // max(len(values), 1))
+        self._record += len(values)
+        yield from (Member(None, value, source) for value in values)
+        return end + (end > 0)
+
+    def _member(self, start: int, closer: str) -> tuple[Member, int]:
+        """The member at `start`, and the place of the comma or bracket after it."""
+        key, at = read_key(self._text, start) if closer == "}" else (None, skip_space(self._text, start))
+        value, at = DECODER.raw_decode(self._text, at)
+        if not self._text.startswith((",", closer), end := skip_space(self._text, at)):
+            raise json.JSONDecodeError(f"Expecting a comma or {closer}", "", 0)
+        return Member(key, value, self._text[start:at]), end
+
+    def _read_more(self, keep_from: int) -> bool:
+        """At least double what is kept, so that a huge member is parsed only a few times."""
+        parts = [self._text[keep_from:]]
+        refuse_huge_record(self._name, self._record, len(parts[0]))
+        try:
+            for chunk in self._chunks:
+                parts.append(chunk)
+                if sum(map(len, parts)) >= 4 * len(parts[0]):
+                    break
+        except UnicodeDecodeError as error:
+            raise not_utf8(f"{self._name}, from record {self._record} on", error) from None
+        self._text = "".join(parts)
+        return len(parts) > 1
+
+    def _invalid(self, cause: str) -> InputError:
+        return InputError(
+            f"{self._name}, record {self._record}: not valid JSON ({cause}); mend it, "
+            "or pass --format if the file is not one JSON value"
+        )

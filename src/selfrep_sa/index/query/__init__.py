@@ -1,0 +1,1 @@
+"""Searching the index for given phrases."""

@@ -1,0 +1,1 @@
+"""Walking all suffixes in sorted order, to find what repeats."""

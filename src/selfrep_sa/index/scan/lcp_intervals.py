@@ -1,0 +1,154 @@
+"""The LCP intervals of a block: a tree with a node for each span that is followed by more than one token."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from selfrep_sa.base.arrays import I64, U32, Out
+from selfrep_sa.base.jit import as_int, kernel
+
+ROOT = 0
+
+
+@dataclass(frozen=True, eq=False)
+class Intervals:
+    """Node `v` is the `depth[v]` tokens that suffixes `left[v]:right[v]` share. Suffixes have a colour."""
+
+    depth: I64
+    left: I64
+    right: I64
+    parent: I64
+    children_first: I64
+    """Every node but the root, each before its parent."""
+    node_of: I64
+    """For each suffix, the deepest node that holds it."""
+    shared_with_last: I64
+    """For each suffix, the deepest node that also holds the last suffix of its colour; else the root."""
+
+    @classmethod
+    def of(cls, lcp: U32, colours: I64) -> Intervals:
+        """One pass with a stack, O(n log depth). The nodes do not depend on the colours."""
+        size = len(lcp)
+        if colours.max() > 8 * size:
+            colours = np.unique(colours, return_inverse=True)[1]
+        depth, left, right, parent, order, node_of, shared, stack = np.empty((8, size + 1), np.int64)
+        last = np.full(colours.max() + 1, -1)
+        nodes = _build(lcp, colours, last, stack, depth, left, right, parent, order, node_of, shared)
+        tree = depth[:nodes], left[:nodes], right[:nodes], parent[:nodes], order[: nodes - 1]
+        return cls(*tree, node_of[:size], shared[:size])
+
+    def count_colours(self, longer_than: I64 | None = None) -> I64:
+        """The distinct colours under each node, by Hui's method: count each suffix, and cancel each twin.
+
+        With `longer_than`, a suffix counts only in nodes deeper than its own entry.
+        """
+        cancel_at = self.shared_with_last
+        if longer_than is not None:
+            floor = self.node_of.copy()
+            level, jump = np.zeros((2, len(self.depth)), np.int64)
+            _climb(self.children_first, self.parent, self.depth, longer_than, level, jump, floor)
+            cancel_at = np.where(self.depth[floor] > self.depth[cancel_at], floor, cancel_at)
+        nodes = len(self.depth)
+        counts = np.bincount(self.node_of, minlength=nodes) - np.bincount(cancel_at, minlength=nodes)
+        _fold_up(self.children_first, self.parent, False, counts)
+        return counts
+
+    def least(self, values: I64) -> I64:
+        """For each node, the least of its suffixes' values."""
+        least = np.full(len(self.depth), np.iinfo(np.int64).max)
+        np.minimum.at(least, self.node_of, values)
+        _fold_up(self.children_first, self.parent, True, least)
+        return least
+
+    def path_sums(self, weights: I64) -> I64:
+        """For each node, the sum of the weights from below the root down to it."""
+        sums = weights.copy()
+        sums[ROOT] = 0
+        _sum_down(self.children_first, self.parent, sums)
+        return sums
+
+
+@kernel
+def _build(
+    lcp: U32,
+    colours: I64,
+    last: Out[I64],
+    stack: Out[I64],
+    depth: Out[I64],
+    left: Out[I64],
+    right: Out[I64],
+    parent: Out[I64],
+    children_first: Out[I64],
+    node_of: Out[I64],
+    shared: Out[I64],
+) -> int:
+    """The stack holds the nodes that contain suffix `i`, so any shared with an earlier suffix is on it."""
+    stack[0] = depth[ROOT] = left[ROOT] = parent[ROOT] = ROOT
+    right[ROOT] = len(lcp)
+    nodes, closed, top = 1, 0, 0
+    for i in range(len(lcp)):
+        next_shared = as_int(lcp[i + 1]) if i + 1 < len(lcp) else 0
+        if next_shared > depth[stack[top]]:
+            top += 1
+            stack[top], depth[nodes], left[nodes] = nodes, next_shared, i
+            nodes += 1
+        node_of[i] = stack[top]
+
+        twin, last[colours[i]] = last[colours[i]], i
+        low, high = 0, top if top and twin >= left[stack[1]] else 0
+        while low < high:
+            middle = (low + high + 1) >> 1
+            if left[stack[middle]] <= twin:
+                low = middle
+            else:
+                high = middle - 1
+        shared[i] = stack[low]
+
+        while depth[stack[top]] > next_shared:
+            node = children_first[closed] = stack[top]
+            closed += 1
+            right[node] = i + 1
+            if depth[stack[top - 1]] < next_shared:
+                stack[top], depth[nodes], left[nodes] = nodes, next_shared, left[node]
+                nodes += 1
+            else:
+                top -= 1
+            parent[node] = stack[top]
+    return nodes
+
+
+@kernel
+def _fold_up(children_first: I64, parent: I64, least: bool, values: Out[I64]) -> None:
+    for node in children_first:
+        above = parent[node]
+        values[above] = min(values[above], values[node]) if least else values[above] + values[node]
+
+
+@kernel
+def _sum_down(children_first: I64, parent: I64, values: Out[I64]) -> None:
+    for i in range(len(children_first) - 1, -1, -1):
+        values[children_first[i]] += values[parent[children_first[i]]]
+
+
+@kernel
+def _climb(
+    children_first: I64,
+    parent: I64,
+    depth: I64,
+    limits: I64,
+    level: Out[I64],
+    jump: Out[I64],
+    nodes: Out[I64],
+) -> None:
+    """Move each node up until it is no deeper than its limit, in O(log n) by skew-binary jump pointers."""
+    for i in range(len(children_first) - 1, -1, -1):
+        node = children_first[i]
+        above = parent[node]
+        level[node] = level[above] + 1
+        even = level[above] - level[jump[above]] == level[jump[above]] - level[jump[jump[above]]]
+        jump[node] = jump[jump[above]] if even else above
+    for i in range(len(nodes)):
+        while depth[nodes[i]] > limits[i]:
+            nodes[i] = jump[nodes[i]] if depth[jump[nodes[i]]] > limits[i] else parent[nodes[i]]

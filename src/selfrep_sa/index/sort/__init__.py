@@ -1,0 +1,1 @@
+"""Building the suffix array and the LCP array of a token array."""

@@ -1,0 +1,89 @@
+"""Opening, describing and verifying a stored index."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from selfrep_sa.base.progress import notes
+from selfrep_sa.corpus.documents import ROLES, Role
+from selfrep_sa.index.shard import Shard
+from selfrep_sa.index.store.integrity import require_sound
+from selfrep_sa.index.store.manifest import FORMAT, Manifest
+from selfrep_sa.text.tokenizers.by_name import tokenizer_named
+from selfrep_sa.text.tokenizers.rules import Tokenizer
+
+
+@dataclass(frozen=True)
+class RoleSize:
+    role: Role
+    documents: int
+    blank_documents: int
+    tokens: int
+
+
+@dataclass(frozen=True)
+class IndexInfo:
+    path: str
+    format: int
+    tokenizer: str
+    tokenizer_revision: str
+    documents: int
+    tokens: int
+    shards: int
+    bytes: int
+    roles: tuple[RoleSize, ...]
+    sources: tuple[str, ...]
+
+
+def info(index: str | os.PathLike[str]) -> IndexInfo:
+    """What a stored index holds."""
+    return _describe(Path(index), read_all=False)
+
+
+def verify(index: str | os.PathLike[str]) -> IndexInfo:
+    """Read every file of a stored index; raise an `InputError` that names any with a wrong checksum."""
+    return _describe(Path(index), read_all=True)
+
+
+def open_shards(folder: Path, manifest: Manifest) -> list[Shard]:
+    from selfrep_sa.index.store.shard_file import open_shard
+
+    require_sound(folder, manifest.files)
+    return [open_shard(folder / shard.file, shard.role) for shard in manifest.shards]
+
+
+def stored_tokenizer(folder: Path, manifest: Manifest) -> Tokenizer:
+    file = manifest.tokenizer_file
+    tokenizer = tokenizer_named(manifest.tokenizer, (folder / file.file).read_text("utf-8") if file else None)
+    if tokenizer.revision != manifest.tokenizer_revision:
+        notes.warning(
+            f"{folder} was built with {tokenizer.name} {manifest.tokenizer_revision}, and this Python has "
+            f"{tokenizer.revision}: capital letters that only the later Unicode has may not match."
+        )
+    return tokenizer
+
+
+def _describe(folder: Path, *, read_all: bool) -> IndexInfo:
+    manifest = Manifest.read(folder)
+    require_sound(folder, manifest.files, read_all=read_all)
+    roles = [
+        RoleSize(
+            role,
+            sum(shard.documents for shard in manifest.shards if shard.role == role),
+            manifest.blank_documents.get(role, 0),
+            sum(shard.tokens for shard in manifest.shards if shard.role == role),
+        )
+        for role in ROLES
+    ]
+    return IndexInfo(
+        str(folder),
+        FORMAT,
+        manifest.tokenizer,
+        manifest.tokenizer_revision,
+        sum(role.documents for role in roles),
+        sum(role.tokens for role in roles),
+        len(manifest.shards),
+        sum(file.bytes for file in manifest.files),
+        tuple(role for role in roles if role.documents or role.blank_documents),
+        tuple(source.name for source in manifest.sources),
+    )

@@ -1,0 +1,1 @@
+"""Maximal repeats, and the families that they form."""

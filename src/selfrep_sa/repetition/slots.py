@@ -1,0 +1,107 @@
+"""Finding the slot in a stock phrase: "click here for all the latest {chelsea, arsenal} news"."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from selfrep_sa.base.arrays import I64
+from selfrep_sa.scoring.collection import Collection
+
+_WIDEST_FILLER = 3
+_LONGEST_FRAME = 16
+_FILLERS_SHOWN = 5
+_FRAME_AGREEMENT = 0.8
+_MOST_OF_ONE_FILLER = 0.75
+
+
+@dataclass(frozen=True)
+class Filler:
+    text: str
+    documents: int
+
+
+@dataclass(frozen=True)
+class Slot:
+    before: str
+    fillers: tuple[Filler, ...]
+    other_fillers: int
+    """How many more there are."""
+    after: str
+    documents: int
+
+    @property
+    def template(self) -> str:
+        fillers = [f"{filler.text} {filler.documents}" for filler in self.fillers] + ["…"] * bool(
+            self.other_fillers
+        )
+        return f"{self.before} {{{', '.join(fillers)}}} {self.after}"
+
+
+def find_slot(collection: Collection, places: I64, length: int) -> tuple[Slot, I64] | None:
+    """The slot to one side of the span at `places`, if half of its holders have the same words beyond it.
+
+    Also returns the places of those words.
+    """
+    index = collection.words
+    places = np.sort(places)
+    holders = collection.holders_of(index.documents_at(places))
+    places = places[np.sort(np.unique(holders, return_index=True)[1])]
+    for step in (1, -1):
+        edge = places + length if step == 1 else places - 1
+        found = _frame(collection, edge, step)
+        if found is None:
+            continue
+        rows, widths, frame = found
+        filler_starts = edge[rows] if step == 1 else edge[rows] - widths + 1
+        spelled = _read(collection, edge[rows], step, _WIDEST_FILLER) * (
+            np.arange(_WIDEST_FILLER) < widths[:, None]
+        )
+        keys = spelled.view(f"V{spelled.itemsize * _WIDEST_FILLER}").ravel()
+        _, firsts, counts = np.unique(keys, return_index=True, return_counts=True)
+        # One word beyond the slot could be chance, unless the fillers repeat too.
+        if np.count_nonzero(counts > (frame == 1)) < 2 or counts.max() > _MOST_OF_ONE_FILLER * len(rows):
+            continue
+        shown = np.lexsort((firsts, -counts))[:_FILLERS_SHOWN]
+        frame_starts = filler_starts + widths if step == 1 else filler_starts - frame
+        core, beyond, *texts = index.texts_at(
+            np.array([places[rows[0]], frame_starts[0], *filler_starts[firsts[shown]]]),
+            np.array([length, frame, *widths[firsts[shown]]]),
+        )
+        fillers = tuple(
+            Filler(text, count) for text, count in zip(texts, counts[shown].tolist(), strict=True)
+        )
+        before, after = (core, beyond)[::step]
+        slot = Slot(before, fillers, len(counts) - len(shown), after, len(rows))
+        return slot, (frame_starts[:, None] + np.arange(frame)).ravel()
+    return None
+
+
+def _frame(collection: Collection, edge: I64, step: int) -> tuple[I64, I64, int] | None:
+    """The rows that share words beyond a filler, the filler's width in each, and the number of words."""
+    window = _read(collection, edge, step, _WIDEST_FILLER + 1)
+    nearest_first = window.T[1:].ravel()
+    words, firsts, counts = np.unique(nearest_first[nearest_first > 0], return_index=True, return_counts=True)
+    if not len(words):
+        return None
+    anchored = window == words[np.lexsort((firsts, -counts))[0]]
+    rows = np.flatnonzero(anchored.any(axis=1) & ~anchored[:, 0])
+    least = max(3, (len(edge) + 1) // 2)
+    if len(rows) < least:
+        return None
+    widths = anchored[rows].argmax(axis=1)
+    beyond, frame = _read(collection, edge[rows] + step * widths, step, _LONGEST_FRAME), 1
+    while frame < _LONGEST_FRAME:
+        words, counts = np.unique(beyond[:, frame], return_counts=True)
+        if not words[counts.argmax()] or counts.max() < max(least, _FRAME_AGREEMENT * len(rows)):
+            break
+        agreeing = beyond[:, frame] == words[counts.argmax()]
+        rows, widths, beyond, frame = rows[agreeing], widths[agreeing], beyond[agreeing], frame + 1
+    return rows, widths, frame
+
+
+def _read(collection: Collection, starts: I64, step: int, count: int) -> I64:
+    """A row of `count` tokens from each start, in the direction `step`; zeros past the document's edge."""
+    index = collection.words
+    places = np.clip(starts[:, None] + step * np.arange(count), -1, index.place_starts[-1] - 1)
+    tokens = index.tokens_at(places.ravel()).reshape(places.shape).astype(np.int64)
+    return tokens * np.logical_and.accumulate(tokens > 0, axis=1)

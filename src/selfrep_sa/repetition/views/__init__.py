@@ -1,0 +1,1 @@
+"""Repeats as tables and in notebooks."""

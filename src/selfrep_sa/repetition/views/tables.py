@@ -1,0 +1,51 @@
+"""Families and maximal repeats as tables."""
+
+from collections.abc import Iterable, Sequence
+
+from selfrep_sa.repetition.families import Family, Repeat
+from selfrep_sa.repetition.repeats import Repeats
+from selfrep_sa.views.printable import printable
+from selfrep_sa.views.tables import Exhibit, Value
+
+_LONGEST_SHOWN = 130
+
+
+def shortened(text: str, longest: int = _LONGEST_SHOWN) -> str:
+    """On one line, and cut at a space if it is long."""
+    line = " ".join(text[: 4 * longest].split())
+    return (
+        line if len(line) <= longest and len(text) <= 4 * longest else line[:longest].rsplit(" ", 1)[0] + " …"
+    )
+
+
+def repeats_exhibits(found: Repeats) -> list[Exhibit]:
+    exhibits = []
+    if found.families:
+        exhibits.append(
+            _families(f"Repeated in {found.name} ({found.documents:,} documents)", found.families)
+        )
+    if found.copied:
+        exhibits.append(_families("Copied from inputs", found.copied))
+    return exhibits
+
+
+def print_repeats(repeats: Iterable[Repeat]) -> None:
+    """A line each, as they come: there may be millions."""
+    print(f"{'df':>8} {'Count':>9}  Phrase")
+    for repeat in repeats:
+        print(f"{repeat.documents:>8} {repeat.occurrences:>9}  {printable(repeat.phrase)}")
+
+
+def _families(title: str, families: Sequence[Family]) -> Exhibit:
+    with_inputs = families[0].in_own_input is not None
+    rows: list[list[Value]] = []
+    for rank, family in enumerate(families, 1):
+        mark = f"  [near-duplicate {family.near_duplicates}]" if family.near_duplicates else ""
+        own = [family.in_own_input] * with_inputs
+        rows.append([rank, family.documents, family.family_documents, *own, shortened(family.label) + mark])
+        rows += [
+            ["", v.documents, "", *[""] * with_inputs, f"  ~ {shortened(v.phrase)}"]
+            for v in family.variants[:2]
+        ]
+    header = ["#", "df", "Family df", *["In own input"] * with_inputs, "Phrase, and ~ variants"]
+    return Exhibit(title, header, rows)

@@ -1,1 +1,0 @@
-"""Views of result objects: terminal, JSON, CSV, HTML and the web page."""

@@ -1,0 +1,83 @@
+"""What each summary's own input supports, and the novelty that follows from it."""
+
+import numpy as np
+
+from selfrep_sa.base.arrays import I64, U32, Out, budget_slices
+from selfrep_sa.base.jit import as_int, kernel
+from selfrep_sa.base.threads import thread_map
+from selfrep_sa.corpus.streams import BATCH_BYTES
+from selfrep_sa.index.sort.suffix_sort import sort_suffixes
+from selfrep_sa.text.texts import Texts
+from selfrep_sa.text.tokenizers.rules import WORDS
+from selfrep_sa.text.tokens import Tokens
+from selfrep_sa.text.vocabulary import UNKNOWN, look_up
+
+NOVELTY_ORDERS = (1, 2, 3, 4)
+
+
+def supported_lengths(summaries: Tokens, inputs: Texts) -> I64:
+    """For each position of `summaries` (words), the longest span from there that its own input has."""
+    parts = budget_slices(inputs.offsets + summaries.offsets, BATCH_BYTES)
+    return np.concatenate(
+        thread_map(
+            lambda p: _match_pairs(summaries.slice(p.start, p.stop), inputs.slice(p.start, p.stop)), parts
+        )
+    )
+
+
+def novelty(support: I64, lengths: I64) -> tuple[float | None, ...]:
+    """For n = 1 to 4, the mean share of n-grams that the input lacks, over the summaries that have any."""
+    starts = np.cumsum(lengths + 1) - lengths - 1
+    means = []
+    for n in NOVELTY_ORDERS:
+        supported, long_enough = np.add.reduceat(support >= n, starts, dtype=np.int64), lengths >= n
+        shares = 1 - supported[long_enough] / (lengths[long_enough] - n + 1)
+        means.append(float(shares.mean()) if len(shares) else None)
+    return tuple(means)
+
+
+def _match_pairs(summaries: Tokens, inputs: Texts) -> I64:
+    """Sort all pairs at once, with words renamed so that no two pairs share any.
+
+    A summary's suffix then shares most with the nearest input suffix on one side or the other.
+    """
+    raw = WORDS.cut(inputs)
+    in_summaries = look_up(summaries.words, WORDS.fold(raw.words))
+    in_summaries[in_summaries == UNKNOWN] = 0
+    size = len(summaries.ids)
+    both = np.concatenate([summaries.ids, in_summaries[raw.ids]])
+    names = _rename(both, summaries.offsets, raw.offsets + size, np.zeros(len(summaries.words), np.int64))
+    order = sort_suffixes(both, names + 1)
+    support = np.zeros(size, np.int64)
+    _nearest_input(order.suffixes, order.lcp.read(0, len(order.suffixes)), support)
+    return support
+
+
+@kernel
+def _rename(tokens: Out[U32], summary_offsets: I64, input_offsets: I64, name_of: Out[I64]) -> int:
+    """An input's word that its summary lacks can be in no match, so it becomes a document end."""
+    names = 0
+    for pair in range(len(summary_offsets) - 1):
+        earlier = names
+        for at in range(summary_offsets[pair], summary_offsets[pair + 1] - 1):
+            if name_of[tokens[at]] <= earlier:
+                names += 1
+                name_of[tokens[at]] = names
+            tokens[at] = name_of[tokens[at]]
+        for at in range(input_offsets[pair], input_offsets[pair + 1]):
+            tokens[at] = name_of[tokens[at]] if name_of[tokens[at]] > earlier else 0
+    return names
+
+
+@kernel
+def _nearest_input(suffixes: U32, lcp: U32, support: Out[I64]) -> None:
+    for backwards in range(2):
+        shared = 0
+        for step in range(len(suffixes)):
+            rank = len(suffixes) - 1 - step if backwards else step
+            if step:
+                shared = min(shared, as_int(lcp[rank + backwards]))
+            if suffixes[rank] >= len(support):
+                shared = len(support)
+            else:
+                support[suffixes[rank]] = max(support[suffixes[rank]], shared)

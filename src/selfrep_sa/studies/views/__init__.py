@@ -1,0 +1,1 @@
+"""A study as the paper's tables, plots and a report."""

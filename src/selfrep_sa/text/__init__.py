@@ -1,0 +1,1 @@
+"""Strings, tokens and vocabularies. Nothing here knows about files."""

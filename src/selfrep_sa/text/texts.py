@@ -1,0 +1,68 @@
+"""Many strings in one UTF-8 buffer."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from selfrep_sa.base.arrays import I64, U8, offsets_of
+
+
+def encode(text: str) -> bytes:
+    # JSON can hold half a surrogate pair; it is kept, so that character offsets stay right.
+    return text.encode("utf-8", "surrogatepass")
+
+
+def decode(data: bytes | memoryview | U8) -> str:
+    return str(data, "utf-8", "surrogatepass")  # type: ignore[arg-type]
+
+
+@dataclass(frozen=True, eq=False)
+class Texts:
+    """String `i` is `data[offsets[i]:offsets[i + 1]]`, valid UTF-8. The offsets span all of `data`."""
+
+    data: U8
+    offsets: I64
+
+    @classmethod
+    def of(cls, strings: Iterable[str]) -> Texts:
+        return cls.of_bytes([encode(string) for string in strings])
+
+    @classmethod
+    def of_bytes(cls, strings: Sequence[bytes]) -> Texts:
+        lengths = np.fromiter(map(len, strings), np.int64, len(strings))
+        return cls(np.frombuffer(b"".join(strings), np.uint8), offsets_of(lengths))
+
+    @classmethod
+    def concatenate(cls, parts: Sequence[Texts]) -> Texts:
+        if len(parts) < 2:
+            return parts[0] if parts else cls.of([])
+        lengths = np.concatenate([part.lengths for part in parts])
+        return cls(np.concatenate([part.data for part in parts]), offsets_of(lengths))
+
+    @property
+    def lengths(self) -> I64:
+        """In bytes."""
+        return np.diff(self.offsets)
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    def __getitem__(self, number: int) -> str:
+        return decode(self.data[self.offsets[number] : self.offsets[number + 1]])
+
+    def __iter__(self) -> Iterator[str]:
+        data = self.data.data
+        return (decode(data[start:end]) for start, end in pairwise(self.offsets.tolist()))
+
+    def slice(self, start: int, stop: int) -> Texts:
+        offsets = self.offsets[start : stop + 1]
+        return Texts(self.data[offsets[0] : offsets[-1]], offsets - offsets[0])
+
+    def take(self, numbers: I64) -> Texts:
+        from selfrep_sa.text.gather import gather_spans
+
+        return Texts(*gather_spans(self.data, self.offsets[numbers], self.offsets[numbers + 1]))

@@ -1,0 +1,1 @@
+"""The tokenizers: `words`, `paper` and those of Hugging Face."""

@@ -1,0 +1,118 @@
+"""The tokenizers. Each cuts text into raw tokens; only the distinct ones are then folded, in Python."""
+
+import unicodedata
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from selfrep_sa.base.arrays import I64, U8, U32, Out, budget_slices, offsets_of
+from selfrep_sa.base.jit import kernel
+from selfrep_sa.base.threads import thread_map
+from selfrep_sa.corpus.streams import BATCH_BYTES
+from selfrep_sa.text.interning import intern, intern_spans
+from selfrep_sa.text.texts import Texts, decode, encode
+from selfrep_sa.text.tokenizers.boundaries import UNICODE_VERSION, find_tokens, space_classes, word_classes
+from selfrep_sa.text.tokens import Tokens
+from selfrep_sa.text.vocabulary import sorted_vocabulary
+
+_NEWLINE = ord("\n")
+
+
+class Tokenizer(ABC):
+    name: str
+    revision: str
+    definition: str
+    """What an index must store to tokenize as it was built; empty if the revision says it all."""
+
+    @abstractmethod
+    def cut(self, texts: Texts) -> Tokens:
+        """One batch as raw tokens: not folded, and numbered in no particular order."""
+
+    @abstractmethod
+    def spans(self, text: str) -> tuple[I64, I64]:
+        """Where each token of `text` starts and ends, in characters."""
+
+    def fold(self, words: Texts) -> Texts:
+        """The form by which raw tokens are compared."""
+        return words
+
+    def words(self, text: str) -> list[str]:
+        """The tokens of one short text, such as a query."""
+        tokens = self.cut(Texts.of([text]))
+        return list(self.fold(tokens.words).take(tokens.ids[:-1].astype(np.int64)))
+
+    def tokenize(self, texts: Texts) -> Tokens:
+        """Token ids in the byte order of the folded tokens."""
+        batches = [texts.slice(part.start, part.stop) for part in budget_slices(texts.offsets, BATCH_BYTES)]
+        return self.join(thread_map(self.cut, batches))
+
+    def join(self, batches: Sequence[Tokens]) -> Tokens:
+        """Batches from `cut`, end to end, under one sorted vocabulary."""
+        raw = Texts.concatenate([batch.words for batch in batches])
+        raw, raw_ids = intern(raw) if len(batches) > 1 else (raw, np.arange(len(raw), dtype=np.uint32))
+        vocabulary, folded_ids = sorted_vocabulary(self.fold(raw))
+        table = folded_ids[raw_ids]
+        word_starts = offsets_of(np.array([len(batch.words) for batch in batches], np.int64))
+        starts = offsets_of(np.array([len(batch.ids) for batch in batches], np.int64))
+        ids = np.empty(starts[-1], np.uint32)
+        thread_map(
+            lambda k: _renumber(batches[k].ids, table[word_starts[k] :], ids[starts[k] :]),
+            range(len(batches)),
+        )
+        ends = [batch.offsets[1:] + start for batch, start in zip(batches, starts, strict=False)]
+        return Tokens(vocabulary, ids, np.concatenate([starts[:1], *ends]))
+
+
+@dataclass(frozen=True)
+class RuleTokenizer(Tokenizer):
+    """Tokens by character class. Folding never joins or splits tokens, so it can come second."""
+
+    name: str
+    revision: str
+    classes: Callable[[], U8]
+    folding: Callable[[str], str]
+    definition: str = ""
+
+    def cut(self, texts: Texts) -> Tokens:
+        edges, before = find_tokens(texts, self.classes())
+        return Tokens(*intern_spans(texts.data, edges, before), before + np.arange(len(before)))
+
+    def spans(self, text: str) -> tuple[I64, I64]:
+        texts = Texts.of([text])
+        edges = find_tokens(texts, self.classes())[0].astype(np.int64)
+        if len(texts.data) > len(text):
+            edges -= np.searchsorted(np.flatnonzero(texts.data & 0xC0 == 0x80), edges)
+        return edges[::2], edges[1::2]
+
+    def fold(self, words: Texts) -> Texts:
+        lines = decode(np.insert(words.data, words.offsets[1:], _NEWLINE))
+        folded = np.frombuffer(encode(self.folding(lines)), np.uint8)
+        breaks = folded == _NEWLINE
+        return Texts(folded[~breaks], np.append(0, np.flatnonzero(breaks) - np.arange(len(words))))
+
+    def words(self, text: str) -> list[str]:
+        # For a few tokens, slicing in Python is several times quicker than the numpy calls of a batch.
+        data = encode(text)
+        one = Texts(np.frombuffer(data, np.uint8), np.array([0, len(data)]))
+        edges = iter(find_tokens(one, self.classes())[0].tolist())
+        lines = b"\n".join([data[start : next(edges)] for start in edges])
+        return self.folding(decode(lines)).split("\n") if lines else []
+
+
+def _caseless(text: str) -> str:
+    """Unicode's canonical caseless form, composed."""
+    return unicodedata.normalize("NFC", unicodedata.normalize("NFD", text).casefold())
+
+
+WORDS = RuleTokenizer("words", f"1/unicode-{UNICODE_VERSION}", word_classes, _caseless)
+PAPER = RuleTokenizer("paper", f"1/unicode-{unicodedata.unidata_version}", space_classes, str.lower)
+CASED = RuleTokenizer("cased", "1", space_classes, str)
+"""`text.split()`, which the `diversity` package uses."""
+
+
+@kernel
+def _renumber(ids: U32, table: U32, renumbered: Out[U32]) -> None:
+    for i in range(len(ids)):
+        renumbered[i] = table[ids[i]]

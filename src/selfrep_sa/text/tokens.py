@@ -1,0 +1,36 @@
+"""Documents as one array of token ids."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from selfrep_sa.base.arrays import I64, U32
+from selfrep_sa.text.texts import Texts
+
+
+@dataclass(frozen=True, eq=False)
+class Tokens:
+    """Document `i` is `ids[offsets[i]:offsets[i + 1] - 1]`; a 0 follows each. Id `k` spells `words[k]`."""
+
+    words: Texts
+    ids: U32
+    offsets: I64
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    @cached_property
+    def lengths(self) -> I64:
+        """Tokens in each document."""
+        return np.diff(self.offsets) - 1
+
+    def spell(self, document: int) -> list[str]:
+        ids = self.ids[self.offsets[document] : self.offsets[document + 1] - 1]
+        return list(self.words.take(ids.astype(np.int64)))
+
+    def slice(self, start: int, stop: int) -> Tokens:
+        offsets = self.offsets[start : stop + 1]
+        return Tokens(self.words, self.ids[offsets[0] : offsets[-1]], offsets - offsets[0])

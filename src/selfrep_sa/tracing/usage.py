@@ -1,0 +1,57 @@
+"""How often a system's summaries use given phrases, and how that compares with its training targets."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from selfrep_sa.base.arrays import I64, distinct
+from selfrep_sa.index.index import Index
+from selfrep_sa.index.query.phrases import Phrases
+from selfrep_sa.scoring.collection import Collection
+from selfrep_sa.tracing.amplification import Amplification, amplification, training_targets
+
+
+@dataclass(frozen=True)
+class Usage:
+    name: str
+    documents: int
+    """The df among the summaries, by holder."""
+    out_of: int
+    in_own_input: int | None
+    amplification: Amplification | None
+
+
+def usages(summaries: Collection, phrases: Phrases, corpora: Sequence[Index]) -> list[Usage]:
+    df = holder_df(summaries, phrases).tolist()
+    supported = [None] * len(df) if summaries.inputs is None else holder_df(summaries, phrases, True).tolist()
+    return [
+        Usage(summaries.name, count, summaries.holder_count, own, amplified)
+        for count, own, amplified in zip(
+            df, supported, amplifications(summaries, df, phrases, corpora), strict=True
+        )
+    ]
+
+
+def holder_df(summaries: Collection, phrases: Phrases, supported_only: bool = False) -> I64:
+    """How many holders have each phrase; or how many have it in their own input too."""
+    if summaries.holders is None and not supported_only:
+        return summaries.words.df(phrases)
+    owners, places = summaries.words.places_of(phrases)
+    pairs = owners << 32 | summaries.holders_of(summaries.words.documents_at(places))
+    if supported_only and summaries.support is not None:
+        pairs = pairs[summaries.support[places] >= phrases.lengths[owners]]
+    return np.bincount(distinct(pairs) >> 32, minlength=len(phrases))
+
+
+def amplifications(
+    summaries: Collection, df: Sequence[int], phrases: Phrases, corpora: Sequence[Index]
+) -> list[Amplification | None]:
+    """None for a phrase that no summary has, and for all if the corpora have no targets."""
+    targets = training_targets(corpora, summaries.words.tokens / summaries.documents)
+    total = sum(part.documents for part in targets)
+    target_df = sum((part.df(phrases) for part in targets), np.zeros(len(phrases), np.int64))
+    return [
+        amplification(own, summaries.holder_count, theirs, total) if own and targets else None
+        for own, theirs in zip(df, target_df.tolist(), strict=True)
+    ]

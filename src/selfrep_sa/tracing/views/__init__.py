@@ -1,0 +1,1 @@
+"""Traces in the terminal, in pages and in notebooks."""

@@ -1,0 +1,239 @@
+"""Results in plain words, the same in the terminal, in a page and in a notebook."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import groupby
+
+import numpy as np
+
+from selfrep_sa.auditing.audit import Audit, Finding, SystemAudit, TrainingCorpus
+from selfrep_sa.index.query.hits import Hit
+from selfrep_sa.repetition.views.tables import shortened
+from selfrep_sa.scoring.scores import Score
+from selfrep_sa.tracing.amplification import Amplification
+from selfrep_sa.tracing.near_variants import edits_allowed
+from selfrep_sa.tracing.trace_phrases import Count, Trace, Verdict
+from selfrep_sa.tracing.trace_texts import Span, TextTrace
+from selfrep_sa.tracing.usage import Usage
+from selfrep_sa.views.wording import counted, percent
+
+VERDICTS: dict[Verdict, str] = {
+    "in-training": "the training data has it word for word",
+    "near-variant": "the training data has it but for a word or two",
+    "stitched": "the training data has it only in overlapping pieces",
+    "not-found": "the corpora given have neither it, a near variant nor all its pieces",
+    "not-traced": "not in the training data word for word, and not examined further",
+}
+VERDICT_COLOURS: dict[Verdict, str] = {
+    "in-training": "red",
+    "near-variant": "amber",
+    "stitched": "violet",
+    "not-found": "blue",
+    "not-traced": "grey",
+}
+
+_ROLE_NOUNS = {"input": "input", "target": "target", "text": "document"}
+_LONGEST_QUOTE = 400
+_LONGEST_NAME = 120
+_SURELY_CUT = 50
+
+
+@dataclass(frozen=True)
+class Answer:
+    """What an audit has to say of one system."""
+
+    overview: str
+    headline: str
+    finding: Finding | None
+    """The phrase that the headline introduces."""
+    explanation: str
+
+
+def answer(audit: Audit, system: SystemAudit, beside_slot: bool = True) -> Answer:
+    overview = _overview(system.scores, audit.references.scores if audit.references else None)
+    if system.scores.holders < system.scores.documents:
+        overview += (
+            f" Below, the summaries of one input count as one, which leaves {system.scores.holders:,}."
+        )
+    if not system.families:
+        unsupported = " whose inputs lack it" if system.scores.novelty else ""
+        reason = f"No phrase of 4 words or more is in 3 summaries{unsupported}."
+        return Answer(overview, "Nothing stands out.", None, reason)
+    finding, suspects = leading(system.families, 1)[0], sum(family.suspect for family in system.families)
+    explanation = explain(finding, system.scores.holders, beside_slot)
+    if suspects:
+        headline = f"{suspects:,} phrases stand out. The first:" if suspects > 1 else "One phrase stands out:"
+    elif finding.amplification or finding.in_own_input is not None:
+        headline = "Nothing stands out. The top-ranked repeat:"
+    else:
+        headline = "The top-ranked repeat:"
+        if system is audit.systems[0]:
+            explanation += " With inputs or training targets, artefacts can be told from ordinary phrases."
+    return Answer(overview, headline, finding, explanation)
+
+
+def leading(findings: Sequence[Finding], count: int) -> list[Finding]:
+    """If not all can be shown, the suspects are; in the order of their ranks."""
+    chosen = sorted(findings, key=lambda finding: not finding.suspect)[:count]
+    return sorted(chosen, key=lambda finding: finding.rank)
+
+
+def explain(finding: Finding, summaries: int, beside_slot: bool = True) -> str:
+    """Where the family is shown with its slot, the sentences name the head that they are about."""
+    usage = Usage("", finding.documents, summaries, finding.in_own_input, finding.amplification)
+    subject = f"“{shortened(finding.phrase)}”" if finding.slot and beside_slot else "It"
+    alike = finding.near_duplicates and f"Those {finding.near_duplicates} are near duplicates of one another."
+    sentences = usage_sentence(usage, subject), alike, origin_sentence(finding.trace), rate_sentence(usage)
+    return " ".join(filter(None, sentences))
+
+
+def usage_sentence(usage: Usage, subject: str = "It") -> str:
+    own = usage.in_own_input
+    support = f", and in {'none' if own == 0 else f'{own:,}'} of their inputs" if own is not None else ""
+    return (
+        f"{subject} is in {usage.documents:,} of {usage.out_of:,} summaries{support * bool(usage.documents)}."
+    )
+
+
+def origin_sentence(trace: Trace) -> str:
+    if trace.verdict == "in-training":
+        return f"The training data has it word for word, in {held_by(trace.counts)}."
+    if trace.verdict == "near-variant":
+        variant = trace.variants[0]
+        return (
+            f"The training data has it but for {'one word' if variant.edits == 1 else 'two words'}: "
+            f"“{shortened(variant.phrase)}”, in {counted(variant.documents, 'document')}."
+        )
+    if trace.verdict == "stitched":
+        return f"The training data has it only in {len(trace.pieces):,} overlapping pieces."
+    if trace.verdict == "not-found":
+        searched = edits_allowed(np.array([len(trace.tokens)]))[0]
+        return f"It is not in the corpora given{', nor is a near variant' if searched else ''}."
+    return "The training data does not have it word for word." if trace.counts else ""
+
+
+def rate_sentence(usage: Usage) -> str:
+    found = usage.amplification
+    if found is None:
+        return ""
+    if found.ratio is None:
+        return "No training target has it exactly."
+    caveat = "" if found.flagged else ", which is not flagged"
+    return f"The summaries use it {_times(found.ratio)} times as often as the training targets do{caveat}."
+
+
+def amplified(found: Amplification | None) -> str:
+    if found is None:
+        return ""
+    return "absent from targets" if found.ratio is None else f"{_times(found.ratio)}×"
+
+
+def held_by(counts: Sequence[Count]) -> str:
+    """As in "4 targets and 11 inputs"."""
+    totals = {
+        role: sum(c.documents for c in counts if c.role == role) for role in ("target", "input", "text")
+    }
+    return " and ".join(counted(total, _ROLE_NOUNS[role]) for role, total in totals.items() if total)
+
+
+def count_lines(counts: Sequence[Count]) -> list[str]:
+    """A line for each corpus, with its targets first."""
+    return [
+        f"{corpus}: {', '.join(map(_count, reversed(list(own))))}"
+        for corpus, own in groupby(counts, lambda count: count.corpus)
+    ]
+
+
+def _count(count: Count) -> str:
+    times = f" ({count.occurrences:,} times)" if count.occurrences > count.documents else ""
+    return f"{count.documents:,} of {counted(count.out_of, _ROLE_NOUNS[count.role])}{times}"
+
+
+def corpus_line(corpus: TrainingCorpus) -> str:
+    roles = ", ".join(counted(count, _ROLE_NOUNS[role]) for role, count in corpus.documents.items())
+    return f"{corpus.name} ({roles}, {counted(corpus.tokens, 'word')})"
+
+
+def records(hits: Sequence[Hit], occurrences: int, folder: str = "") -> str:
+    """As in "train.txt, records 182, 303, …". `folder` is left off the names of the files."""
+    files = []
+    for file, own in groupby(hits, lambda hit: hit.file):
+        numbers = list(dict.fromkeys(str(hit.record) for hit in own))
+        files.append(f"{file.removeprefix(folder)}, record{'s' * (len(numbers) > 1)} {', '.join(numbers)}")
+    return "; ".join(files) + ", …" * (0 < len(hits) < occurrences)
+
+
+def origin_records(trace: Trace) -> str:
+    """The records behind a verdict: of the phrase, of its closest variant, or of its first two stitches."""
+    if trace.variants:
+        return records(trace.variants[0].hits, trace.variants[0].occurrences)
+    if trace.verdict == "stitched":
+        return " + ".join(records(p.hits, p.occurrences) for p in trace.pieces[:2]) + " + …" * (
+            len(trace.pieces) > 2
+        )
+    return records(trace.hits, trace.occurrences)
+
+
+def place(hit: Hit) -> str:
+    """With the field's name; or, in a file that has no fields, the role."""
+    part = next((name for name in (hit.field, hit.role) if name not in ("", "text")), "")
+    return f"{hit.file}, {record_name(hit.record, hit.id)}" + (part and f", {shortened(part, _LONGEST_NAME)}")
+
+
+def record_name(record: int, identifier: str | None) -> str:
+    return f"record {record}" + (f", id {shortened(identifier, _LONGEST_NAME)}" if identifier else "")
+
+
+def quotation(hit: Hit) -> tuple[str, str, str]:
+    """The text before a match, the match and the text after it, with an ellipsis where they were cut."""
+    before, match, after = hit.parts
+    cut_after = len(after) > _SURELY_CUT and after[-1].isalnum()
+    return "… " * bool(hit.snippet_start) + before, clipped(match), after + " …" * cut_after
+
+
+def clipped(text: str) -> str:
+    """A long text without its middle."""
+    half = _LONGEST_QUOTE // 2
+    if len(text) <= _LONGEST_QUOTE:
+        return text
+    return f"{text[:half].rsplit(' ', 1)[0]} […] {text[-half:].split(' ', 1)[-1]}"
+
+
+def text_overview(traced: TextTrace) -> str:
+    """How much of a text each layer of its markup covers."""
+    layers: dict[str, Sequence[Span] | None] = {
+        "the training data": traced.matches,
+        "other summaries": traced.repeated,
+        "its own input": traced.supported,
+    }
+    shares = [
+        f"{percent(_covered(spans) / traced.words if traced.words else 0)} with {name}"
+        for name, spans in layers.items()
+        if spans is not None
+    ]
+    return f"{counted(traced.words, 'word')}. In runs of 4 or more, it shares {', '.join(shares)}."
+
+
+def _overview(own: Score, human: Score | None) -> str:
+    summaries = counted(own.documents, "summary", "summaries")
+    sentence = f"{percent(own.score)} of {summaries} share a phrase of 4 words or more with another"
+    if human is None:
+        return f"{sentence}."
+    whole = percent(own.score), percent(human.score)
+    equal = tuple(percent((scored.matched or scored).score) for scored in (own, human))
+    fairly = f" (at equal size, {equal[0]} against {equal[1]})" if equal != whole else ""
+    return f"{sentence}, against {whole[1]} of the references{fairly}."
+
+
+def _times(ratio: float) -> str:
+    return f"{ratio:,.1f}" if ratio >= 0.1 else f"{ratio:.1g}"
+
+
+def _covered(spans: Sequence[Span]) -> int:
+    covered = reached = 0
+    for span in spans:
+        covered += span.first_word + span.words - max(span.first_word, reached)
+        reached = span.first_word + span.words
+    return covered

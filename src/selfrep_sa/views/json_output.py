@@ -1,0 +1,26 @@
+"""Results as JSON."""
+
+import json
+import sys
+from collections.abc import Iterable
+
+from selfrep_sa.views.result import json_fields
+
+
+def to_json(value: object) -> str:
+    """ASCII, so that it survives any terminal; on one line, which is several times quicker to write."""
+    return json.dumps(value, default=json_fields)
+
+
+def print_json(value: object) -> None:
+    print(json.dumps(value, default=json_fields, indent=1) if sys.stdout.isatty() else to_json(value))
+
+
+def print_json_list(items: Iterable[object]) -> None:
+    """One JSON array, an item a line, written as the items come."""
+    separator = "\n"
+    sys.stdout.write("[")
+    for item in items:
+        sys.stdout.write(separator + to_json(item))
+        separator = ",\n"
+    print("\n]")

@@ -1,0 +1,1 @@
+"""The workbench that `selfrep serve` opens in a browser."""

@@ -1,0 +1,118 @@
+import pickle
+from collections import Counter
+
+import brute
+import numpy as np
+import pytest
+from corpora import corpora, index_of, phrases, shard_sizes, texts_of, zipf_texts
+from hypothesis import given
+from hypothesis import strategies as st
+
+from selfrep_sa import Index, InputError
+from selfrep_sa.index.query.near_matches import near_spans
+from selfrep_sa.index.query.phrases import Phrases
+
+
+@given(corpora(min_size=0), st.lists(phrases(), max_size=8), shard_sizes)
+def test_queries_equal_brute_force(documents, asked, shard_tokens):
+    asked += [document[start:] for document in documents for start in (0, 1, -1)]
+    index, queries = index_of(documents, shard_tokens), texts_of(asked)
+    found = [brute.occurrences(documents, phrase) for phrase in asked]
+    assert index.count(queries).tolist() == [index.count(query) for query in queries] == list(map(len, found))
+    assert index.df(queries).tolist() == [brute.df(documents, phrase) for phrase in asked]
+    assert [m.tolist() for m in index.longest_matches(queries)] == [
+        brute.longest_matches(documents, p) for p in asked
+    ]
+    for phrase, places, following, hits in zip(
+        asked, found, index.next_tokens(queries), index.locate(queries, limit=3), strict=True
+    ):
+        assert following == Counter(
+            word for d, start in places for word in documents[d][start + len(phrase) :][:1]
+        )
+        starts = [(d + 1, len(" ".join([*documents[d][:start], ""]))) for d, start in places]
+        assert [(hit.record, hit.start) for hit in hits] == starts[:3]
+        assert all(hit.parts[1] == " ".join(phrase) for hit in hits)
+
+
+@given(corpora(), shard_sizes, st.data())
+def test_places_lead_back_to_documents_and_text(documents, shard_tokens, data):
+    index = index_of(documents, shard_tokens)
+    flat = [(d, start) for d, document in enumerate(documents) for start in range(len(document) + 1)]
+    places = data.draw(
+        st.lists(st.sampled_from([k for k, (d, s) in enumerate(flat) if s < len(documents[d])]))
+    )
+    spans = [documents[flat[place][0]][flat[place][1] :][:3] for place in places]
+    at, lengths = np.array(places, np.int64), np.array(list(map(len, spans)), np.int64)
+    assert index.documents_at(at).tolist() == [flat[place][0] for place in places]
+    assert index.texts_at(at, lengths) == texts_of(spans)
+    assert index.phrases_at(at, lengths).spelled() == list(map(tuple, spans))
+
+
+@given(corpora(), st.integers(1, 2), st.data())
+def test_no_near_span_is_missed(documents, most, data):
+    phrase = list(data.draw(st.sampled_from(documents)) * 8)[: data.draw(st.integers(8, 13))]
+    for _ in range(data.draw(st.integers(0, 3))):
+        at = data.draw(st.integers(0, len(phrase) - 1))
+        phrase[at : at + data.draw(st.integers(0, 1))] = data.draw(phrases(max_size=1))
+    shard = index_of(documents).shards[0]
+    found = near_spans(shard, Phrases.of_words([phrase]), np.array([most]))
+    ours = set(zip(found.position.tolist(), found.length.tolist(), found.edits.tolist(), strict=True))
+    every = {
+        (shard.tokens.offsets[d] + start, n, edits)
+        for d, start, n, edits in brute.near_spans(documents, phrase, most)
+    }
+    assert ours <= every
+    spell = lambda start, length: tuple(shard.tokens.ids[start : start + length])  # noqa: E731
+    reported = {spell(start, length) for start, length, _ in ours}
+    shown = [span for span in every if spell(*span[:2]) in reported]
+    for start, length, edits in every:
+        assert any(e <= edits and s < start + length and start < s + n for s, n, e in shown)
+
+
+def test_near_spans_in_a_stutter_are_few():
+    shard = index_of([["a", "b"] * 50_000 + ["c"]]).shards[0]
+    found = near_spans(shard, Phrases.of_words([["a", "b"] * 100 + ["x", "c"]]), np.array([2]))
+    assert len(found.position) < 1000
+    assert found.position[found.edits == 1].tolist() == [99_800]
+
+
+def test_a_phrase_matches_between_any_punctuation_but_not_inside_a_word():
+    texts = [
+        "Transfer news is here",
+        'He said "transfer news", twice',
+        "All the TRANSFER news.",
+        "transfer newsletter",
+    ]
+    hits = Index.of([*texts, "ends with transfer", "news starts"]).locate("transfer news")
+    assert [texts[hit.record - 1][hit.start : hit.end] for hit in hits] == [
+        "Transfer news",
+        "transfer news",
+        "TRANSFER news",
+    ]
+
+
+def test_offsets_are_in_characters_and_blank_records_count():
+    text = "😀 Привет, e\u0301te\u0301 東京 " + "far " * 60
+    (hit,) = Index.of(["", "  ", text]).locate("ПРИВЕТ été 東")
+    assert (hit.record, text[hit.start : hit.end]) == (3, "Привет, e\u0301te\u0301 東")
+    assert text.startswith(hit.snippet) and hit.snippet.endswith("far")
+
+
+def test_large_batches_equal_single_queries():
+    texts = zipf_texts(300, 100)
+    index = Index.of(texts)
+    queries = [" ".join(text.split()[k : k + 2]) for text in texts for k in range(20)]
+    assert index.count(queries).tolist() == [index.count(query) for query in queries]
+    assert pickle.loads(pickle.dumps(index)).df("click here for more news") == 30
+
+
+def test_an_index_that_outgrows_memory_is_paged_out(monkeypatch):
+    monkeypatch.setattr("selfrep_sa.index.index.DEFAULT_SHARD_TOKENS", 100)
+    index = index_of([text.split() for text in zipf_texts(40, 20)], shard_tokens=100)
+    assert not index.shards[-1].order.suffixes.flags.writeable
+    assert [hit.record for hit in index.locate("for more news")] == [4, 14, 24, 34]
+
+
+def test_a_query_past_the_limit_is_refused():
+    with pytest.raises(InputError, match="limit is 50,000"):
+        Index.of(["a b"]).longest_matches("a " * 50_001)
