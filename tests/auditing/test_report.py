@@ -4,8 +4,8 @@ import pytest
 
 from selfrep_sa import audit, write_report
 from selfrep_sa.auditing.views.report import audit_page
+from selfrep_sa.auditing.views.sentences import answer
 from selfrep_sa.auditing.views.terminal import print_audit
-from selfrep_sa.tracing.views.sentences import answer
 
 ORDINARY = [f"{k} was here for the first time {k}{k}" for k in range(3)] + ["other words"] * 2
 

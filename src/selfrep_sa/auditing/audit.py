@@ -53,6 +53,8 @@ class Finding(Family):
 
 @dataclass(frozen=True)
 class SystemAudit(Result):
+    notebook_view = "selfrep_sa.auditing.views.notebook"
+
     name: str
     scores: Score
     curves: Curves
@@ -71,6 +73,8 @@ class TrainingCorpus:
 
 @dataclass(frozen=True)
 class Audit(Result):
+    notebook_view = "selfrep_sa.auditing.views.notebook"
+
     systems: tuple[SystemAudit, ...]
     references: SystemAudit | None
     """The human baseline: scores and curves, and no families."""

@@ -7,7 +7,7 @@ from selfrep_sa.cli.generate import MaxInputTokens, Model, Prompt
 from selfrep_sa.cli.options import Force, with_reading
 from selfrep_sa.corpus.options import ReadOptions
 from selfrep_sa.models.settings import Training
-from selfrep_sa.views.printable import printable
+from selfrep_sa.views.wording import printable
 
 
 @with_reading

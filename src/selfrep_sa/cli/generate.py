@@ -6,7 +6,7 @@ import typer
 from selfrep_sa.cli.options import Force, with_reading
 from selfrep_sa.corpus.options import ReadOptions
 from selfrep_sa.models.settings import Decoding
-from selfrep_sa.views.printable import printable
+from selfrep_sa.views.wording import printable
 
 Model = Annotated[str, typer.Argument(metavar="MODEL", help="A name on the Hugging Face hub, or a folder.")]
 Prompt = Annotated[

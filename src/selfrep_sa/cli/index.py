@@ -12,6 +12,9 @@ from selfrep_sa.corpus.options import ReadOptions
 
 if TYPE_CHECKING:
     from selfrep_sa.index.store.opening import IndexInfo
+    from selfrep_sa.views.tables import Exhibit
+
+_SOURCES_SHOWN = 5
 
 Stored = Annotated[Path, typer.Argument(metavar="INDEX", help="The folder of a stored index.")]
 
@@ -74,10 +77,22 @@ def verify(folder: Stored, *, as_json: Json = False) -> None:
 
 
 def _show(described: "IndexInfo", as_json: bool) -> None:
-    from selfrep_sa.cli.index_info import info_exhibit
     from selfrep_sa.views.json_output import print_json
 
     if as_json:
         print_json(described)
     else:
-        info_exhibit(described).show()
+        _info_exhibit(described).show()
+
+
+def _info_exhibit(info: "IndexInfo") -> "Exhibit":
+    from selfrep_sa.views.tables import Exhibit
+
+    more = len(info.sources) - _SOURCES_SHOWN
+    notes = [
+        f"Shards: {info.shards:,}. Size: {info.bytes / 1e6:,.1f} MB. Format: {info.format}. "
+        f"Tokenizer: {info.tokenizer} ({info.tokenizer_revision}).",
+        f"From {', '.join(info.sources[:_SOURCES_SHOWN])}" + (f" and {more:,} more" if more > 0 else ""),
+    ]
+    rows = [(role.role, role.documents, role.blank_documents, role.tokens) for role in info.roles]
+    return Exhibit(f"Index {info.path}", ["Role", "Documents", "Blank, skipped", "Tokens"], rows, notes)

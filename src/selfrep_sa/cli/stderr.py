@@ -9,7 +9,7 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 from selfrep_sa.base import progress
-from selfrep_sa.views.printable import printable
+from selfrep_sa.views.wording import printable
 
 if TYPE_CHECKING:
     from rich.progress import Progress

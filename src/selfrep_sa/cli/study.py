@@ -6,7 +6,7 @@ import typer
 from selfrep_sa.base.progress import notes
 from selfrep_sa.base.safe_output import OutputFolder
 from selfrep_sa.cli.options import Json
-from selfrep_sa.views.printable import printable
+from selfrep_sa.views.wording import printable
 
 
 def study(

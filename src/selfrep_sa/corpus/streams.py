@@ -18,10 +18,8 @@ import numpy as np
 
 from selfrep_sa.base.arrays import I64
 from selfrep_sa.base.errors import InputError
-from selfrep_sa.text.texts import Texts
+from selfrep_sa.text.texts import BATCH_BYTES, MAX_RECORD_BYTES, Texts
 
-BATCH_BYTES = 4 << 20
-MAX_RECORD_BYTES = 500_000_000
 COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".xz": "lzma", ".zst": "zstd", ".zstd": "zstd"}
 SAVE_AS_UTF8 = 'save the file as UTF-8 (in Excel, "CSV UTF-8"), or convert it with iconv'
 

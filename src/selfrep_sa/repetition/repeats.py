@@ -30,6 +30,8 @@ _TOKENS_AT_A_TIME = 1 << 20
 
 @dataclass(frozen=True)
 class Repeats(Result):
+    notebook_view = "selfrep_sa.repetition.views.notebook"
+
     name: str
     documents: int
     families: tuple[Family, ...]

@@ -5,9 +5,8 @@ import numpy as np
 from selfrep_sa.base.arrays import I64, U32, Out, budget_slices
 from selfrep_sa.base.jit import as_int, kernel
 from selfrep_sa.base.threads import thread_map
-from selfrep_sa.corpus.streams import BATCH_BYTES
 from selfrep_sa.index.sort.suffix_sort import sort_suffixes
-from selfrep_sa.text.texts import Texts
+from selfrep_sa.text.texts import BATCH_BYTES, Texts
 from selfrep_sa.text.tokenizers.rules import WORDS
 from selfrep_sa.text.tokens import Tokens
 from selfrep_sa.text.vocabulary import UNKNOWN, look_up

@@ -47,6 +47,8 @@ class PerSummary:
 
 @dataclass(frozen=True)
 class Score(Result):
+    notebook_view = "selfrep_sa.scoring.views.notebook"
+
     name: str
     documents: int
     blank_documents: int

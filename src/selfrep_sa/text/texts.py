@@ -10,6 +10,9 @@ import numpy as np
 
 from selfrep_sa.base.arrays import I64, U8, offsets_of
 
+BATCH_BYTES = 4 << 20
+MAX_RECORD_BYTES = 500_000_000
+
 
 def encode(text: str) -> bytes:
     # JSON can hold half a surrogate pair; it is kept, so that character offsets stay right.

@@ -59,6 +59,8 @@ class Piece:
 
 @dataclass(frozen=True)
 class Trace(Result):
+    notebook_view = "selfrep_sa.tracing.views.notebook"
+
     phrase: str
     tokens: Words
     verdict: Verdict

@@ -58,6 +58,8 @@ class Match(SharedSpan):
 
 @dataclass(frozen=True)
 class TextTrace(Result):
+    notebook_view = "selfrep_sa.tracing.views.notebook"
+
     text: str
     words: int
     supported: tuple[Span, ...] | None

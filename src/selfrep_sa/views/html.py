@@ -1,33 +1,53 @@
 """HTML pages from templates. Every value is escaped unless it is `Markup`."""
 
 from base64 import b64encode
-from functools import cache
+from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup
 
 from selfrep_sa.base.version import __version__
-from selfrep_sa.views.wording import counted, percent
+from selfrep_sa.views.wording import clipped, counted, percent, shortened
 
 
-def render(template: str, **context: object) -> str:
-    """A page that extends `base.html` is one file, which needs no network."""
-    return environment().get_template(template).render(**context)
+class Templates:
+    """The templates of one feature, with the Python names that they may use."""
 
+    def __init__(self, **names: object):
+        self.names = names
 
-@cache
-def environment() -> Environment:
-    made = Environment(
-        loader=FileSystemLoader(_template_folders()),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        auto_reload=False,
-    )
-    made.globals["version"] = __version__
-    made.filters |= {"number": "{:,}".format, "counted": counted, "percent": percent, "csv_link": _csv_link}
-    return made
+    def render(self, template: str, **context: object) -> str:
+        """A page that extends `base.html` is one file, which needs no network."""
+        return self._environment.get_template(template).render(**context)
+
+    def macros(self, template: str) -> Any:
+        """A template's macros, as functions that return `Markup`."""
+        return self._environment.get_template(template).module
+
+    def notebook_cell(self, body: Markup) -> str:
+        """Wrap `body` in the few styles that a notebook needs."""
+        return self.macros("notebook.html").cell(body).encode("utf-8", "backslashreplace").decode()
+
+    @cached_property
+    def _environment(self) -> Environment:
+        made = Environment(
+            loader=FileSystemLoader(_template_folders()),
+            autoescape=True,
+            undefined=StrictUndefined,
+            trim_blocks=True,
+            lstrip_blocks=True,
+            auto_reload=False,
+        )
+        made.globals |= {"version": __version__, "shortened": shortened, "clipped": clipped, **self.names}
+        made.filters |= {
+            "number": "{:,}".format,
+            "counted": counted,
+            "percent": percent,
+            "csv_link": _csv_link,
+        }
+        return made
 
 
 def _template_folders() -> list[Path]:
@@ -39,3 +59,7 @@ def _template_folders() -> list[Path]:
 def _csv_link(text: str) -> str:
     """The byte-order mark tells spreadsheets that the file is UTF-8."""
     return "data:text/csv;base64," + b64encode(text.encode("utf-8-sig", "backslashreplace")).decode()
+
+
+TEMPLATES = Templates()
+"""For templates that need no names of their own."""

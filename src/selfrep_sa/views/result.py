@@ -4,7 +4,7 @@ import json
 from dataclasses import fields
 from functools import cache
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 if TYPE_CHECKING:
     import pandas
@@ -12,12 +12,12 @@ if TYPE_CHECKING:
 NOT_IN_JSON = {"json": False}
 """Metadata for a field that is too bulky for `to_dict`."""
 
-# The one place where an analysis reaches up to a view: notebooks look for these methods on the object itself.
-_NOTEBOOK_VIEWS = "selfrep_sa.auditing.views.notebook"
-
 
 class Result:
     """A frozen dataclass that can be turned into plain data."""
+
+    notebook_view: ClassVar[str | None] = None
+    """The module with this type's `to_html` and `to_frame`. It is named, because it imports the type."""
 
     def to_dict(self) -> dict[str, Any]:
         """What `--json` prints."""
@@ -25,10 +25,14 @@ class Result:
 
     def to_pandas(self) -> "pandas.DataFrame":
         """The main table of the result: its families, hits, sources or summaries."""
-        return import_module(_NOTEBOOK_VIEWS).to_frame(self)
+        import pandas
+
+        if self.notebook_view is None:
+            return pandas.json_normalize(self.to_dict())
+        return import_module(self.notebook_view).to_frame(self)
 
     def _repr_html_(self) -> str | None:
-        return import_module(_NOTEBOOK_VIEWS).to_html(self)
+        return import_module(self.notebook_view).to_html(self) if self.notebook_view else None
 
 
 def json_fields(value: Any) -> dict[str, Any]:

@@ -11,8 +11,8 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
-from selfrep_sa.views.printable import printable
 from selfrep_sa.views.spreadsheet import to_csv
+from selfrep_sa.views.wording import printable
 
 Value = str | int | float | None
 

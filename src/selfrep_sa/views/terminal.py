@@ -3,7 +3,7 @@
 from rich.console import Console
 from rich.text import Text
 
-from selfrep_sa.views.printable import printable
+from selfrep_sa.views.wording import printable
 
 Styled = str | tuple[str, str]
 """Text, or text and its style."""

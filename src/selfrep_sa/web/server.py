@@ -7,13 +7,13 @@ from flask import Flask, Response, request
 from werkzeug.exceptions import HTTPException
 
 from selfrep_sa.auditing.audit import describe_corpus
+from selfrep_sa.auditing.views.html import AUDIT_TEMPLATES
 from selfrep_sa.base.errors import InputError
 from selfrep_sa.corpus.options import ReadOptions, for_other_files
 from selfrep_sa.index.loading import Indexable, load_corpora
 from selfrep_sa.scoring.collection import Collection
 from selfrep_sa.tracing.trace_phrases import DEFAULT_HITS, Trace, trace_phrases
 from selfrep_sa.tracing.trace_texts import DEFAULT_SOURCES, TextTrace, mark_up_one
-from selfrep_sa.tracing.views.html import macros, render_evidence
 from selfrep_sa.views.json_output import to_json
 
 LOOPBACK = "127.0.0.1"
@@ -48,9 +48,9 @@ def web_app(
         return mark_up_one(_string(given, "text"), own_input, indexes, system, _limit(given, DEFAULT_SOURCES))
 
     # The page asks for rendered fragments, so it never has to turn offsets in characters into UTF-16.
-    views = macros("traces.html")
+    views = AUDIT_TEMPLATES.macros("traces.html")
     routes: dict[str, tuple[list[str], Callable[[], Response]]] = {
-        "/": (["GET"], lambda: _html(render_evidence("serve.html", corpora=described, system=system))),
+        "/": (["GET"], lambda: _html(AUDIT_TEMPLATES.render("serve.html", corpora=described, system=system))),
         "/view/trace": (["POST"], lambda: _html(views.phrase(phrase()))),
         "/view/text": (["POST"], lambda: _html(views.text(text()))),
         "/api/corpora": (["GET"], lambda: _json(described)),

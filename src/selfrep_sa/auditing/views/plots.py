@@ -7,9 +7,9 @@ from markupsafe import Markup
 
 from selfrep_sa.auditing.audit import Audit, SystemAudit
 from selfrep_sa.auditing.views.tables import all_sets
-from selfrep_sa.repetition.views.tables import shortened
-from selfrep_sa.tracing.views import sentences as wording
+from selfrep_sa.tracing.views import sentences as trace_sentences
 from selfrep_sa.views.plots import HEIGHT, WIDTH, Axis, Plot, Point, colour, element, legend, svg
+from selfrep_sa.views.wording import shortened
 
 _SCORE = Axis("Summaries with a repeat", (0, 0.25, 0.5, 0.75, 1), tick_text="{:.0%}".format)
 _AMPLIFIED_SHOWN = 5
@@ -94,7 +94,7 @@ def _amplification(audit: Audit) -> Figure | None:
         for y, rate, bar_style in ((top + 18, own, style), (top + 29, theirs, "baseline")):
             marks.append(element("rect", y=y, width=rate * scale, height=8, rx=1, class_=bar_style))
             marks.append(element("text", _rate(rate), x=rate * scale + 4, y=y + 7.5))
-        ratio, weight = wording.amplified(found), "flagged" if found.flagged else ""
+        ratio, weight = trace_sentences.amplified(found), "flagged" if found.flagged else ""
         marks.append(element("text", ratio, x=WIDTH, y=top + 31, text_anchor="end", class_=weight))
     caption = "The most amplified phrases: their share of the summaries, and in grey of the training targets."
     return Figure("Amplification", svg("Amplification", *marks), caption)

@@ -11,12 +11,13 @@ from markupsafe import Markup
 from selfrep_sa.auditing.audit import Audit, Finding, SystemAudit
 from selfrep_sa.auditing.report_file import REPORT_JSON
 from selfrep_sa.auditing.views import plots as audit_plots
+from selfrep_sa.auditing.views import sentences as audit_sentences
+from selfrep_sa.auditing.views.html import AUDIT_TEMPLATES
 from selfrep_sa.auditing.views.tables import FINDING_COLUMNS, audit_scores, finding_row
 from selfrep_sa.base.safe_output import OutputFolder
-from selfrep_sa.tracing.views import sentences as wording
-from selfrep_sa.tracing.views.html import macros, render_evidence
 from selfrep_sa.views.json_output import to_json
 from selfrep_sa.views.spreadsheet import to_csv
+from selfrep_sa.views.wording import clipped
 
 REPORT_HTML = "report.html"
 REPORT_FILES = (REPORT_HTML, REPORT_JSON)
@@ -50,7 +51,7 @@ class _Row:
     @property
     def values(self) -> list[object]:
         row = finding_row(self.system.name, self.finding, self.copied)
-        return [wording.clipped(value) if isinstance(value, str) else value for value in row]
+        return [clipped(value) if isinstance(value, str) else value for value in row]
 
 
 def write_report(audit: Audit, folder: str | os.PathLike[str], *, force: bool = False) -> Path:
@@ -65,11 +66,15 @@ def audit_page(audit: Audit) -> str:
     rows = sorted(_within_budget(audit, columns), key=lambda row: (row.finding.rank, row.number))
     own, copied = ([row for row in rows if row.copied == kind] for kind in (False, True))
     anchors = {id(row.finding): row.anchor for row in own}
-    return render_evidence(
+    return AUDIT_TEMPLATES.render(
         "audit.html",
         audit=audit,
         answers=[
-            (wording.answer(audit, system), wording.leading(system.families, 1 + _ALSO_SHOWN), system)
+            (
+                audit_sentences.answer(audit, system),
+                audit_sentences.leading(system.families, 1 + _ALSO_SHOWN),
+                system,
+            )
             for system in audit.systems
         ],
         anchor=lambda finding: anchors.get(id(finding)),
@@ -96,7 +101,7 @@ def _columns(audit: Audit) -> dict[str, bool]:
 
 
 def _within_budget(audit: Audit, columns: dict[str, bool]) -> Iterator[_Row]:
-    views = macros("families.html")
+    views = AUDIT_TEMPLATES.macros("families.html")
     row_bytes = detail_bytes = 0
     for row in _by_importance(audit.systems):
         cells = views.cells(row.finding, row.system, columns)

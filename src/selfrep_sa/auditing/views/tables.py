@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from selfrep_sa.auditing.audit import Audit, Finding, SystemAudit
 from selfrep_sa.scoring.views.tables import scores_exhibit
-from selfrep_sa.tracing.views import sentences as wording
+from selfrep_sa.tracing.views import sentences as trace_sentences
 from selfrep_sa.views.tables import Exhibit
 
 FINDING_COLUMNS = (
@@ -56,7 +56,7 @@ def finding_row(system: str, finding: Finding, copied: bool) -> tuple[object, ..
         finding.suspect,
         finding.near_duplicates,
         copied,
-        wording.origin_records(traced),
+        trace_sentences.origin_records(traced),
     )
 
 

@@ -5,15 +5,15 @@ from dataclasses import replace
 from pathlib import Path
 
 from selfrep_sa.auditing.audit import Audit, Finding, SystemAudit
+from selfrep_sa.auditing.views import sentences as audit_sentences
 from selfrep_sa.auditing.views.tables import audit_scores
-from selfrep_sa.repetition.views.tables import shortened
 from selfrep_sa.tracing.near_variants import Variant
 from selfrep_sa.tracing.trace_phrases import EVIDENCE_NOT_PROOF, Piece, Trace
-from selfrep_sa.tracing.views import sentences as wording
+from selfrep_sa.tracing.views import sentences as trace_sentences
 from selfrep_sa.tracing.views.terminal import diff, verdict
 from selfrep_sa.views.tables import Exhibit
 from selfrep_sa.views.terminal import Screen, Styled
-from selfrep_sa.views.wording import counted
+from selfrep_sa.views.wording import counted, shortened
 
 _SHOWN = 10
 _COPIED_SHOWN = 3
@@ -26,7 +26,7 @@ _SCORE_COLUMNS = 6
 def print_audit(audit: Audit, report: Path) -> None:
     screen = Screen()
     for system in audit.systems:
-        answer = wording.answer(audit, system, beside_slot=False)
+        answer = audit_sentences.answer(audit, system, beside_slot=False)
         screen.say((f"{system.name}: ", "bold"), answer.overview)
         screen.say(answer.headline)
         if answer.finding:
@@ -39,7 +39,7 @@ def print_audit(audit: Audit, report: Path) -> None:
         _system(screen, system, folder)
     print()
     if audit.corpora:
-        screen.say((f"Searched {'; '.join(map(wording.corpus_line, audit.corpora))}.", "dim"))
+        screen.say((f"Searched {'; '.join(map(audit_sentences.corpus_line, audit.corpora))}.", "dim"))
         screen.say((EVIDENCE_NOT_PROOF, "dim"))
     else:
         screen.say(("No training data was given, so nothing was traced; see --train.", "dim"))
@@ -79,7 +79,7 @@ def _system(screen: Screen, system: SystemAudit, folder: str) -> None:
         print()
         rest = f" ({count} of {len(findings):,} families)" if len(findings) > count else ""
         screen.say((title, "bold underline"), rest)
-        for finding in wording.leading(findings, count):
+        for finding in audit_sentences.leading(findings, count):
             _finding(screen, finding, system.scores.holders)
             if findings is system.families and finding.trace.counts:
                 screen.say(verdict(finding.trace), *_training_facts(finding), indent=_INDENT)
@@ -102,16 +102,18 @@ def _finding(screen: Screen, finding: Finding, summaries: int) -> None:
 
 
 def _training_facts(finding: Finding) -> list[Styled]:
-    facts: list[Styled] = [f" · {wording.held_by(finding.trace.counts)}"] if finding.trace.documents else []
+    facts: list[Styled] = (
+        [f" · {trace_sentences.held_by(finding.trace.counts)}"] if finding.trace.documents else []
+    )
     if found := finding.amplification:
-        text = ("amplification " if found.ratio else "") + wording.amplified(found)
+        text = ("amplification " if found.ratio else "") + trace_sentences.amplified(found)
         facts += [" · ", (f"{text}, flagged", "bold red") if found.flagged else text]
     return facts
 
 
 def _origin(screen: Screen, traced: Trace, folder: str) -> None:
     def records(found: Trace | Variant | Piece) -> Styled:
-        return wording.records(found.hits, found.occurrences, folder), "cyan"
+        return trace_sentences.records(found.hits, found.occurrences, folder), "cyan"
 
     if traced.hits:
         screen.say(records(traced), indent=_INDENT)

@@ -14,9 +14,8 @@ from selfrep_sa.base.mapped_arrays import spooled
 from selfrep_sa.corpus.documents import ROLES, Documents, Role
 from selfrep_sa.corpus.parallel_files import record_starts
 from selfrep_sa.corpus.sources import Source
-from selfrep_sa.corpus.streams import BATCH_BYTES
 from selfrep_sa.index.index import Index
-from selfrep_sa.text.texts import Texts
+from selfrep_sa.text.texts import BATCH_BYTES, Texts
 from selfrep_sa.text.tokenizers.boundaries import blank
 
 TEST = -1

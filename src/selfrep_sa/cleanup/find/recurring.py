@@ -17,10 +17,9 @@ from selfrep_sa.cleanup.find.sentences import Sentences, split_sentences
 from selfrep_sa.cleanup.find.survey import Survey
 from selfrep_sa.cleanup.find.words import Words
 from selfrep_sa.cleanup.policy.cues import has_cue
-from selfrep_sa.corpus.streams import BATCH_BYTES
 from selfrep_sa.text.gather import gather_spans
 from selfrep_sa.text.interning import intern
-from selfrep_sa.text.texts import Texts, decode
+from selfrep_sa.text.texts import BATCH_BYTES, Texts, decode
 
 MIN_DOCUMENTS = 5
 MANY_DOCUMENTS = 10

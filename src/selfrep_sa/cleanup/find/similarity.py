@@ -6,9 +6,8 @@ from selfrep_sa.base.arrays import F64, I64, U8, U32, Out, budget_slices, concat
 from selfrep_sa.base.jit import kernel
 from selfrep_sa.base.threads import thread_map
 from selfrep_sa.cleanup.find.words import Words
-from selfrep_sa.corpus.streams import BATCH_BYTES
 from selfrep_sa.text.interning import intern_spans
-from selfrep_sa.text.texts import Texts
+from selfrep_sa.text.texts import BATCH_BYTES, Texts
 from selfrep_sa.text.tokenizers.rules import WORDS
 
 GRAM = 5

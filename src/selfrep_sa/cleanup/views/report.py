@@ -11,10 +11,10 @@ from selfrep_sa.cleanup.apply.applying import Cleaned
 from selfrep_sa.cleanup.plan import CleanupPlan, PlanRow
 from selfrep_sa.cleanup.plan_file import PLAN_CSV, PLAN_FILES, PLAN_JSON, REPORT_HTML, places_json
 from selfrep_sa.scoring.views.tables import scores_exhibit
-from selfrep_sa.views.html import counted, render
-from selfrep_sa.views.printable import printable
+from selfrep_sa.views.html import TEMPLATES
 from selfrep_sa.views.spreadsheet import to_csv
 from selfrep_sa.views.tables import Exhibit
+from selfrep_sa.views.wording import counted, printable
 
 KINDS = {
     "audit": "Sentences behind the audit's families",
@@ -78,7 +78,7 @@ def plan_csv(plan: CleanupPlan) -> str:
 
 def plan_page(plan: CleanupPlan) -> str:
     shown = [row for row in plan.rows if row.examples]
-    return render("cleanup.html", plan=plan, rows=shown, kinds=kinds_exhibit(plan), shorten=_line)
+    return TEMPLATES.render("cleanup.html", plan=plan, rows=shown, kinds=kinds_exhibit(plan), shorten=_line)
 
 
 def kinds_exhibit(plan: CleanupPlan) -> Exhibit:

@@ -9,11 +9,10 @@ import numpy as np
 from selfrep_sa.base.arrays import I64, budget_slices, offsets_of
 from selfrep_sa.base.threads import stream_map
 from selfrep_sa.corpus.documents import ROLES, Documents, Role
-from selfrep_sa.corpus.streams import BATCH_BYTES
 from selfrep_sa.index.catalog import Catalog, Origin
 from selfrep_sa.index.shard import Shard
 from selfrep_sa.index.store.stored_text import StoredText
-from selfrep_sa.text.texts import Texts
+from selfrep_sa.text.texts import BATCH_BYTES, Texts
 from selfrep_sa.text.tokenizers.boundaries import blank
 from selfrep_sa.text.tokenizers.rules import Tokenizer
 from selfrep_sa.text.tokens import Tokens

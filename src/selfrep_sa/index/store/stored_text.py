@@ -10,8 +10,7 @@ import numpy as np
 from selfrep_sa.base.arrays import I64, U8, budget_slices, offsets_of
 from selfrep_sa.base.errors import InputError
 from selfrep_sa.base.threads import thread_map
-from selfrep_sa.corpus.streams import BATCH_BYTES
-from selfrep_sa.text.texts import Texts
+from selfrep_sa.text.texts import BATCH_BYTES, Texts
 
 _BLOCK_BYTES = 1 << 17
 

@@ -4,18 +4,8 @@ from collections.abc import Iterable, Sequence
 
 from selfrep_sa.repetition.families import Family, Repeat
 from selfrep_sa.repetition.repeats import Repeats
-from selfrep_sa.views.printable import printable
 from selfrep_sa.views.tables import Exhibit, Value
-
-_LONGEST_SHOWN = 130
-
-
-def shortened(text: str, longest: int = _LONGEST_SHOWN) -> str:
-    """On one line, and cut at a space if it is long."""
-    line = " ".join(text[: 4 * longest].split())
-    return (
-        line if len(line) <= longest and len(text) <= 4 * longest else line[:longest].rsplit(" ", 1)[0] + " …"
-    )
+from selfrep_sa.views.wording import printable, shortened
 
 
 def repeats_exhibits(found: Repeats) -> list[Exhibit]:

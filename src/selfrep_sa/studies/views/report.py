@@ -15,9 +15,10 @@ from selfrep_sa.studies.views import plots as study_plots
 from selfrep_sa.studies.views import tables as study_tables
 from selfrep_sa.studies.views.regression import interaction_sentence
 from selfrep_sa.studies.views.tables import TABLES
-from selfrep_sa.views.html import counted, render
+from selfrep_sa.views.html import TEMPLATES
 from selfrep_sa.views.json_output import to_json
 from selfrep_sa.views.spreadsheet import to_csv
+from selfrep_sa.views.wording import counted
 
 _PAGE, _JSON, _ROWS = "study.html", "study.json", "repetition.csv"
 FILES = [_PAGE, _JSON, _ROWS, *(f"tables/{name}.{kind}" for name in TABLES for kind in ("csv", "tex"))]
@@ -32,7 +33,7 @@ def save_study(study: Study, output: str | os.PathLike[str], *, force: bool = Fa
         folder.write_text(f"tables/{name}.tex", table.to_latex())
     folder.write_text(_ROWS, _regression_rows(study.cells))
     folder.write_text(_JSON, to_json(study) + "\n")
-    page = render(
+    page = TEMPLATES.render(
         "study.html",
         study=study,
         tables=tables,

@@ -9,8 +9,7 @@ import numpy as np
 from selfrep_sa.base.arrays import I64, U8, U32, Bool, Out
 from selfrep_sa.base.errors import InputError
 from selfrep_sa.base.jit import as_int, helper, kernel
-from selfrep_sa.corpus.streams import MAX_RECORD_BYTES
-from selfrep_sa.text.texts import Texts
+from selfrep_sa.text.texts import MAX_RECORD_BYTES, Texts
 
 UNICODE_VERSION = "14.0.0"
 

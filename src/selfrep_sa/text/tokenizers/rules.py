@@ -10,9 +10,8 @@ import numpy as np
 from selfrep_sa.base.arrays import I64, U8, U32, Out, budget_slices, offsets_of
 from selfrep_sa.base.jit import kernel
 from selfrep_sa.base.threads import thread_map
-from selfrep_sa.corpus.streams import BATCH_BYTES
 from selfrep_sa.text.interning import intern, intern_spans
-from selfrep_sa.text.texts import Texts, decode, encode
+from selfrep_sa.text.texts import BATCH_BYTES, Texts, decode, encode
 from selfrep_sa.text.tokenizers.boundaries import UNICODE_VERSION, find_tokens, space_classes, word_classes
 from selfrep_sa.text.tokens import Tokens
 from selfrep_sa.text.vocabulary import sorted_vocabulary

@@ -1,23 +1,19 @@
-"""Results in plain words, the same in the terminal, in a page and in a notebook."""
+"""Traces in plain words, the same in the terminal, in a page and in a notebook."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import groupby
 
 import numpy as np
 
-from selfrep_sa.auditing.audit import Audit, Finding, SystemAudit, TrainingCorpus
 from selfrep_sa.index.query.hits import Hit
-from selfrep_sa.repetition.views.tables import shortened
-from selfrep_sa.scoring.scores import Score
 from selfrep_sa.tracing.amplification import Amplification
 from selfrep_sa.tracing.near_variants import edits_allowed
 from selfrep_sa.tracing.trace_phrases import Count, Trace, Verdict
 from selfrep_sa.tracing.trace_texts import Span, TextTrace
 from selfrep_sa.tracing.usage import Usage
-from selfrep_sa.views.wording import counted, percent
+from selfrep_sa.views.wording import clipped, counted, percent, shortened
 
 VERDICTS: dict[Verdict, str] = {
     "in-training": "the training data has it word for word",
@@ -34,59 +30,9 @@ VERDICT_COLOURS: dict[Verdict, str] = {
     "not-traced": "grey",
 }
 
-_ROLE_NOUNS = {"input": "input", "target": "target", "text": "document"}
-_LONGEST_QUOTE = 400
+ROLE_NOUNS = {"input": "input", "target": "target", "text": "document"}
 _LONGEST_NAME = 120
 _SURELY_CUT = 50
-
-
-@dataclass(frozen=True)
-class Answer:
-    """What an audit has to say of one system."""
-
-    overview: str
-    headline: str
-    finding: Finding | None
-    """The phrase that the headline introduces."""
-    explanation: str
-
-
-def answer(audit: Audit, system: SystemAudit, beside_slot: bool = True) -> Answer:
-    overview = _overview(system.scores, audit.references.scores if audit.references else None)
-    if system.scores.holders < system.scores.documents:
-        overview += (
-            f" Below, the summaries of one input count as one, which leaves {system.scores.holders:,}."
-        )
-    if not system.families:
-        unsupported = " whose inputs lack it" if system.scores.novelty else ""
-        reason = f"No phrase of 4 words or more is in 3 summaries{unsupported}."
-        return Answer(overview, "Nothing stands out.", None, reason)
-    finding, suspects = leading(system.families, 1)[0], sum(family.suspect for family in system.families)
-    explanation = explain(finding, system.scores.holders, beside_slot)
-    if suspects:
-        headline = f"{suspects:,} phrases stand out. The first:" if suspects > 1 else "One phrase stands out:"
-    elif finding.amplification or finding.in_own_input is not None:
-        headline = "Nothing stands out. The top-ranked repeat:"
-    else:
-        headline = "The top-ranked repeat:"
-        if system is audit.systems[0]:
-            explanation += " With inputs or training targets, artefacts can be told from ordinary phrases."
-    return Answer(overview, headline, finding, explanation)
-
-
-def leading(findings: Sequence[Finding], count: int) -> list[Finding]:
-    """If not all can be shown, the suspects are; in the order of their ranks."""
-    chosen = sorted(findings, key=lambda finding: not finding.suspect)[:count]
-    return sorted(chosen, key=lambda finding: finding.rank)
-
-
-def explain(finding: Finding, summaries: int, beside_slot: bool = True) -> str:
-    """Where the family is shown with its slot, the sentences name the head that they are about."""
-    usage = Usage("", finding.documents, summaries, finding.in_own_input, finding.amplification)
-    subject = f"“{shortened(finding.phrase)}”" if finding.slot and beside_slot else "It"
-    alike = finding.near_duplicates and f"Those {finding.near_duplicates} are near duplicates of one another."
-    sentences = usage_sentence(usage, subject), alike, origin_sentence(finding.trace), rate_sentence(usage)
-    return " ".join(filter(None, sentences))
 
 
 def usage_sentence(usage: Usage, subject: str = "It") -> str:
@@ -135,7 +81,7 @@ def held_by(counts: Sequence[Count]) -> str:
     totals = {
         role: sum(c.documents for c in counts if c.role == role) for role in ("target", "input", "text")
     }
-    return " and ".join(counted(total, _ROLE_NOUNS[role]) for role, total in totals.items() if total)
+    return " and ".join(counted(total, ROLE_NOUNS[role]) for role, total in totals.items() if total)
 
 
 def count_lines(counts: Sequence[Count]) -> list[str]:
@@ -148,12 +94,7 @@ def count_lines(counts: Sequence[Count]) -> list[str]:
 
 def _count(count: Count) -> str:
     times = f" ({count.occurrences:,} times)" if count.occurrences > count.documents else ""
-    return f"{count.documents:,} of {counted(count.out_of, _ROLE_NOUNS[count.role])}{times}"
-
-
-def corpus_line(corpus: TrainingCorpus) -> str:
-    roles = ", ".join(counted(count, _ROLE_NOUNS[role]) for role, count in corpus.documents.items())
-    return f"{corpus.name} ({roles}, {counted(corpus.tokens, 'word')})"
+    return f"{count.documents:,} of {counted(count.out_of, ROLE_NOUNS[count.role])}{times}"
 
 
 def records(hits: Sequence[Hit], occurrences: int, folder: str = "") -> str:
@@ -193,14 +134,6 @@ def quotation(hit: Hit) -> tuple[str, str, str]:
     return "… " * bool(hit.snippet_start) + before, clipped(match), after + " …" * cut_after
 
 
-def clipped(text: str) -> str:
-    """A long text without its middle."""
-    half = _LONGEST_QUOTE // 2
-    if len(text) <= _LONGEST_QUOTE:
-        return text
-    return f"{text[:half].rsplit(' ', 1)[0]} […] {text[-half:].split(' ', 1)[-1]}"
-
-
 def text_overview(traced: TextTrace) -> str:
     """How much of a text each layer of its markup covers."""
     layers: dict[str, Sequence[Span] | None] = {
@@ -214,17 +147,6 @@ def text_overview(traced: TextTrace) -> str:
         if spans is not None
     ]
     return f"{counted(traced.words, 'word')}. In runs of 4 or more, it shares {', '.join(shares)}."
-
-
-def _overview(own: Score, human: Score | None) -> str:
-    summaries = counted(own.documents, "summary", "summaries")
-    sentence = f"{percent(own.score)} of {summaries} share a phrase of 4 words or more with another"
-    if human is None:
-        return f"{sentence}."
-    whole = percent(own.score), percent(human.score)
-    equal = tuple(percent((scored.matched or scored).score) for scored in (own, human))
-    fairly = f" (at equal size, {equal[0]} against {equal[1]})" if equal != whole else ""
-    return f"{sentence}, against {whole[1]} of the references{fairly}."
 
 
 def _times(ratio: float) -> str:

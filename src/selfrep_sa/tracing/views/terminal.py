@@ -3,14 +3,13 @@
 from collections.abc import Sequence
 
 from selfrep_sa.index.query.hits import Hit
-from selfrep_sa.repetition.views.tables import shortened
 from selfrep_sa.tracing.near_variants import Variant
 from selfrep_sa.tracing.trace_phrases import EVIDENCE_NOT_PROOF, Trace
 from selfrep_sa.tracing.trace_texts import SharedSpan, TextTrace
-from selfrep_sa.tracing.views import sentences as wording
+from selfrep_sa.tracing.views import sentences
 from selfrep_sa.tracing.views.segments import segments
 from selfrep_sa.views.terminal import Screen, Styled, coloured
-from selfrep_sa.views.wording import counted, percent
+from selfrep_sa.views.wording import clipped, counted, percent, shortened
 
 _CHANGES = {"same": ("{}", ""), "removed": ("[-{}-]", "red"), "added": ("{{+{}+}}", "green")}
 _SPANS_LISTED = 5
@@ -33,7 +32,7 @@ def print_text_traces(traces: Sequence[TextTrace]) -> None:
 
 
 def verdict(traced: Trace) -> Styled:
-    return coloured(traced.verdict, wording.VERDICT_COLOURS[traced.verdict])
+    return coloured(traced.verdict, sentences.VERDICT_COLOURS[traced.verdict])
 
 
 def diff(variant: Variant) -> list[Styled]:
@@ -41,16 +40,18 @@ def diff(variant: Variant) -> list[Styled]:
     parts: list[Styled] = []
     for change in variant.diff:
         template, style = _CHANGES[change.kind]
-        parts += [(template.format(wording.clipped(change.text)), style), " "]
+        parts += [(template.format(clipped(change.text)), style), " "]
     return parts[:-1]
 
 
 def _phrase(screen: Screen, traced: Trace) -> None:
-    screen.say((f"“{wording.clipped(traced.phrase)}”", "bold"))
-    screen.say(verdict(traced), ". ", wording.origin_sentence(traced))
+    screen.say((f"“{clipped(traced.phrase)}”", "bold"))
+    screen.say(verdict(traced), ". ", sentences.origin_sentence(traced))
     if usage := traced.usage:
-        screen.say(f"{usage.name}: {wording.usage_sentence(usage)} {wording.rate_sentence(usage)}".strip())
-    for line in wording.count_lines(traced.counts):
+        screen.say(
+            f"{usage.name}: {sentences.usage_sentence(usage)} {sentences.rate_sentence(usage)}".strip()
+        )
+    for line in sentences.count_lines(traced.counts):
         screen.say(line, indent=2)
     _hits(screen, traced.hits, traced.occurrences, 2)
     for variant in traced.variants:
@@ -63,31 +64,31 @@ def _phrase(screen: Screen, traced: Trace) -> None:
         print()
         screen.say("Stitched from:" if traced.verdict == "stitched" else "The longest pieces that occur:")
     for piece in traced.pieces:
-        screen.say((wording.clipped(piece.phrase), "bold"), f"  (df {piece.documents:,})", indent=2)
+        screen.say((clipped(piece.phrase), "bold"), f"  (df {piece.documents:,})", indent=2)
         if piece.hits:
-            screen.say((wording.records(piece.hits, piece.occurrences), "cyan"), indent=4)
+            screen.say((sentences.records(piece.hits, piece.occurrences), "cyan"), indent=4)
 
 
 def _hits(screen: Screen, hits: Sequence[Hit], occurrences: int, indent: int, spaced: bool = True) -> None:
     if hits and spaced:
         print()
     for hit in hits:
-        screen.say((wording.place(hit), "cyan"), indent=indent)
-        screen.quote(*wording.quotation(hit), indent + 2)
+        screen.say((sentences.place(hit), "cyan"), indent=indent)
+        screen.quote(*sentences.quotation(hit), indent + 2)
     if 0 < len(hits) < occurrences:
         screen.say((f"and {occurrences - len(hits):,} more; see --limit", "dim"), indent=indent)
 
 
 def _text(screen: Screen, traced: TextTrace) -> None:
     if traced.record is not None:
-        screen.say((wording.record_name(traced.record, traced.id), "bold"))
+        screen.say((sentences.record_name(traced.record, traced.id), "bold"))
     marked: list[Styled] = []
     for match, own in segments(traced):
         edges = ("[", "]") if match else ("", "")
         style = "bold yellow" if match else ""
         marked += [(edges[0], "dim"), ("".join(part.text for part in own), style), (edges[1], "dim")]
     screen.say(*marked)
-    screen.say((wording.text_overview(traced), "dim"))
+    screen.say((sentences.text_overview(traced), "dim"))
     if traced.longest:
         screen.say("Longest match: ", _span(traced.longest), indent=2)
         if traced.longest.core:
@@ -101,12 +102,12 @@ def _text(screen: Screen, traced: TextTrace) -> None:
             listed = ", ".join(f"“{shortened(span.phrase)}”" for span in longest)
             screen.say(f"{title}: ", coloured(listed, colour), ", …" * (len(spans) > len(longest)), indent=2)
     for rank, source in enumerate(traced.sources, 1):
-        place = wording.place(source.hits[0])
+        place = sentences.place(source.hits[0])
         screen.say((place, "cyan"), f": {percent(source.share)} of the text", indent=5, bullet=f"{rank}. ")
-        screen.quote(*wording.quotation(source.hits[0]), 5)
+        screen.quote(*sentences.quotation(source.hits[0]), 5)
     if traced.ngrams_left_out:
         screen.say((f"The ranking leaves out its {traced.ngrams_left_out:,} commonest 4-grams.", "dim"))
 
 
 def _span(span: SharedSpan) -> str:
-    return f"“{wording.clipped(span.phrase)}” ({span.words:,} words, df {span.documents:,})"
+    return f"“{clipped(span.phrase)}” ({span.words:,} words, df {span.documents:,})"
