@@ -1,14 +1,17 @@
 """HTML pages from templates. Every value is escaped unless it is `Markup`."""
 
+import re
 from base64 import b64encode
+from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from selfrep_sa.base.version import __version__
+from selfrep_sa.views.spreadsheet import to_csv
 from selfrep_sa.views.wording import clipped, counted, percent, shortened
 
 
@@ -19,11 +22,11 @@ class Templates:
         self.names = names
 
     def render(self, template: str, **context: object) -> str:
-        """A page that extends `base.html` is one file, which needs no network."""
+        """Render a template. A page that extends `base.html` is one file, which needs no network."""
         return self._environment.get_template(template).render(**context)
 
     def macros(self, template: str) -> Any:
-        """A template's macros, as functions that return `Markup`."""
+        """Return a template's macros, as functions that return `Markup`."""
         return self._environment.get_template(template).module
 
     def notebook_cell(self, body: Markup) -> str:
@@ -46,6 +49,8 @@ class Templates:
             "counted": counted,
             "percent": percent,
             "csv_link": _csv_link,
+            "csv_line": _csv_line,
+            "sentence": _sentence,
         }
         return made
 
@@ -61,5 +66,14 @@ def _csv_link(text: str) -> str:
     return "data:text/csv;base64," + b64encode(text.encode("utf-8-sig", "backslashreplace")).decode()
 
 
+def _csv_line(values: Iterable[object]) -> str:
+    return to_csv((), [values]).strip("\r\n")
+
+
+def _sentence(text: str) -> Markup:
+    """Isolate each “quotation”, so that a right-to-left one does not pull the numbers around it inside."""
+    return Markup(re.sub("“([^“”]*)”", r"“<bdi>\1</bdi>”", str(escape(text))))
+
+
 TEMPLATES = Templates()
-"""For templates that need no names of their own."""
+"""The renderer for templates that need no names of their own."""

@@ -8,7 +8,7 @@ from selfrep_sa.views.result import json_fields
 
 
 def to_json(value: object) -> str:
-    """ASCII, so that it survives any terminal; on one line, which is several times quicker to write."""
+    """Write ASCII, which survives any terminal, on one line, which is several times quicker to write."""
     return json.dumps(value, default=json_fields)
 
 
@@ -17,7 +17,7 @@ def print_json(value: object) -> None:
 
 
 def print_json_list(items: Iterable[object]) -> None:
-    """One JSON array, an item a line, written as the items come."""
+    """Print one JSON array with an item on each line, as the items come."""
     separator = "\n"
     sys.stdout.write("[")
     for item in items:

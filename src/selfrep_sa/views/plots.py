@@ -9,8 +9,7 @@ from dataclasses import dataclass
 from markupsafe import Markup
 
 WIDTH, HEIGHT = 340, 230
-COLOURS = 6
-"""The classes `c0` to `c5` set a colour; `baseline` is grey and dashed."""
+_COLOURS, _DASH_PATTERNS = 8, 4
 
 _LEFT, _RIGHT, _TOP, _BOTTOM = 46, 16, 10, 40
 
@@ -37,13 +36,13 @@ def svg(description: str, *children: str, width: int = WIDTH, height: int = HEIG
 class Axis:
     label: str
     ticks: Sequence[float]
-    """Rising; the first and last are the ends of the axis."""
+    """The ticks in increasing order. The first and the last are the ends of the axis."""
     log: bool = False
     tick_text: Callable[[float], str] = "{:,.10g}".format
 
     @classmethod
     def linear(cls, label: str, values: Iterable[float]) -> Axis:
-        """With round ticks that take in all the values."""
+        """Make an axis with round ticks that take in all the values."""
         values = list(values)
         low, high = min(values, default=0), max(values, default=0)
         rough = (high - low or 1) / 6
@@ -53,14 +52,14 @@ class Axis:
         return cls(label, [step * k for k in range(first, max(math.ceil(high / step), first + 1) + 1)])
 
     def share(self, value: float) -> float:
-        """How far along the axis a value lies, from 0 to 1."""
+        """Return how far along the axis a value lies, from 0 to 1."""
         low, at, high = (math.log(v) if self.log else v for v in (self.ticks[0], value, self.ticks[-1]))
         return (at - low) / (high - low)
 
 
 @dataclass(frozen=True)
 class Plot:
-    """Two axes. Make marks with `line` and `dot`, and put them together with `draw`."""
+    """A plot with two axes. Make marks with `line` and `dot`, and put them together with `draw`."""
 
     x: Axis
     y: Axis
@@ -97,10 +96,21 @@ class Plot:
 
 
 def colour(number: int) -> str:
-    return f"c{number % COLOURS}"
+    """Return the classes of a series. When the colours run out, they come again with other dashes.
+
+    The class `baseline`, which is grey and dashed, is kept for references.
+    """
+    return f"c{number % _COLOURS} d{number // _COLOURS % _DASH_PATTERNS}"
 
 
 def legend(styles: Mapping[str, str]) -> Markup:
-    """From names to the classes of their marks."""
-    keys = (element("li", element("i", class_=style), name) for name, style in styles.items())
+    """Draw a legend from the names of the series and the classes of their marks."""
+
+    def key(name: str, style: str) -> Markup:
+        line = element("line", x2=24, y1=4, y2=4, class_=style)
+        return element(
+            "li", element("svg", line, width=24, height=8, aria_hidden="true"), element("bdi", name)
+        )
+
+    keys = (key(name, style) for name, style in styles.items())
     return element("ul", *keys, class_="legend")

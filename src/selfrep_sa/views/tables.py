@@ -1,4 +1,4 @@
-"""A captioned table of the study, for the terminal, a spreadsheet or a LaTeX paper."""
+"""A captioned table, for the terminal, a page, a spreadsheet or a LaTeX paper."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ from selfrep_sa.views.wording import printable
 Value = str | int | float | None
 
 MISSING = "–"
-_PROSE = 30
+_PROSE_WIDTH = 30
 _LATEX = {
     **{character: f"\\{character}" for character in "&%$#_{}"},
     **{character: f"{{{character}}}" for character in "[]*"},  # After \\ they would be its arguments.
@@ -33,12 +33,16 @@ _LATEX = {
 
 @dataclass(frozen=True)
 class Exhibit:
+    """A table with a title and notes. A column in which no value is a string is set as numbers."""
+
     title: str
     header: Sequence[str]
     rows: Sequence[Sequence[Value]]
     notes: Sequence[str] = ()
     decimals: Mapping[str, int] = field(default_factory=dict)
-    """For the columns that do not have two."""
+    """The number of decimals, for the columns that do not have two."""
+    p_values: Sequence[str] = ()
+    """The columns of p-values, in which a very small one is written as "<0.001" and not as zero."""
 
     @property
     def numeric(self) -> list[bool]:
@@ -46,8 +50,12 @@ class Exhibit:
 
     @property
     def cells(self) -> list[list[str]]:
-        decimals = [self.decimals.get(name, 2) for name in self.header]
-        return [list(map(_shown, row, decimals)) for row in self.rows]
+        return [list(map(self._cell, row, self.header)) for row in self.rows]
+
+    def _cell(self, value: Value, column: str) -> str:
+        if column in self.p_values and isinstance(value, float):
+            return "<0.001" if value < 0.001 else f"{value:.3f}"
+        return _shown(value, self.decimals.get(column, 2))
 
     def show(self) -> None:
         columns = [
@@ -65,11 +73,11 @@ class Exhibit:
             console.print(Text(printable(note)), soft_wrap=True)
 
     def to_csv(self) -> str:
-        """Numbers are not rounded."""
+        """Write the table as CSV, with its numbers unrounded."""
         return to_csv(self.header, self.rows)
 
     def to_latex(self) -> str:
-        """A `table`, or with a column of prose a `longtable`. It needs booktabs and longtable."""
+        """Write a `table`, or a `longtable` if a column holds prose. It needs booktabs and longtable."""
         lines = [self.header, *self.cells]
         widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
         header, *rows = (" & ".join(map(_latex, line)) + r" \\" for line in lines)
@@ -77,7 +85,7 @@ class Exhibit:
         title = re.sub(r"^Table \w+: ", "", self.title)  # LaTeX gives its own number.
         caption = rf"\caption{{{_latex(' '.join([f'{title}.', *self.notes]))}}}"
         columns = _latex_columns(widths, self.numeric)
-        if max(widths) > _PROSE:
+        if max(widths) > _PROSE_WIDTH:
             parts = [
                 r"{\footnotesize",
                 rf"\begin{{longtable}}{{{columns}}}",
@@ -93,8 +101,8 @@ class Exhibit:
 
 def _latex_columns(widths: Sequence[int], numeric: Sequence[bool]) -> str:
     """Prose shares what the other columns leave of the line, and the longer gets more."""
-    taken = sum(0.55 * width * (width <= _PROSE) + 1.5 for width in widths)
-    shares = [width**0.5 * (width > _PROSE) for width in widths]
+    taken = sum(0.55 * width * (width <= _PROSE_WIDTH) + 1.5 for width in widths)
+    shares = [width**0.5 * (width > _PROSE_WIDTH) for width in widths]
     return "".join(
         rf"p{{{share / sum(shares):.2f}\dimexpr\linewidth-{taken:.0f}em\relax}}" if share else "lr"[right]
         for share, right in zip(shares, numeric, strict=True)
