@@ -21,11 +21,13 @@ from selfrep_sa.base.threads import run_tasks
 from selfrep_sa.corpus.documents import ROLES, Role
 from selfrep_sa.corpus.options import ReadOptions
 from selfrep_sa.corpus.sources import Corpus, Source, open_sources
-from selfrep_sa.index.build.sharding import DEFAULT_SHARD_TOKENS, Batch, build_shards
+from selfrep_sa.index.build.batches import Batch
+from selfrep_sa.index.build.sharding import DEFAULT_SHARD_TOKENS, build_shards
 from selfrep_sa.index.query import batch_queries as queries
 from selfrep_sa.index.query.binary_search import count_one
 from selfrep_sa.index.query.hits import Hit, HitMaker, cut_spans
 from selfrep_sa.index.query.phrases import Phrases
+from selfrep_sa.index.records import Records
 from selfrep_sa.index.shard import Shard
 from selfrep_sa.index.store.manifest import Manifest
 from selfrep_sa.index.store.opening import open_shards, stored_tokenizer
@@ -107,6 +109,11 @@ class Index:
     @property
     def tokens(self) -> int:
         return int(self.place_starts[-1]) - self.documents
+
+    @cached_property
+    def records(self) -> Records:
+        """The record, turn, metadata and inputs of each document."""
+        return Records(self.shards)
 
     def only(self, *roles: Role) -> Index:
         """The part of the index that has these roles."""

@@ -40,6 +40,11 @@ class Texts:
         return cls(np.frombuffer(b"".join(strings), np.uint8), offsets_of(lengths))
 
     @classmethod
+    def empty(cls, count: int) -> Texts:
+        """So many empty strings."""
+        return cls(np.empty(0, np.uint8), np.zeros(count + 1, np.int64))
+
+    @classmethod
     def concatenate(cls, parts: Sequence[Texts]) -> Texts:
         if len(parts) < 2:
             return parts[0] if parts else cls.of([])

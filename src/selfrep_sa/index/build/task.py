@@ -12,7 +12,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict, dataclass, field
 from functools import partial
-from itertools import groupby
+from itertools import groupby, pairwise
 from operator import itemgetter
 from pathlib import Path
 
@@ -23,7 +23,8 @@ from selfrep_sa.base.progress import Advance
 from selfrep_sa.base.safe_output import write_json
 from selfrep_sa.corpus.documents import Role
 from selfrep_sa.corpus.sources import Source
-from selfrep_sa.index.build.sharding import Batch, build_shards, record_offsets
+from selfrep_sa.index.build.batches import Batch, RecordBounds
+from selfrep_sa.index.build.sharding import build_shards
 from selfrep_sa.index.store.integrity import damage, seal
 from selfrep_sa.index.store.manifest import WORK_FOLDER, StoredShard
 from selfrep_sa.index.store.shard_file import write_shard
@@ -76,12 +77,13 @@ class BuildTask:
         """A record belongs to the part in which it starts."""
         passed = 0
         for number, source in self.sources:
-            for fields in source.batches():
-                offsets = record_offsets(fields)
+            for fields in filter(None, source.batches()):
+                bounds = RecordBounds.of(fields)
+                offsets = bounds.byte_offsets
                 parts = (passed + offsets[:-1]) // (self.shard_tokens * PART_BYTES_A_TOKEN)
                 starts = np.flatnonzero(np.diff(parts, prepend=-1)).tolist()
-                for start, stop in zip(starts, [*starts[1:], len(parts)], strict=True):
-                    yield int(parts[start]), (number, tuple(field.slice(start, stop) for field in fields))
+                for start, stop in pairwise([*starts, len(parts)]):
+                    yield int(parts[start]), (number, bounds.slice(start, stop))
                 passed += int(offsets[-1])
                 if advance:
                     advance(int(offsets[-1]))

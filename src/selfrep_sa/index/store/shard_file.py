@@ -12,7 +12,7 @@ from selfrep_sa.base.arrays import offsets_of
 from selfrep_sa.base.mapped_arrays import map_file
 from selfrep_sa.base.safe_output import atomic
 from selfrep_sa.corpus.documents import Role
-from selfrep_sa.index.catalog import Catalog, Origin
+from selfrep_sa.index.catalog import Catalog, FileField
 from selfrep_sa.index.shard import Shard
 from selfrep_sa.index.sort.lcp import Lcp
 from selfrep_sa.index.sort.suffix_sort import SuffixArray
@@ -42,13 +42,11 @@ def open_shard(path: Path, role: Role) -> Shard:
     data = map_file(path)
     with h5py.File(path, "r", locking=False) as file:
         arrays = {name: data[d.id.get_offset() or 0 :][: d.nbytes].view(d.dtype) for name, d in file.items()}
-    origins = tuple(Origin(*origin) for origin in json.loads(arrays["origins"].tobytes()))
-    ids = Texts(arrays["ids"], arrays["id_offsets"])
     block_offsets = arrays["block_offsets"]
     blocks = ZstdBlocks(arrays["text"], arrays["frame_offsets"], np.diff(block_offsets), str(path))
     return Shard(
         role,
-        Catalog(origins, arrays["origin_numbers"], arrays["records"], ids),
+        _read_catalog(arrays),
         StoredText(arrays["text_offsets"], block_offsets, blocks),
         Tokens(
             Texts(arrays["vocabulary"], arrays["vocabulary_offsets"]), arrays["tokens"], arrays["offsets"]
@@ -68,13 +66,52 @@ def _datasets(shard: Shard) -> dict[str, NDArray[Any]]:
         "buckets": shard.order.buckets,
         "lcp": shard.order.lcp.short,
         "long_lcp": shard.order.lcp.long,
-        "origins": np.frombuffer(json.dumps(shard.catalog.origins).encode(), np.uint8),
-        "origin_numbers": shard.catalog.origin_numbers,
-        "records": shard.catalog.records,
-        "ids": shard.catalog.ids.data,
-        "id_offsets": shard.catalog.ids.offsets,
+        **_catalog_datasets(shard.catalog),
         "text_offsets": shard.text.offsets,
         "block_offsets": shard.text.block_offsets,
         "frame_offsets": offsets_of(np.array([len(frame) for frame in frames])),
         "text": np.concatenate(frames),
     }
+
+
+def _catalog_datasets(catalog: Catalog) -> dict[str, NDArray[Any]]:
+    """What format 2 added is written only where it says something, so a format 1 shard is a valid one."""
+    datasets = {
+        "origins": _json_bytes(catalog.origins),
+        "origin_numbers": catalog.origin_numbers,
+        "records": catalog.records,
+        "ids": catalog.ids.data,
+        "id_offsets": catalog.ids.offsets,
+    }
+    if not np.array_equal(catalog.leading_records, catalog.records):
+        datasets["leading_records"] = catalog.leading_records
+    for name, column in (("turns", catalog.turns), ("rejected", catalog.rejected.view(np.uint8))):
+        if column.any():
+            datasets[name] = column
+    if catalog.metadata:
+        datasets["metadata_names"] = _json_bytes(list(catalog.metadata))
+    for number, values in enumerate(catalog.metadata.values()):
+        datasets |= {f"metadata_{number}": values.data, f"metadata_{number}_offsets": values.offsets}
+    return datasets
+
+
+def _read_catalog(arrays: dict[str, NDArray[Any]]) -> Catalog:
+    records = arrays["records"]
+    names = json.loads(arrays["metadata_names"].tobytes()) if "metadata_names" in arrays else []
+    return Catalog(
+        tuple(FileField(*field) for field in json.loads(arrays["origins"].tobytes())),
+        arrays["origin_numbers"],
+        records,
+        Texts(arrays["ids"], arrays["id_offsets"]),
+        arrays.get("leading_records", records),
+        arrays.get("turns", np.zeros(len(records), np.int64)),
+        arrays.get("rejected", np.zeros(len(records), np.uint8)).view(np.bool_),
+        {
+            name: Texts(arrays[f"metadata_{k}"], arrays[f"metadata_{k}_offsets"])
+            for k, name in enumerate(names)
+        },
+    )
+
+
+def _json_bytes(value: object) -> NDArray[np.uint8]:
+    return np.frombuffer(json.dumps(value).encode(), np.uint8)

@@ -7,9 +7,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from selfrep_sa.base.arrays import I64, U8, budget_slices, offsets_of
+from selfrep_sa.base.arrays import I64, U8, budget_slices, concatenated_ranges, distinct, offsets_of
 from selfrep_sa.base.errors import InputError
 from selfrep_sa.base.threads import thread_map
+from selfrep_sa.text.gather import gather_spans
 from selfrep_sa.text.texts import BATCH_BYTES, Texts
 
 _BLOCK_BYTES = 1 << 17
@@ -41,6 +42,17 @@ class StoredText:
         data = np.concatenate([self.blocks[block] for block in range(first, last)])
         skipped = self.block_offsets[first]
         return Texts(data[offsets[0] - skipped : offsets[-1] - skipped], offsets - offsets[0])
+
+    def take(self, documents: I64) -> Texts:
+        """The text of some documents, in the order given. Only the blocks that they touch are read."""
+        starts, ends = self.offsets[documents], self.offsets[documents + 1]
+        first = self.block_offsets.searchsorted(starts, "right") - 1
+        needed = distinct(concatenated_ranges(first, self.block_offsets.searchsorted(ends) - first))
+        blocks = thread_map(self.blocks.__getitem__, needed.tolist())
+        moved_to = offsets_of(self.block_offsets[needed + 1] - self.block_offsets[needed])
+        shift = moved_to[needed.searchsorted(first)] - self.block_offsets[first]
+        data = np.concatenate([np.empty(0, np.uint8), *blocks])
+        return Texts(*gather_spans(data, starts + shift, ends + shift))
 
     def batches(self) -> Iterator[Texts]:
         return (self.slice(part.start, part.stop) for part in budget_slices(self.offsets, BATCH_BYTES))
