@@ -37,7 +37,7 @@ _LIKELIEST_ORIGINS: tuple[Role, ...] = ("target", "text", "input")
 
 
 @dataclass(frozen=True)
-class Finding(Family):
+class TracedFamily(Family):
     """A family, and all that is known of its head."""
 
     rank: int
@@ -58,8 +58,8 @@ class SystemAudit(Result):
     name: str
     scores: Score
     curves: Curves
-    families: tuple[Finding, ...]
-    copied: tuple[Finding, ...]
+    families: tuple[TracedFamily, ...]
+    copied: tuple[TracedFamily, ...]
     """Families that the inputs mostly support."""
 
 
@@ -138,7 +138,7 @@ def describe_corpus(index: Index) -> TrainingCorpus:
 
 def _findings(
     collection: Collection, inputs: Index | None, evidence: _Evidence
-) -> tuple[tuple[Finding, ...], tuple[Finding, ...]]:
+) -> tuple[tuple[TracedFamily, ...], tuple[TracedFamily, ...]]:
     own, copied = heaviest_repeats(collection, evidence.executor if collection.words.stored_at else None)
     findings = _examine(collection, inputs, evidence, make_families(collection, own, None, evidence.top))
     # With inputs, the top of the list is what they do not explain, unless they are copies of one another.
@@ -157,7 +157,7 @@ def _findings(
 
 def _examine(
     collection: Collection, inputs: Index | None, evidence: _Evidence, families: list[Family]
-) -> list[Finding]:
+) -> list[TracedFamily]:
     words = [family.tokens for family in families]
     phrases = Phrases.of_words(words)
     traces = trace_words(
@@ -167,7 +167,7 @@ def _examine(
     in_references = evidence.references and holder_df(evidence.references, phrases).tolist()
     in_inputs = inputs and inputs.df(phrases).tolist()
     return [
-        Finding(
+        TracedFamily(
             **vars(family),
             rank=k + 1,
             suspect=False,

@@ -1,9 +1,10 @@
-"""Reading the families back from an audit's report.json."""
+"""Reading an audit back from its report.json. This is the package's only reader of that file."""
 
 import json
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from selfrep_sa.base.errors import InputError
 
@@ -12,6 +13,8 @@ REPORT_JSON = "report.json"
 
 @dataclass(frozen=True)
 class ReportedPhrase:
+    """A phrase as written, its `words` tokens, and the number of outputs that have it."""
+
     phrase: str
     tokens: tuple[str, ...]
     documents: int
@@ -19,6 +22,8 @@ class ReportedPhrase:
 
 @dataclass(frozen=True)
 class ReportedFamily(ReportedPhrase):
+    """A family of repeats, under its head."""
+
     system: str
     rank: int
     suspect: bool
@@ -26,29 +31,112 @@ class ReportedFamily(ReportedPhrase):
     variants: tuple[ReportedPhrase, ...]
 
 
-def read_families(report: str | os.PathLike[str]) -> list[ReportedFamily]:
-    """The families of every system in a `report.json`, or in the folder that holds one."""
+@dataclass(frozen=True)
+class ReportedFinding(ReportedPhrase):
+    """A finding. `ban` lists those of its wordings that are safe to forbid, and is often empty."""
+
+    system: str
+    rank: int
+    reasons: tuple[str, ...]
+    variants: tuple[ReportedPhrase, ...]
+    ban: tuple[str, ...]
+    opens: bool = False
+    closes: bool = False
+    origin: str | None = None
+
+
+@dataclass(frozen=True)
+class SavedAudit:
+    """An audit, as far as other commands need it.
+
+    Attributes:
+        path: The `report.json` that was read.
+        findings: The findings of every system, each system's best first.
+        families: The families of every system, each system's heaviest first.
+        data: The whole file as plain data.
+    """
+
+    path: Path
+    findings: tuple[ReportedFinding, ...]
+    families: tuple[ReportedFamily, ...]
+    data: dict[str, Any] = field(repr=False)
+
+    @property
+    def phrases_to_ban(self) -> list[str]:
+        """The phrases that can be forbidden without forbidding ordinary language, each once."""
+        return list(dict.fromkeys(phrase for finding in self.findings for phrase in finding.ban))
+
+
+def read_report(report: str | os.PathLike[str]) -> SavedAudit:
+    """Read a `report.json`, or the one in a folder.
+
+    A report of release 0.1.0 has no findings, so its suspect families stand in, with the reason `suspect`.
+
+    Raises:
+        InputError: If the file is missing, or is not the report of an audit.
+    """
     path = Path(report, REPORT_JSON) if Path(report).is_dir() else Path(report)
     if not path.is_file():
         raise InputError(f"{path}: no such file; `selfrep audit -o DIR` writes DIR/{REPORT_JSON}")
+    findings: list[ReportedFinding] = []
+    families: list[ReportedFamily] = []
     try:
-        return [
-            ReportedFamily(
-                **vars(_phrase(family)),
-                system=system["name"],
-                rank=int(family["rank"]),
-                suspect=bool(family["suspect"]),
-                family_documents=int(family["family_documents"]),
-                variants=tuple(map(_phrase, family["variants"])),
-            )
-            for system in json.loads(path.read_bytes())["systems"]
-            for family in system["families"]
-        ]
+        data = json.loads(path.read_bytes())
+        for system in data["systems"]:
+            own = [_family(entry, system["name"]) for entry in system["families"]]
+            families += own
+            if "findings" in system:
+                findings += [_finding(entry, system["name"]) for entry in system["findings"]]
+            else:
+                findings += [_as_finding(family) for family in own if family.suspect]
     except (ValueError, KeyError, TypeError) as error:
         raise InputError(
             f"{path} is not the {REPORT_JSON} of an audit ({error!r}); run `selfrep audit` again"
         ) from error
+    return SavedAudit(path, tuple(findings), tuple(families), data)
 
 
-def _phrase(entry: dict) -> ReportedPhrase:
+def read_families(report: str | os.PathLike[str]) -> list[ReportedFamily]:
+    return list(read_report(report).families)
+
+
+def _phrase(entry: dict[str, Any]) -> ReportedPhrase:
     return ReportedPhrase(str(entry["phrase"]), tuple(map(str, entry["tokens"])), int(entry["documents"]))
+
+
+def _family(entry: dict[str, Any], system: str) -> ReportedFamily:
+    return ReportedFamily(
+        **vars(_phrase(entry)),
+        system=system,
+        rank=int(entry["rank"]),
+        suspect=bool(entry["suspect"]),
+        family_documents=int(entry["family_documents"]),
+        variants=tuple(map(_phrase, entry["variants"])),
+    )
+
+
+def _finding(entry: dict[str, Any], system: str) -> ReportedFinding:
+    return ReportedFinding(
+        **vars(_phrase(entry)),
+        system=system,
+        rank=int(entry["rank"]),
+        reasons=tuple(map(str, entry["reasons"])),
+        variants=tuple(map(_phrase, entry["variants"])),
+        ban=tuple(map(str, entry["ban"])),
+        opens=bool(entry["opens"]),
+        closes=bool(entry["closes"]),
+        origin=entry["origin"],
+    )
+
+
+def _as_finding(family: ReportedFamily) -> ReportedFinding:
+    return ReportedFinding(
+        family.phrase,
+        family.tokens,
+        family.documents,
+        system=family.system,
+        rank=family.rank,
+        reasons=("suspect",),
+        variants=family.variants,
+        ban=(family.phrase,),
+    )

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from markupsafe import Markup
 
-from selfrep_sa.auditing.audit import Audit, Finding, SystemAudit
+from selfrep_sa.auditing.audit import Audit, SystemAudit, TracedFamily
 from selfrep_sa.auditing.report_file import REPORT_JSON
 from selfrep_sa.auditing.views import plots as audit_plots
 from selfrep_sa.auditing.views import sentences as audit_sentences
@@ -32,7 +32,7 @@ _ALSO_SHOWN = 5
 class _Row:
     system: SystemAudit
     number: int
-    finding: Finding
+    finding: TracedFamily
     copied: bool
     cells: Markup = Markup()  # noqa: RUF009 (a string)
     detail: Markup = Markup()  # noqa: RUF009

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from selfrep_sa.auditing.audit import Audit, Finding, SystemAudit, TrainingCorpus
+from selfrep_sa.auditing.audit import Audit, SystemAudit, TracedFamily, TrainingCorpus
 from selfrep_sa.scoring.scores import Score
 from selfrep_sa.tracing.usage import Usage
 from selfrep_sa.tracing.views.sentences import ROLE_NOUNS, origin_sentence, rate_sentence, usage_sentence
@@ -16,7 +16,7 @@ class Answer:
 
     overview: str
     headline: str
-    finding: Finding | None
+    finding: TracedFamily | None
     """The phrase that the headline introduces."""
     explanation: str
 
@@ -44,13 +44,13 @@ def answer(audit: Audit, system: SystemAudit, beside_slot: bool = True) -> Answe
     return Answer(overview, headline, finding, explanation)
 
 
-def leading(findings: Sequence[Finding], count: int) -> list[Finding]:
+def leading(findings: Sequence[TracedFamily], count: int) -> list[TracedFamily]:
     """If not all can be shown, the suspects are; in the order of their ranks."""
     chosen = sorted(findings, key=lambda finding: not finding.suspect)[:count]
     return sorted(chosen, key=lambda finding: finding.rank)
 
 
-def explain(finding: Finding, summaries: int, beside_slot: bool = True) -> str:
+def explain(finding: TracedFamily, summaries: int, beside_slot: bool = True) -> str:
     """Where the family is shown with its slot, the sentences name the head that they are about."""
     usage = Usage("", finding.documents, summaries, finding.in_own_input, finding.amplification)
     subject = f"“{shortened(finding.phrase)}”" if finding.slot and beside_slot else "It"

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from selfrep_sa.auditing.audit import Audit, Finding, SystemAudit
+from selfrep_sa.auditing.audit import Audit, SystemAudit, TracedFamily
 from selfrep_sa.scoring.views.tables import scores_exhibit
 from selfrep_sa.tracing.views import sentences as trace_sentences
 from selfrep_sa.views.tables import Exhibit
@@ -37,7 +37,7 @@ def audit_scores(audit: Audit) -> Exhibit:
     return scores_exhibit([system.scores for system in all_sets(audit)])
 
 
-def finding_row(system: str, finding: Finding, copied: bool) -> tuple[object, ...]:
+def finding_row(system: str, finding: TracedFamily, copied: bool) -> tuple[object, ...]:
     traced, amplified = finding.trace, finding.amplification
     return (
         system,

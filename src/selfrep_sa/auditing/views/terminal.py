@@ -4,7 +4,7 @@ import os
 from dataclasses import replace
 from pathlib import Path
 
-from selfrep_sa.auditing.audit import Audit, Finding, SystemAudit
+from selfrep_sa.auditing.audit import Audit, SystemAudit, TracedFamily
 from selfrep_sa.auditing.views import sentences as audit_sentences
 from selfrep_sa.auditing.views.tables import audit_scores
 from selfrep_sa.tracing.near_variants import Variant
@@ -86,7 +86,7 @@ def _system(screen: Screen, system: SystemAudit, folder: str) -> None:
                 _origin(screen, finding.trace, folder)
 
 
-def _finding(screen: Screen, finding: Finding, summaries: int) -> None:
+def _finding(screen: Screen, finding: TracedFamily, summaries: int) -> None:
     label = shortened(finding.label, _LONGEST_PHRASE)
     screen.say((label, "bold"), indent=_INDENT, bullet=f"{finding.rank}. ")
     if finding.slot:
@@ -101,7 +101,7 @@ def _finding(screen: Screen, finding: Finding, summaries: int) -> None:
     screen.say(" · ".join(facts), indent=_INDENT)
 
 
-def _training_facts(finding: Finding) -> list[Styled]:
+def _training_facts(finding: TracedFamily) -> list[Styled]:
     facts: list[Styled] = (
         [f" · {trace_sentences.held_by(finding.trace.counts)}"] if finding.trace.documents else []
     )
