@@ -1,0 +1,1 @@
+"""Explanations in the terminal, in a notebook and as a report."""
