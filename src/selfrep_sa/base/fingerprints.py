@@ -1,4 +1,4 @@
-"""Telling whether files have changed: quickly by their stamps, surely by their bytes."""
+"""Telling whether two files or values are the same: quickly by stamps, and surely by XXH3 checksums."""
 
 import json
 from collections.abc import Iterable
@@ -13,15 +13,35 @@ def checksum_of_value(value: object) -> str:
     return xxhash.xxh3_128_hexdigest(json.dumps(value, sort_keys=True).encode())
 
 
-def checksum_of_file(path: Path) -> str:
+def checksum_of_chunks(chunks: Iterable[bytes | memoryview]) -> str:
+    """The checksum of the chunks' bytes, end to end."""
     checksum = xxhash.xxh3_128()
-    with path.open("rb", buffering=0) as file:
-        while block := file.read(_READ_BYTES):
-            checksum.update(block)
+    for chunk in chunks:
+        checksum.update(chunk)
     return checksum.hexdigest()
+
+
+def checksum_of_file(path: Path) -> str:
+    with path.open("rb", buffering=0) as file:
+        return checksum_of_chunks(iter(lambda: file.read(_READ_BYTES), b""))
+
+
+def checksums_of_prefixes(path: Path, sizes: Iterable[int]) -> dict[int, str]:
+    """The checksum that the file would have if it ended at each of these sizes. It is read once."""
+    checksum, found = xxhash.xxh3_128(), {}
+    with path.open("rb") as file:
+        for size in sorted(sizes):
+            while block := file.read(min(_READ_BYTES, size - file.tell())):
+                checksum.update(block)
+            found[size] = checksum.hexdigest()
+    return found
 
 
 def stamp_of(paths: Iterable[Path]) -> str:
     """Changes whenever a file is written or replaced: no program can set the change time back."""
     statuses = (path.stat() for path in paths)
     return checksum_of_value([(s.st_size, s.st_mtime_ns, s.st_ctime_ns, s.st_ino) for s in statuses])
+
+
+short_hash = xxhash.xxh3_64_intdigest
+"""A 64-bit hash of some bytes, for gathering candidates that are then compared exactly."""

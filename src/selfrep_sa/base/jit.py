@@ -12,11 +12,12 @@ from typing import Annotated, Any, TypeVar, cast, get_args, get_origin
 
 import numba
 import numpy as np
-from llvmlite import ir
+from llvmlite import binding, ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
+from selfrep_sa.base.fingerprints import checksum_of_value
 from selfrep_sa.base.progress import notes
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -47,23 +48,42 @@ def helper(function: F) -> F:
 
 
 def _compile(function: Callable[..., Any]) -> Any:
-    signature = tuple(
-        _numba_type(p.annotation) for p in inspect.signature(function, eval_str=True).parameters.values()
-    )
-    dispatcher = numba.njit(**_OPTIONS)(function)
+    """Load the kernel from numba's cache, or compile it. No state of the cache can stop a run."""
+    parameters = inspect.signature(function, eval_str=True).parameters.values()
+    signature = tuple(_numba_type(parameter.annotation) for parameter in parameters)
+    # numba names its cache files after the function. Machines of two types that shared those files could
+    # overwrite each other's code.
+    function.__qualname__ = f"{function.__name__}_{_processor_type()}"
     try:
-        dispatcher.enable_caching()
-    except RuntimeError:
+        dispatcher = numba.njit(cache=True, **_OPTIONS)(function)
+        if not _load_cached(dispatcher, signature):
+            _say_once("Compiling kernels for this machine. It takes some seconds, and later runs reuse them.")
+            dispatcher.compile(signature)
+    except (RuntimeError, OSError):
         _say_once("No cache folder is writable, so every run compiles; set NUMBA_CACHE_DIR to one that is.")
-    else:
-        # The public route first loads numba's whole compiler, and SciPy: a third of a short run.
-        if cached := dispatcher._cache._load_overload(signature, dispatcher.targetctx):
-            dispatcher.add_overload(cached)
-    if not dispatcher.signatures:
-        _say_once("Compiling kernels for this machine. It takes some seconds, and later runs reuse them.")
-        dispatcher.compile(signature)
+        dispatcher = numba.njit(signature, **_OPTIONS)(function)
     dispatcher.disable_compile()
     return dispatcher
+
+
+def _load_cached(dispatcher: Any, signature: tuple[Any, ...]) -> bool:
+    """Load compiled code without importing numba's compiler and SciPy, which is a third of a short run.
+
+    Only a private method does that. If a later numba lacks it, the caller takes the public route.
+    """
+    try:
+        if compiled := dispatcher._cache._load_overload(signature, dispatcher.targetctx):
+            dispatcher.add_overload(compiled)
+    except (AttributeError, TypeError):
+        return False
+    except Exception:  # An empty or torn cache file fails to unpickle in any number of ways.
+        dispatcher.recompile()  # This empties the function's cache.
+    return bool(dispatcher.signatures)
+
+
+@cache
+def _processor_type() -> str:
+    return checksum_of_value([binding.get_host_cpu_name(), binding.get_host_cpu_features().flatten()])[:8]
 
 
 def _numba_type(annotation: Any) -> Any:

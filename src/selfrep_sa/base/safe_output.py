@@ -1,6 +1,5 @@
 """Writing files whole or not at all, and never over somebody's work."""
 
-import fcntl
 import json
 import os
 from collections.abc import Iterable, Iterator
@@ -43,16 +42,15 @@ def discard_unfinished() -> None:
 
 @contextmanager
 def sole_writer(output: Path, lock: Path | None = None) -> Iterator[None]:
-    """Be the only run that writes `output`. The system frees the lock when a run is killed."""
+    """Be the only run that writes `output`. The lock of a run that was killed does not block the next."""
+    import filelock
+
     lock = lock or output.resolve().with_name(f".{output.resolve().name}.lock")
-    lock.parent.mkdir(parents=True, exist_ok=True)
-    with lock.open("a") as file:
-        try:
-            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise InputError(
-                f"another run is writing {output}; wait for it, or choose another output"
-            ) from None
+    try:
+        held = filelock.FileLock(lock).acquire(blocking=False)
+    except filelock.Timeout:
+        raise InputError(f"another run is writing {output}; wait for it, or choose another output") from None
+    with held:
         yield
 
 

@@ -10,6 +10,7 @@ from itertools import pairwise
 from typing import TypeVar
 
 from selfrep_sa.base.errors import InputError
+from selfrep_sa.base.limits import usable_cores
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -21,7 +22,7 @@ def thread_count() -> int:
     """`SELFREP_THREADS`, or else the cores that this process may use."""
     setting = os.environ.get("SELFREP_THREADS")
     if not setting:
-        return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+        return usable_cores()
     if not setting.isdecimal() or int(setting) < 1:
         raise InputError(f"SELFREP_THREADS is {setting!r}; it must be a whole number, 1 or more")
     return int(setting)

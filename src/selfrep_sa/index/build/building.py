@@ -33,7 +33,7 @@ from selfrep_sa.index.store.opening import IndexInfo, info, stored_tokenizer
 from selfrep_sa.text.tokenizers.by_name import tokenizer_named
 from selfrep_sa.text.tokenizers.rules import Tokenizer
 
-_MOST_LANES = 8  # each lane reads all of its files, so more of them gain little
+_MAX_LANES = 8  # each lane reads all of its files, so more of them gain little
 
 
 def build_index(
@@ -122,7 +122,7 @@ def _plan(
             [inputs, first_number + group.start, tokenizer.name, tokenizer.revision, shard_tokens]
         )
         parts = int(offsets[group.stop] - offsets[group.start]) // part_bytes + 1
-        lanes = min(parts, _MOST_LANES) if spread else 1
+        lanes = min(parts, _MAX_LANES) if spread else 1
         shared = folder.absolute(), key, tuple(numbered[group]), tokenizer, shard_tokens
         groups.append([BuildTask(*shared, lane, lanes) for lane in range(lanes)])
     _tell_of_earlier_work(folder, {tasks[0].key for tasks in groups})
