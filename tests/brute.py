@@ -2,21 +2,19 @@
 
 import math
 import re
-import unicodedata
 from collections import defaultdict
 
-from unicode_rule import character_class
+from unicode_rule import character_class, folded
 
 
 def word_spans(text):
     text = re.sub("<n>|<q>|<s>|</s>|<pad>", lambda tag: " " * len(tag[0]), text)
-    kinds = "".join(character_class(character)[0] for character in text)
+    kinds = "".join(character_class(character)[0] for character in text).replace("i", "m")
     return [match.span() for match in re.finditer("am*|w[wm]*", kinds)]
 
 
 def words(text):
-    fold = lambda word: unicodedata.normalize("NFC", unicodedata.normalize("NFD", word).casefold())  # noqa: E731
-    return [fold(text[start:end]) for start, end in word_spans(text)]
+    return [folded(text[start:end]) for start, end in word_spans(text)]
 
 
 def common_prefix(a, b):

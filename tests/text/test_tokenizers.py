@@ -7,14 +7,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from selfrep_sa import InputError
+from selfrep_sa import Index, InputError
 from selfrep_sa.text.texts import Texts, encode
 from selfrep_sa.text.tokenizers import boundaries
 from selfrep_sa.text.tokenizers.rules import CASED, PAPER, WORDS
 from selfrep_sa.text.vocabulary import UNKNOWN, look_up, merge_vocabularies, sorted_vocabulary
 
 AWKWARD = [
-    *"aAΣςσİıßẞ \t\n\x00\x1c\x85\xa0\u2028\u3000.'_-<>/ns1²é\u0301\u0345か\u3099語กั😀\ufe0f\ud800",
+    *"aAΣςσİıßẞ \t\n\x00\x1c\x85\xa0\u2028\u3000.'_-<>/ns1²é\u0301\u0345か\u3099語กั",
+    *"😀\xad\u200b\u0307Ａｶﾞ½ﷺក\ufe0f\ud800",
     "<n>",
     "</s>",
     "<pad>",
@@ -76,6 +77,9 @@ def test_composed_and_decomposed_text_are_alike():
         ("STRASSE Straße", ["strasse", "strasse"]),
         ("one<n>two</s><pad> <b>", ["one", "two", "b"]),
         ("東京でiPhone", ["東", "京", "で", "iphone"]),
+        ("İSTANBUL İÇİN TIKLAYIN tıklayın", ["istanbul", "için", "tiklayin", "tiklayin"]),
+        ("Zei\xadtung \u200bzei\u200dtung\ufeff \u3164", ["zeitung", "zeitung"]),
+        ("Ｎｅｗｓ ２４ ﬁne 𝐁old ｶﾞ", ["news", "24", "fine", "bold", "ガ"]),
         ("हिन्दी snake_case", ["हिन्दी", "snake", "case"]),
     ],
 )
@@ -119,3 +123,35 @@ def test_a_text_past_the_limit_is_refused(monkeypatch):
     monkeypatch.setattr(boundaries, "MAX_RECORD_BYTES", 10)
     with pytest.raises(InputError, match="limit of 10 bytes"):
         WORDS.tokenize(Texts.of(["more than ten bytes"]))
+
+
+@pytest.mark.parametrize(
+    ("text", "phrase"),
+    [
+        ("ខ្ញុំចូលចិត្តអានសៀវភៅ", "អានសៀវភៅ"),
+        ("ຂ້ອຍມັກອ່ານປຶ້ມ", "ອ່ານປຶ້ມ"),
+        ("ကျွန်တော်စာအုပ်ဖတ်တယ်", "စာအုပ်"),
+        ("ང་དེབ་ཀློག་གི་ཡོད", "དེབ་ཀློག"),
+        ("ꦲꦏꦸꦩꦕꦧꦸꦏꦸ", "ꦩꦕ"),
+        ("ꆈꌠꁱꂷ", "ꁱꂷ"),
+    ],
+    ids=["Khmer", "Lao", "Burmese", "Tibetan", "Javanese", "Yi"],
+)
+def test_a_phrase_is_found_in_a_script_without_spaces(text, phrase):
+    (hit,) = Index.of([text]).locate(phrase)
+    assert text[hit.start : hit.end] == phrase
+
+
+@pytest.mark.parametrize("kind", ["WordLevel", "Unigram"])
+def test_the_unknown_token_matches_nothing(kind, tmp_path):
+    tokenizers = pytest.importorskip("tokenizers")
+    if kind == "WordLevel":
+        model = tokenizers.models.WordLevel({"[UNK]": 0, "rain": 1}, "[UNK]")
+    else:
+        model = tokenizers.models.Unigram([("<unk>", 0.0), ("rain", -1.0)], 0)
+    library = tokenizers.Tokenizer(model)
+    library.pre_tokenizer = tokenizers.pre_tokenizers.Whitespace()
+    library.save(str(tmp_path / "tokenizer.json"))
+    index = Index.of(["rain 東京 rain"], tokenizer=f"hf:{tmp_path}")
+    assert (index.count("rain"), index.count("天气"), index.df(["rain 天气"]).tolist()) == (2, 0, [0])
+    assert index.longest_matches("rain 天气").tolist() == [1, 0]

@@ -18,6 +18,7 @@ from selfrep_sa.base.arrays import I32
 from selfrep_sa.base.errors import InputError
 from selfrep_sa.base.progress import task
 from selfrep_sa.models.settings import PLACEHOLDER, Decoding
+from selfrep_sa.text.texts import well_formed
 
 _T5_FAMILY = ("t5", "mt5", "umt5", "longt5")
 _INSTRUCTION = f"Summarize the following text.\n\n{PLACEHOLDER}"
@@ -133,7 +134,7 @@ class Summarizer:
 
     def encode_targets(self, targets: Sequence[str], limit: int) -> tuple[list[I32], list[bool]]:
         """The tokens that the model should write, its end mark included, and whether each was truncated."""
-        texts = [_well_formed(target[: limit * _CHARACTERS_PER_TOKEN]) for target in targets]
+        texts = [well_formed(target[: limit * _CHARACTERS_PER_TOKEN]) for target in targets]
         rows = self.tokenizer(text_target=texts, add_special_tokens=not self.causal, verbose=False).input_ids
         if self.causal:
             rows = [[*ids, self.tokenizer.eos_token_id] for ids in rows]
@@ -172,7 +173,7 @@ class Summarizer:
         self.tokenizer.model_max_length = input_limit
 
     def _tokenize(self, documents: Sequence[str]) -> list[list[int]]:
-        texts = [_well_formed(self.prompt.replace(PLACEHOLDER, document)) for document in documents]
+        texts = [well_formed(self.prompt.replace(PLACEHOLDER, document)) for document in documents]
         chat = self.causal and self.tokenizer.chat_template is not None
         if chat:
             turns = [[{"role": "user", "content": text}] for text in texts]
@@ -228,8 +229,3 @@ def _default_prompt(config: Any, tokenizer: Any) -> str:
     if config.is_encoder_decoder:
         return stated.get("prefix", "summarize: " if config.model_type in _T5_FAMILY else "") + PLACEHOLDER
     return _INSTRUCTION if tokenizer.chat_template else f"{_INSTRUCTION}\n\nSummary:\n"
-
-
-def _well_formed(text: str) -> str:
-    # Tokenizers reject half a surrogate pair, which JSON can hold.
-    return text.encode("utf-8", "replace").decode()

@@ -16,6 +16,7 @@ def gather_spans(data: U8, starts: I64, ends: I64) -> tuple[U8, I64]:
 
 @kernel
 def _copy_spans(data: U8, starts: I64, offsets: I64, gathered: Out[U8]) -> None:
+    """Copy each span to its offset, in time linear in the bytes copied."""
     for span in range(len(starts)):
         source = data[starts[span] :]
         target = gathered[offsets[span] : offsets[span + 1]]

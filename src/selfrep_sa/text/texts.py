@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -12,6 +13,7 @@ from selfrep_sa.base.arrays import I64, U8, offsets_of
 
 BATCH_BYTES = 4 << 20
 MAX_RECORD_BYTES = 500_000_000
+_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def encode(text: str) -> bytes:
@@ -21,6 +23,11 @@ def encode(text: str) -> bytes:
 
 def decode(data: bytes | memoryview | U8) -> str:
     return str(data, "utf-8", "surrogatepass")  # type: ignore[arg-type]
+
+
+def well_formed(text: str) -> str:
+    """Replace halves of surrogate pairs, which other libraries reject, by as many replacement characters."""
+    return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,5 +1,6 @@
 """Finding where tokens start and end in UTF-8, by a table of character classes."""
 
+import re
 import sys
 from functools import cache
 from pathlib import Path
@@ -13,8 +14,11 @@ from selfrep_sa.text.texts import MAX_RECORD_BYTES, Texts
 
 UNICODE_VERSION = "14.0.0"
 
+# A gap separates tokens, a word character belongs to one, and a mark continues one but starts none. In a
+# script without spaces each character stands alone. A tag character may start a decoder's tag, such as
+# `</s>`.
 GAP, WORD, MARK, ALONE, TAG = range(5)
-_CLASS_NAMES = {"gap": GAP, "word": WORD, "mark": MARK, "alone": ALONE}
+_CLASS_NAMES = {"gap": GAP, "word": WORD, "mark": MARK, "invisible": MARK, "alone": ALONE}
 _LAST_SPACE = 0x3000
 
 _TAGS = tuple(int.from_bytes(tag) for tag in (b"<n>", b"<q>", b"<s>", b"</s>", b"<pad>"))
@@ -22,7 +26,7 @@ _TAGS = tuple(int.from_bytes(tag) for tag in (b"<n>", b"<q>", b"<s>", b"</s>", b
 
 @cache
 def space_classes() -> U8:
-    """Tokens as `str.split` finds them."""
+    """The class of every code point for tokens as `str.split` finds them."""
     classes = np.full(sys.maxunicode + 1, WORD, np.uint8)
     classes[[point for point in range(_LAST_SPACE + 1) if chr(point).isspace()]] = GAP
     return classes
@@ -30,17 +34,34 @@ def space_classes() -> U8:
 
 @cache
 def word_classes() -> U8:
-    """Letters, digits and marks. The table is shipped, so that every Python tokenizes alike."""
-    lines = Path(__file__).with_name("character_classes.txt").read_text(encoding="ascii").splitlines()
-    runs = [line.split() for line in lines if not line.startswith("#")]
-    lengths = np.diff([int(start, 16) for start, _ in runs], append=sys.maxunicode + 1)
-    classes = np.repeat(np.array([_CLASS_NAMES[name] for _, name in runs], np.uint8), lengths)
+    """The class of every code point for `words`. The table is shipped, so every Python tokenizes alike."""
+    runs = _class_runs()
+    lengths = [stop - start for start, stop, _ in runs]
+    classes = np.repeat(np.array([_CLASS_NAMES[name] for *_, name in runs], np.uint8), lengths)
     classes[ord("<")] = TAG
     return classes
 
 
+@cache
+def invisible_characters() -> re.Pattern[str]:
+    """Matches soft hyphens, joiners, direction marks and the like, which a reader does not see."""
+    ranges = [f"{chr(start)}-{chr(stop - 1)}" for start, stop, name in _class_runs() if name == "invisible"]
+    return re.compile(f"[{''.join(ranges)}]")
+
+
+@cache
+def _class_runs() -> list[tuple[int, int, str]]:
+    lines = Path(__file__).with_name("character_classes.txt").read_text(encoding="ascii").splitlines()
+    runs = [line.split() for line in lines if not line.startswith("#")]
+    starts = [int(start, 16) for start, _ in runs]
+    return list(zip(starts, [*starts[1:], sys.maxunicode + 1], (name for _, name in runs), strict=True))
+
+
 def find_tokens(texts: Texts, classes: U8) -> tuple[U32, I64]:
-    """Start and end byte of every token, alternating; and how many tokens precede each text and the end."""
+    """Return the start and end byte of every token, alternating, and the count of tokens before each text.
+
+    The counts have one more entry, the total.
+    """
     if len(texts.data) > MAX_RECORD_BYTES and texts.lengths.max() > MAX_RECORD_BYTES:
         raise InputError(f"a text is over the limit of {MAX_RECORD_BYTES:,} bytes; split it into several")
     edges = np.empty(len(texts.data) + len(texts.offsets), np.uint32)
@@ -86,9 +107,10 @@ def _tag_width(data: U8, at: int, end: int) -> int:
 
 @kernel
 def _find_edges(data: U8, offsets: I64, classes: U8, edges: Out[U32], before: Out[I64]) -> int:
-    """One pass. An edge is always written, and kept only if we entered or left a token: no branch to miss.
+    """Write the edges of all tokens in one pass over the bytes, and return how many there are.
 
-    A mark continues a token but starts none, so that composed and decomposed symbols are alike.
+    `count` is odd exactly while we are inside a token. An edge is written at every character, and kept only
+    if we entered or left a token there, so the loop has no branch to mispredict.
     """
     count = 0
     for text in range(len(offsets) - 1):
@@ -127,6 +149,7 @@ def _find_edges(data: U8, offsets: I64, classes: U8, edges: Out[U32], before: Ou
 
 @kernel
 def _find_blank(data: U8, offsets: I64, classes: U8, found: Out[Bool]) -> None:
+    """Mark the texts that hold only white space. Each is read only up to its first other character."""
     for text in range(len(found)):
         at, end, kind = offsets[text], offsets[text + 1], GAP
         while at < end and kind == GAP:

@@ -2,23 +2,24 @@
 
 from __future__ import annotations
 
-import re
-from dataclasses import dataclass
+import json
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import xxhash
 
 from selfrep_sa.base.arrays import I64, offsets_of
 from selfrep_sa.base.errors import InputError, require_extra
-from selfrep_sa.text.texts import Texts
+from selfrep_sa.base.fingerprints import short_hash
+from selfrep_sa.text.texts import Texts, well_formed
 from selfrep_sa.text.tokenizers.rules import Tokenizer
 from selfrep_sa.text.tokens import Tokens
 
-_SURROGATE = re.compile("[\ud800-\udfff]")
+# No tokenizer has this token, since the library rejects half a surrogate pair.
+_IN_NO_CORPUS = "\ud800"
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,7 @@ class HuggingFaceTokenizer(Tokenizer):
     @classmethod
     def of(cls, name: str, definition: str) -> HuggingFaceTokenizer:
         require_extra("hf", "tokenizers")
-        return cls(name, xxhash.xxh3_64_hexdigest(definition.encode()), definition)
+        return cls(name, f"{short_hash(definition.encode()):016x}", definition)
 
     @classmethod
     def fetch(cls, name: str) -> HuggingFaceTokenizer:
@@ -63,7 +64,7 @@ class HuggingFaceTokenizer(Tokenizer):
         return tokenizers.Tokenizer.from_str(self.definition)
 
     def cut(self, texts: Texts) -> Tokens:
-        encodings = self._library.encode_batch_fast(list(map(_well_formed, texts)), add_special_tokens=False)
+        encodings = self._library.encode_batch_fast(list(map(well_formed, texts)), add_special_tokens=False)
         offsets = offsets_of(np.fromiter(map(len, encodings), np.int64, len(texts)) + 1)
         # A -1 ends each document, and one leads, so that the end is numbered 0 even with no documents.
         theirs = np.fromiter(chain([-1], *([*encoding.ids, -1] for encoding in encodings)), np.int64)
@@ -71,11 +72,21 @@ class HuggingFaceTokenizer(Tokenizer):
         words = Texts.of(["", *map(self._library.id_to_token, used[1:].tolist())])
         return Tokens(words, ids[1:].astype(np.uint32), offsets)
 
+    def tokenize(self, texts: Texts) -> Tokens:
+        """Tokenize queries. The unknown token stands for any text, so in a query it must match nothing."""
+        tokens = self.cut(texts)
+        words = Texts.of(_IN_NO_CORPUS if word == self._unknown_token else word for word in tokens.words)
+        return self.join([replace(tokens, words=words)])
+
+    def words(self, text: str) -> list[str]:
+        return self.tokenize(Texts.of([text])).spell(0)
+
+    @cached_property
+    def _unknown_token(self) -> str | None:
+        model = json.loads(self.definition)["model"]
+        return model.get("unk_token") if model.get("unk_id") is None else model["vocab"][model["unk_id"]][0]
+
     def spans(self, text: str) -> tuple[I64, I64]:
-        offsets = self._library.encode(_well_formed(text), add_special_tokens=False).offsets
+        offsets = self._library.encode(well_formed(text), add_special_tokens=False).offsets
         starts, ends = np.array(offsets, np.int64).reshape(-1, 2).T
         return starts, ends
-
-
-def _well_formed(text: str) -> str:
-    return text if text.isascii() else _SURROGATE.sub("\ufffd", text)

@@ -12,7 +12,13 @@ from selfrep_sa.base.jit import kernel
 from selfrep_sa.base.threads import thread_map
 from selfrep_sa.text.interning import intern, intern_spans
 from selfrep_sa.text.texts import BATCH_BYTES, Texts, decode, encode
-from selfrep_sa.text.tokenizers.boundaries import UNICODE_VERSION, find_tokens, space_classes, word_classes
+from selfrep_sa.text.tokenizers.boundaries import (
+    UNICODE_VERSION,
+    find_tokens,
+    invisible_characters,
+    space_classes,
+    word_classes,
+)
 from selfrep_sa.text.tokens import Tokens
 from selfrep_sa.text.vocabulary import sorted_vocabulary
 
@@ -27,7 +33,7 @@ class Tokenizer(ABC):
 
     @abstractmethod
     def cut(self, texts: Texts) -> Tokens:
-        """One batch as raw tokens: not folded, and numbered in no particular order."""
+        """Cut one batch into raw tokens, which are not yet folded and are numbered in no particular order."""
 
     @abstractmethod
     def spans(self, text: str) -> tuple[I64, I64]:
@@ -43,12 +49,12 @@ class Tokenizer(ABC):
         return list(self.fold(tokens.words).take(tokens.ids[:-1].astype(np.int64)))
 
     def tokenize(self, texts: Texts) -> Tokens:
-        """Token ids in the byte order of the folded tokens."""
+        """Tokenize texts of any size. Ids follow the byte order of the folded tokens."""
         batches = [texts.slice(part.start, part.stop) for part in budget_slices(texts.offsets, BATCH_BYTES)]
         return self.join(thread_map(self.cut, batches))
 
     def join(self, batches: Sequence[Tokens]) -> Tokens:
-        """Batches from `cut`, end to end, under one sorted vocabulary."""
+        """Join batches from `cut` end to end, under one folded and sorted vocabulary."""
         raw = Texts.concatenate([batch.words for batch in batches])
         raw, raw_ids = intern(raw) if len(batches) > 1 else (raw, np.arange(len(raw), dtype=np.uint32))
         vocabulary, folded_ids = sorted_vocabulary(self.fold(raw))
@@ -100,12 +106,18 @@ class RuleTokenizer(Tokenizer):
         return self.folding(decode(lines)).split("\n") if lines else []
 
 
-def _caseless(text: str) -> str:
-    """Unicode's canonical caseless form, composed."""
-    return unicodedata.normalize("NFC", unicodedata.normalize("NFD", text).casefold())
+def _as_read(text: str) -> str:
+    """Fold away what a reader takes for the same word: case, width, ligatures and invisible characters.
+
+    Dotted and dotless i are one letter, since which of them "I" stands for depends on the language.
+    """
+    if text.isascii():
+        return text.lower()
+    caseless = unicodedata.normalize("NFKD", invisible_characters().sub("", text)).casefold()
+    return unicodedata.normalize("NFKC", caseless.replace("ı", "i").replace("i\u0307", "i"))
 
 
-WORDS = RuleTokenizer("words", f"1/unicode-{UNICODE_VERSION}", word_classes, _caseless)
+WORDS = RuleTokenizer("words", f"2/unicode-{UNICODE_VERSION}", word_classes, _as_read)
 PAPER = RuleTokenizer("paper", f"1/unicode-{unicodedata.unidata_version}", space_classes, str.lower)
 CASED = RuleTokenizer("cased", "1", space_classes, str)
 """`text.split()`, which the `diversity` package uses."""
@@ -113,5 +125,6 @@ CASED = RuleTokenizer("cased", "1", space_classes, str)
 
 @kernel
 def _renumber(ids: U32, table: U32, renumbered: Out[U32]) -> None:
+    """Translate each id through `table`, in linear time."""
     for i in range(len(ids)):
         renumbered[i] = table[ids[i]]
