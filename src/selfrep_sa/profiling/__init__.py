@@ -1,0 +1,1 @@
+"""What a corpus holds: repeated tokens, duplicate records, and overlap with a test set."""
