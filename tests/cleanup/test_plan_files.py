@@ -20,7 +20,7 @@ def plan(tmp_path):
 
 
 def table(path):
-    return list(csv.reader(path.read_text(encoding="utf-8").splitlines()))
+    return list(csv.reader(path.read_text(encoding="utf-8-sig").splitlines()))
 
 
 def kinds(path):
@@ -97,7 +97,7 @@ def test_damage_is_refused_or_changes_no_place(plan, name):
 
 
 def test_a_later_format_is_refused(plan):
-    plan.with_suffix(".json").write_text('{"format": 2}')
+    plan.with_suffix(".json").write_text('{"format": 3}')
     with pytest.raises(InputError, match="from a later selfrep"):
         Decisions.read(plan)
 

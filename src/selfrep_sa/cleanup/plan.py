@@ -2,22 +2,52 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, get_args
+from typing import Any, Literal, get_args
 
-from selfrep_sa.base.arrays import I64
+import numpy as np
+
+from selfrep_sa.base.arrays import I64, distinct, is_among
 from selfrep_sa.base.errors import InputError
-from selfrep_sa.cleanup.proposals import Action, Kind
 from selfrep_sa.corpus.documents import Role
 from selfrep_sa.views.result import NOT_IN_JSON, Result
 
+Action = Literal["cut", "review", "keep"]
 ACTIONS: tuple[Action, ...] = get_args(Action)
+
+KINDS = {
+    "phrase": "Phrases that you named",
+    "audit": "Sentences behind the audit's findings",
+    "unsupported": "Targets that say what their input does not",
+    "furniture": "Menus and other page furniture",
+    "sentence": "Repeated sentences",
+    "block": "Blocks of sentences",
+    "template": "Sentences with a slot",
+    "label": "Labels that run into a sentence",
+    "span": "Spans inside varying sentences",
+    "passage": "Later copies of long passages",
+    "duplicate": "Duplicate records",
+    "same-text": "Records with the same text, but not the same otherwise",
+    "near-duplicate": "Near-duplicate records",
+    "test-overlap": "Records that hold a test item",
+}
+"""Each kind of row, with its title in reports."""
+
+SOURCE, FIELD, RECORD, ITEM, START, END = range(6)
+"""The columns of `Edits.spans`."""
+NO_SPANS, NO_DROPS = np.zeros((0, 6), np.int64), np.zeros((0, 2), np.int64)
+_RECORD_BITS = 40
 
 
 @dataclass(frozen=True)
-class Excerpt:
-    """`text` is what would go, between the text around it."""
+class CutInContext:
+    """One place where a row would cut.
+
+    Attributes:
+        file, record, field: The document that would be cut.
+        before, text, after: `text` is what would go, between the text around it.
+    """
 
     file: str
     record: int
@@ -31,73 +61,185 @@ class Excerpt:
 class Edits:
     """What one row does to the data."""
 
-    kind: Kind
+    kind: str
     reason: str
     spans: I64
-    """Rows of (source, role, record, item, start, end); offsets count the UTF-8 bytes of the document."""
+    """Rows of (source, field, record, item, start, end).
+
+    `field` indexes the source's `fields`. `item` numbers the record's documents in that field from 0, blank
+    ones left out: the turns of a chat, or the items of a list. Offsets count the document's UTF-8 bytes.
+    """
     drops: I64
-    """Rows of (source, record); for parallel files, the record of the first."""
+    """Rows of (source, record). For parallel files, the record is that of the first."""
 
 
 @dataclass(frozen=True)
 class PlanRow:
+    """One decision: some text to cut wherever it occurs, or some records to drop.
+
+    Attributes:
+        id: The row's name in plan.csv.
+        action: "cut", "review" or "keep". Only "cut" is applied.
+        kind: What sort of row it is, such as "sentence", "furniture" or "duplicate".
+        text: The text that would go, in its usual wording; "{…}" stands for words that vary.
+        documents: How many documents it would cut, or how many records it would drop.
+        occurrences: How many places it would cut.
+        words: How many words would go.
+        share: Those words as a share of all the corpus's.
+        outputs: How many audited or explained outputs have a phrase of it.
+        roles: The roles of the documents that it would cut; empty if it drops records.
+        reason: Why it is listed, and why with this action.
+        examples: A few of its places, in context. Only the first rows of each kind have them.
+    """
+
     id: str
     action: Action
-    kind: Kind
+    kind: str
     text: str
     documents: int
-    """Those that it would cut; or the records that it would drop."""
     occurrences: int
     words: int
-    """The loss if it is applied."""
     share: float
-    """Of all words."""
     outputs: int
-    """How many audited outputs repeat a phrase of it."""
     roles: tuple[Role, ...]
     reason: str
-    examples: tuple[Excerpt, ...]
+    examples: tuple[CutInContext, ...]
     edits: Edits = field(repr=False, compare=False, metadata=NOT_IN_JSON)
 
 
 @dataclass(frozen=True)
+class PlannedField:
+    """A text field that the plan read. A plan of format 1 lists all three roles, unused ones with no name."""
+
+    role: Role
+    name: str
+    text_bytes: int
+
+
+@dataclass(frozen=True)
 class PlannedSource:
-    """How to know the data again, and how it was read."""
+    """How to recognise the data again, and how it was read."""
 
     name: str
     checksum: str
     reading: dict[str, Any]
-    fields: dict[Role, str]
-    text_bytes: dict[Role, int]
+    fields: tuple[PlannedField, ...]
+    format: int = 2
+    """The format of the plan that recorded it."""
 
 
 @dataclass(frozen=True)
 class Loss:
-    """What all the rows with one action would remove; records that several name count once."""
+    """What all the rows with one action would remove.
+
+    Attributes:
+        rows: How many rows have the action.
+        words: The words that they would remove. Those of a dropped record count once.
+        share: The same as a share of all words.
+        records_dropped: How many whole records would go.
+    """
 
     rows: int
     words: int
     share: float
     records_dropped: int
 
+    @classmethod
+    def of(cls, rows: Sequence[PlanRow], all_words: int) -> Loss:
+        """A row's words are spread evenly over its places, to leave out those in records that go anyway."""
+        dropping = [row for row in rows if len(row.edits.drops)]
+        cutting = [row for row in rows if len(row.edits.spans)]
+        drops = record_keys(np.concatenate([NO_DROPS, *(row.edits.drops for row in dropping)]))
+        spans = np.concatenate([NO_SPANS, *(row.edits.spans for row in cutting)])
+        firsts = np.unique(drops, return_index=True)[1]
+        staying = ~is_among(record_keys(spans[:, [SOURCE, RECORD]]), distinct(drops))
+        words = round(_words_a_place(dropping)[firsts].sum() + _words_a_place(cutting)[staying].sum())
+        return cls(len(rows), words, words / max(all_words, 1), len(firsts))
+
 
 @dataclass(frozen=True)
 class CleanupPlan(Result):
+    """What `plan_cleanup` proposes. Nothing is cut until it is given to `apply_cleanup`.
+
+    Attributes:
+        name: The corpus, as it was given.
+        records: How many records have text.
+        words: How many words they have.
+        proposed: What the rows marked "cut", and those marked "review", would remove.
+        rows: The decisions; those that an audit or a phrase asked for come first, then the largest cuts.
+        scraped_pages: How many documents were taken for whole web pages. Above 0, page furniture is listed,
+            and a little content goes with it.
+        documents: How many documents the records have.
+        repeated_tokens: For n = "8", "13" and "50", the words in an n-gram that another document has.
+            Empty in a plan of format 1.
+        read: Which files, fields and splits were read, and what was left out.
+
+    Example:
+        >>> plan = selfrep_sa.plan_cleanup("data/train.jsonl")
+        >>> plan.rows[0].action, plan.rows[0].text
+        ('cut', "This article may not be reproduced without the publisher's permission.")
+    """
+
     name: str
     records: int
     words: int
     proposed: dict[Action, Loss]
     rows: tuple[PlanRow, ...] = field(repr=False)
     sources: tuple[PlannedSource, ...] = field(repr=False, metadata=NOT_IN_JSON)
+    scraped_pages: int = 0
+    documents: int = 0
+    repeated_tokens: dict[str, int] = field(default_factory=dict)
+    read: tuple[Any, ...] = field(default=(), repr=False, compare=False)
+    corpus: tuple[str, ...] = field(default=(), repr=False, compare=False, metadata=NOT_IN_JSON)
+    """The files and folders that were given, with their role prefixes; empty for data in memory."""
+    test: tuple[str, ...] = field(default=(), repr=False, compare=False, metadata=NOT_IN_JSON)
+    """The files of the test sets, held-out splits included."""
+
+    def loss(self, action: Action) -> Loss:
+        """What the rows that now have this action would remove."""
+        return Loss.of([row for row in self.rows if row.action == action], self.words)
 
     def with_actions(self, actions: Mapping[str, Action]) -> CleanupPlan:
-        """The same plan with other actions for the rows of these ids."""
+        """The same plan with other actions for some rows.
+
+        Args:
+            actions: The new action of each row, by its id.
+
+        Returns:
+            A new plan, with `proposed` brought up to date.
+
+        Raises:
+            InputError: An id is not of this plan, or an action is unknown.
+
+        Example:
+            >>> plan = selfrep_sa.plan_cleanup("data/train.jsonl")
+            >>> plan.with_actions({row.id: "keep" for row in plan.rows}).proposed["cut"].words
+            0
+        """
         ids = {row.id for row in self.rows}
         for id, action in actions.items():
             if id not in ids or action not in ACTIONS:
                 raise InputError(
                     f"{id!r}: {action!r} is not a row of this plan with one of {', '.join(ACTIONS)}"
                 )
-        return replace(
-            self, rows=tuple(replace(row, action=actions.get(row.id, row.action)) for row in self.rows)
+        rows = tuple(
+            row if actions.get(row.id, row.action) == row.action else replace(row, action=actions[row.id])
+            for row in self.rows
         )
+        return replace(self, rows=rows, proposed=proposed_losses(rows, self.words))
+
+
+def proposed_losses(rows: Sequence[PlanRow], all_words: int) -> dict[Action, Loss]:
+    return {
+        action: Loss.of([row for row in rows if row.action == action], all_words) for action in ACTIONS[:2]
+    }
+
+
+def record_keys(records: I64) -> I64:
+    """One integer for each row of (source, record), in the same order."""
+    return records[:, 0] << _RECORD_BITS | records[:, 1]
+
+
+def _words_a_place(rows: Sequence[PlanRow]) -> np.ndarray:
+    places = np.array([len(row.edits.spans) + len(row.edits.drops) for row in rows], np.int64)
+    return np.repeat(np.array([row.words for row in rows]) / places, places)

@@ -17,11 +17,12 @@ from selfrep_sa.cleanup.find.dataset import TEST, Dataset, Piece, pieces_of_inde
 from selfrep_sa.cleanup.find.labels import label_proposals, with_glued_copies
 from selfrep_sa.cleanup.find.recurring import find_recurring
 from selfrep_sa.cleanup.find.survey import Survey
-from selfrep_sa.cleanup.plan import CleanupPlan, PlannedSource
+from selfrep_sa.cleanup.plan import CleanupPlan, PlannedField, PlannedSource
 from selfrep_sa.cleanup.planned_sources import Identity, identify, identify_index
 from selfrep_sa.cleanup.policy.boilerplate import boilerplate_proposals
 from selfrep_sa.cleanup.proposals import Proposal
 from selfrep_sa.cleanup.rows import loss_of, plan_rows
+from selfrep_sa.corpus.documents import ROLES
 from selfrep_sa.corpus.options import ReadOptions, for_other_files
 from selfrep_sa.corpus.sources import Corpus, open_sources
 from selfrep_sa.index.loading import Indexable, existing_index
@@ -99,10 +100,9 @@ def _propose(survey: Survey, suspects: Sequence[Suspect], fields_named: bool) ->
 
 
 def _planned_sources(dataset: Dataset, identities: list[Identity]) -> list[PlannedSource]:
-    sources = [PlannedSource(*identity, {}, {}) for identity in identities]
+    fields = [[PlannedField(role, "", 0) for role in ROLES] for _ in identities]
     sizes: I64 = np.bincount(dataset.origin, dataset.texts.lengths, len(dataset.origins)).astype(np.int64)
     for origin, size in zip(dataset.origins, sizes.tolist(), strict=True):
         if origin.source != TEST and size:
-            sources[origin.source].fields[origin.role] = origin.field
-            sources[origin.source].text_bytes[origin.role] = size
-    return sources
+            fields[origin.source][ROLES.index(origin.role)] = PlannedField(origin.role, origin.field, size)
+    return [PlannedSource(*identity, tuple(own)) for identity, own in zip(identities, fields, strict=True)]

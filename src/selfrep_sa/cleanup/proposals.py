@@ -1,16 +1,13 @@
 """What a search for one kind of finding hands to the plan."""
 
 from dataclasses import dataclass, field
-from typing import Literal
 
 import numpy as np
 
 from selfrep_sa.base.arrays import I64
+from selfrep_sa.cleanup.plan import Action
 
-Action = Literal["cut", "review", "keep"]
-Kind = Literal[
-    "sentence", "block", "template", "label", "audit", "duplicate", "near-duplicate", "test-overlap"
-]
+Kind = str
 
 
 def _none() -> I64:

@@ -7,7 +7,7 @@ import numpy as np
 from selfrep_sa.base.arrays import concatenated_ranges, distinct
 from selfrep_sa.cleanup.find.dataset import Dataset
 from selfrep_sa.cleanup.find.survey import Survey
-from selfrep_sa.cleanup.plan import Edits, Excerpt, Loss, PlanRow
+from selfrep_sa.cleanup.plan import CutInContext, Edits, Loss, PlanRow
 from selfrep_sa.cleanup.proposals import Proposal
 from selfrep_sa.corpus.documents import ROLES
 
@@ -73,10 +73,10 @@ def loss_of(survey: Survey, proposals: Sequence[Proposal], all_words: int) -> Lo
     return Loss(len(proposals), words, words / max(all_words, 1), len(examples))
 
 
-def _excerpt(dataset: Dataset, document: int, start: int, end: int) -> Excerpt:
+def _excerpt(dataset: Dataset, document: int, start: int, end: int) -> CutInContext:
     first, last = dataset.texts.offsets[document : document + 2].tolist()
     origin = dataset.origins[dataset.origin[document]]
     lead = max(first, start - _CONTEXT_BYTES)
     before = "…" * (lead > first) + dataset.snippet(lead, start, _CONTEXT_BYTES)
     text, after = dataset.snippet(start, end, _SHOWN_BYTES), dataset.snippet(end, last, _CONTEXT_BYTES)
-    return Excerpt(origin.file, int(dataset.record[document]), origin.field, before, text, after)
+    return CutInContext(origin.file, int(dataset.record[document]), origin.field, before, text, after)

@@ -104,7 +104,8 @@ class _Job:
         self._decisions = decisions
         self._sources = sources
         self._places = Places(decisions)
-        sizes = sum((Counter(source.text_bytes) for source in decisions.sources), Counter[Role]())
+        fields = (field for source in decisions.sources for field in source.fields)
+        sizes = sum((Counter({field.role: field.text_bytes}) for field in fields), Counter[Role]())
         self._role: Role = "target" if sizes["target"] else "text" if sizes["text"] else "input"
         self._every = sizes[self._role] // SCORED_BYTES + 1
         self._before: list[str] = []
@@ -182,8 +183,9 @@ class _Job:
 
 
 def _refuse_other_fields(batch: tuple[Documents, ...], planned: PlannedSource) -> None:
-    if not {documents.role: documents.field for documents in batch}.items() >= planned.fields.items():
-        fields = " and ".join(f"{name!r} as {role}" for role, name in planned.fields.items())
+    named = {field.role: field.name for field in planned.fields if field.name}
+    if not {documents.role: documents.field for documents in batch}.items() >= named.items():
+        fields = " and ".join(f"{name!r} as {role}" for role, name in named.items())
         raise InputError(
             f"the plan was made for {fields} in {planned.name}; give the same role prefixes and no fields"
         )

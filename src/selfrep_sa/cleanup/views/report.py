@@ -8,26 +8,14 @@ from selfrep_sa.auditing.report_file import REPORT_JSON
 from selfrep_sa.base.errors import InputError
 from selfrep_sa.base.safe_output import OutputFolder
 from selfrep_sa.cleanup.apply.applying import Cleaned
-from selfrep_sa.cleanup.plan import CleanupPlan, PlanRow
-from selfrep_sa.cleanup.plan_file import PLAN_CSV, PLAN_FILES, PLAN_JSON, REPORT_HTML, places_json
+from selfrep_sa.cleanup.plan import KINDS, CleanupPlan, PlanRow
+from selfrep_sa.cleanup.plan_file import PLAN_FILES, PLAN_JSON, REPORT_HTML, plan_json
+from selfrep_sa.cleanup.plan_table import PLAN_CSV, plan_csv
 from selfrep_sa.scoring.views.tables import scores_exhibit
 from selfrep_sa.views.html import TEMPLATES
-from selfrep_sa.views.spreadsheet import to_csv
 from selfrep_sa.views.tables import Exhibit
 from selfrep_sa.views.wording import counted, printable
 
-KINDS = {
-    "audit": "Sentences behind the audit's families",
-    "sentence": "Repeated sentences",
-    "block": "Blocks of sentences",
-    "template": "Sentences with a slot",
-    "label": "Labels with no full stop",
-    "duplicate": "Duplicate records",
-    "near-duplicate": "Near-duplicate records",
-    "test-overlap": "Records like a test record",
-}
-
-_CELL_CHARACTERS = 2000
 _TERMINAL_ROWS = 12
 _SKIPPED_SHOWN = 3
 
@@ -42,38 +30,8 @@ def save_plan(plan: CleanupPlan, output: str | os.PathLike[str], *, force: bool 
     """Write plan.csv, plan.json and report.html to a folder, and return the path of the first."""
     folder = plan_folder(output, force=force)
     folder.write_text(REPORT_HTML, plan_page(plan))
-    folder.write_text(PLAN_JSON, places_json(plan))
+    folder.write_text(PLAN_JSON, plan_json(plan, folder.path))
     return folder.write_text(PLAN_CSV, plan_csv(plan))
-
-
-def plan_csv(plan: CleanupPlan) -> str:
-    header = [
-        "id",
-        "action",
-        "kind",
-        "text",
-        "documents",
-        "occurrences",
-        "words",
-        "outputs",
-        "roles",
-        "reason",
-    ]
-    rows = (
-        (
-            *(
-                row.id,
-                row.action,
-                row.kind,
-                _line(row.text, _CELL_CHARACTERS),
-                row.documents,
-                row.occurrences,
-            ),
-            *(row.words, row.outputs or "", " ".join(row.roles), _line(row.reason, _CELL_CHARACTERS)),
-        )
-        for row in plan.rows
-    )
-    return to_csv(header, rows)
 
 
 def plan_page(plan: CleanupPlan) -> str:
