@@ -35,3 +35,11 @@ def selfrep():
         return done
 
     return run
+
+
+@pytest.fixture(scope="session", autouse=True)
+def own_cache(tmp_path_factory):
+    """Keep upgraded shards out of the user's cache."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("platformdirs.user_cache_path", lambda name: tmp_path_factory.getbasetemp() / "cache")
+        yield

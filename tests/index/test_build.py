@@ -109,8 +109,8 @@ def test_changed_inputs_or_settings_are_noticed(training_file, tmp_path, change,
 
 
 def test_a_file_that_changes_during_the_build_is_refused(training_file, tmp_path, monkeypatch):
-    write = build_task.write_shard
-    monkeypatch.setattr(build_task, "write_shard", lambda *given: (write(*given), training_file.touch()))
+    store = build_task.store_shard
+    monkeypatch.setattr(build_task, "store_shard", lambda *given: training_file.touch() or store(*given))
     with pytest.raises(InputError, match="changed while"):
         build_index(training_file, tmp_path / "index")
 
@@ -197,3 +197,28 @@ def test_an_index_carries_its_hugging_face_tokenizer(tmp_path):
     assert score(index).per_summary.repetition.tolist() == score(texts).per_summary.repetition.tolist()
     with pytest.raises(InputError, match="ids change with case"):
         trace("transfer news", index)
+
+
+@pytest.mark.parametrize("moves", [["index"], ["data"], ["index", "data"]])
+def test_a_file_that_grew_is_not_added_again_after_a_move(tmp_path, moves):
+    places = {"index": tmp_path / "index", "data": tmp_path / "a.txt"}
+    places["data"].write_text("one two\n")
+    build_index(places["data"], places["index"])
+    for name in moves:
+        (tmp_path / f"{name}s/deep").mkdir(parents=True)
+        places[name] = places[name].rename(tmp_path / f"{name}s/deep" / places[name].name)
+    assert build_index(places["data"], places["index"]).documents == 1
+    places["data"].write_text("one two\nthree four\n")
+    with pytest.raises(InputError, match="has changed"):
+        build_index(places["data"], places["index"])
+
+
+@pytest.mark.parametrize("order", [("texts", "texts/1.txt"), ("texts/1.txt", "texts")])
+def test_a_file_is_not_added_beside_its_folder_of_documents(tmp_path, order):
+    (tmp_path / "texts").mkdir()
+    for number in range(3):
+        (tmp_path / f"texts/{number}.txt").write_text(f"document {number}\n")
+    before = build_index(tmp_path / order[0], tmp_path / "index")
+    with pytest.raises(InputError, match="overlaps"):
+        build_index(tmp_path / order[1], tmp_path / "index")
+    assert info(tmp_path / "index") == before

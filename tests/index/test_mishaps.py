@@ -142,7 +142,7 @@ def test_damage_to_the_manifest_is_an_error_unless_it_changes_nothing(training_f
 
 
 def test_a_later_format_asks_for_an_upgrade(tmp_path):
-    (tmp_path / "selfrep-index.json").write_text('{"format": 2}')
+    (tmp_path / "selfrep-index.json").write_text('{"format": 99}')
     with pytest.raises(InputError, match="upgrade"):
         Index.open(tmp_path)
 

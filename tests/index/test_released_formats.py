@@ -29,3 +29,40 @@ def test_it_knows_its_files_and_takes_more(released):
     Path("more.txt").write_text("Click here for more local news.\n")
     assert build_index([Path("train.jsonl"), Path("more.txt")], released).documents == 8
     assert Index.open(released).df("click here for more local news") == 5
+
+
+@pytest.fixture
+def older_words(tmp_path, monkeypatch):
+    """An index whose tokenizer, revision 1 of `words`, took a Khmer sentence for one word."""
+    monkeypatch.chdir(shutil.copytree(FIXTURES[0].with_name("words-revision-1"), tmp_path / "copy"))
+    monkeypatch.setattr("platformdirs.user_cache_path", lambda name: tmp_path / "cache")
+    return Path("index")
+
+
+def files_of(folder):
+    return {path.name: path.read_bytes() for path in folder.glob("[!.]*")}
+
+
+def test_a_shard_of_an_older_tokenizer_is_rebuilt_once_and_outside_the_index(
+    older_words, answers, tmp_path, monkeypatch
+):
+    before, expected = files_of(older_words), answers(Index.of("train.jsonl"))
+    assert answers(Index.open(older_words)) == expected
+    (cached,) = tmp_path.glob("cache/**/*.h5")  # the targets are ASCII, and stay as they are
+    cached.write_bytes(b"damaged")
+    assert Index.open(older_words).df(["អានសៀវភៅ", "istanbul", "Zeitung"]).tolist() == [1, 1, 1]
+    monkeypatch.delattr("selfrep_sa.index.store.upgrade.recut")
+    assert answers(Index.open(older_words)) == expected and files_of(older_words) == before
+
+
+def test_it_opens_where_no_cache_can_be_written(older_words, tmp_path):
+    (tmp_path / "cache").touch()
+    assert Index.open(older_words).df("អានសៀវភៅ") == 1
+
+
+@pytest.mark.parametrize("corpus", ["index", "train.jsonl"])
+def test_indexing_upgrades_it_in_place(older_words, answers, tmp_path, corpus):
+    assert verify(older_words).format == 1
+    assert build_index(corpus, older_words).format == 2
+    assert answers(Index.open(older_words)) == answers(Index.of("train.jsonl"))
+    assert len(list(older_words.glob("*.h5"))) == 2 and not (tmp_path / "cache").exists()

@@ -2,9 +2,13 @@
 
 import json
 from collections.abc import Iterable
+from itertools import pairwise
 from pathlib import Path
 
+import numpy as np
 import xxhash
+
+from selfrep_sa.base.arrays import I64, U8
 
 _READ_BYTES = 1 << 20
 
@@ -45,3 +49,10 @@ def stamp_of(paths: Iterable[Path]) -> str:
 
 short_hash = xxhash.xxh3_64_intdigest
 """A 64-bit hash of some bytes, for gathering candidates that are then compared exactly."""
+
+
+def checksums_of_spans(data: U8, offsets: I64) -> I64:
+    """The checksum of each `data[offsets[i]:offsets[i + 1]]`, as a row of two integers."""
+    view = data.data
+    digests = b"".join([xxhash.xxh3_128_digest(view[a:b]) for a, b in pairwise(offsets.tolist())])
+    return np.frombuffer(digests, np.int64).reshape(-1, 2)

@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import replace
 from operator import itemgetter
 from pathlib import Path
-from typing import Unpack
+from typing import Any, Unpack
 
 import numpy as np
 
@@ -26,10 +26,12 @@ from selfrep_sa.corpus.sources import Corpus, Source, open_sources
 from selfrep_sa.index.build import folder as build_folder
 from selfrep_sa.index.build.changed_sources import fingerprints, not_yet_indexed
 from selfrep_sa.index.build.memory_budget import shard_tokens_within
-from selfrep_sa.index.build.task import PART_BYTES_A_TOKEN, BuildTask, Receipt
+from selfrep_sa.index.build.task import PART_BYTES_PER_TOKEN, BuildTask, Receipt
 from selfrep_sa.index.store import integrity
-from selfrep_sa.index.store.manifest import WORK_FOLDER, Manifest, StoredFile, StoredSource
-from selfrep_sa.index.store.opening import IndexInfo, info, stored_tokenizer
+from selfrep_sa.index.store.manifest import FORMAT, WORK_FOLDER, Manifest, StoredFile, StoredSource
+from selfrep_sa.index.store.opening import IndexInfo, info, is_outdated, stored_tokenizer
+from selfrep_sa.index.store.shard_file import new_shard_name, open_shard, store_shard
+from selfrep_sa.index.store.upgrade import recut
 from selfrep_sa.text.tokenizers.by_name import tokenizer_named
 from selfrep_sa.text.tokenizers.rules import Tokenizer
 
@@ -52,7 +54,7 @@ def build_index(
     `memory` bounds each task. With `force`, an existing index is replaced, once the new one is whole.
     """
     folder = Path(output)
-    sources = open_sources(corpus, reading)
+    sources = [] if _is_the_index(corpus, folder) and not force else open_sources(corpus, reading)
     size = shard_tokens_within(memory, shard_tokens)
     with build_folder.claim(folder, force=force):
         manifest, cutter = _starting_point(folder, tokenizer, force)
@@ -65,6 +67,7 @@ def build_index(
                 f"{len(sources) - len(new):,} of {len(sources):,} files are in {folder} already, and stay as "
                 "they are; --force builds it anew."
             )
+        manifest = _upgrade(folder, manifest, cutter)
         if new:
             sources, prints = [sources[k] for k in new], [prints[k] for k in new]
             size = _settle_shard_size(folder, size, by_default=memory is None and shard_tokens is None)
@@ -73,6 +76,34 @@ def build_index(
             manifest = _commit(folder, manifest, cutter, sources, prints, _run(tasks, sources, executor))
         build_folder.sweep(folder, manifest)
     return info(folder)
+
+
+def _is_the_index(corpus: Corpus, folder: Path) -> bool:
+    """Whether the only thing to index is the finished index itself, which asks for its upgrade."""
+    given: Any = corpus[0] if isinstance(corpus, list) and len(corpus) == 1 else corpus
+    return (
+        isinstance(given, str | os.PathLike)
+        and Path(given).resolve() == folder.resolve()
+        and (folder / INDEX_MANIFEST).exists()
+    )
+
+
+def _upgrade(folder: Path, manifest: Manifest, tokenizer: Tokenizer) -> Manifest:
+    """Bring an earlier release's index to today's format and tokenizer, from the text that it holds."""
+    if not manifest.shards or (manifest.format == FORMAT and not is_outdated(manifest)):
+        return manifest
+    shards = list(manifest.shards)
+    with progress.task(f"Upgrading {folder}", len(shards)) as advance:
+        for number, stored in enumerate(shards if is_outdated(manifest) else []):
+            old = open_shard(folder / stored.file, stored.role)
+            if (new := recut(old, tokenizer)) is not old:
+                name = new_shard_name(old.catalog.origin(0).source, number, stored.role)
+                shards[number] = store_shard(new, folder / name)
+            advance(1)
+    manifest = replace(manifest, format=FORMAT, tokenizer_revision=tokenizer.revision, shards=shards)
+    build_folder.commit(folder, manifest)
+    progress.notes.info(f"{folder} is upgraded to format {FORMAT}.")
+    return manifest
 
 
 def _starting_point(folder: Path, name: str | None, force: bool) -> tuple[Manifest, Tokenizer]:
@@ -112,7 +143,7 @@ def _plan(
     spread: bool,
 ) -> list[list[BuildTask]]:
     """Small files share a task. On an executor, a large one is shared among several."""
-    part_bytes = shard_tokens * PART_BYTES_A_TOKEN
+    part_bytes = shard_tokens * PART_BYTES_PER_TOKEN
     offsets = offsets_of(np.array([found.bytes for found in prints], np.int64))
     numbered = list(enumerate(sources, first_number))
     groups = []

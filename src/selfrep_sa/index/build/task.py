@@ -7,7 +7,6 @@ part leaves a receipt, and that is all that resuming needs.
 from __future__ import annotations
 
 import json
-import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict, dataclass, field
@@ -18,7 +17,6 @@ from pathlib import Path
 
 import numpy as np
 
-from selfrep_sa.base.fingerprints import checksum_of_file
 from selfrep_sa.base.progress import Advance
 from selfrep_sa.base.safe_output import write_json
 from selfrep_sa.corpus.documents import Role
@@ -27,16 +25,16 @@ from selfrep_sa.index.build.batches import Batch, RecordBounds
 from selfrep_sa.index.build.sharding import build_shards
 from selfrep_sa.index.store.integrity import damage, seal
 from selfrep_sa.index.store.manifest import WORK_FOLDER, StoredShard
-from selfrep_sa.index.store.shard_file import write_shard
+from selfrep_sa.index.store.shard_file import new_shard_name, store_shard
 from selfrep_sa.text.tokenizers.rules import Tokenizer
 
-PART_BYTES_A_TOKEN = 5
+PART_BYTES_PER_TOKEN = 5
 """English has about six bytes a token, so that a part is, as a rule, one shard."""
 
 
 @dataclass
 class Receipt:
-    """Shards by part, with the seals under which they were sound."""
+    """The shards that a task wrote, each with its part, and the file stamps at which they were verified."""
 
     shards: list[tuple[int, StoredShard]] = field(default_factory=list)
     seals: dict[str, str] = field(default_factory=dict)
@@ -80,7 +78,7 @@ class BuildTask:
             for fields in filter(None, source.batches()):
                 bounds = RecordBounds.of(fields)
                 offsets = bounds.byte_offsets
-                parts = (passed + offsets[:-1]) // (self.shard_tokens * PART_BYTES_A_TOKEN)
+                parts = (passed + offsets[:-1]) // (self.shard_tokens * PART_BYTES_PER_TOKEN)
                 starts = np.flatnonzero(np.diff(parts, prepend=-1)).tolist()
                 for start, stop in pairwise([*starts, len(parts)]):
                     yield int(parts[start]), (number, bounds.slice(start, stop))
@@ -91,13 +89,7 @@ class BuildTask:
     def _build_part(self, part: int, batches: Iterable[Batch]) -> Receipt:
         receipt = Receipt()
         for shard in build_shards(batches, self.tokenizer, self.shard_tokens, receipt.blanks):
-            # A name is never used twice, so no build can touch a file that an index refers to.
-            path = (
-                self.folder / f"shard-{self.sources[0][0]:04}-{part:04}-{shard.role}-{os.urandom(4).hex()}.h5"
-            )
-            write_shard(shard, path)
-            size = len(shard.tokens), len(shard.order.suffixes)
-            stored = StoredShard(path.name, path.stat().st_size, checksum_of_file(path), shard.role, *size)
+            stored = store_shard(shard, self.folder / new_shard_name(self.sources[0][0], part, shard.role))
             receipt.shards.append((part, stored))
             receipt.seals[stored.file] = seal(self.folder, stored)
             del shard  # or it stays in memory while the next is sorted

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +12,7 @@ from selfrep_sa.base.versioned_json import sealed, unsealed
 from selfrep_sa.corpus.documents import Role
 from selfrep_sa.corpus.folders import INDEX_MANIFEST
 
-FORMAT = 1
+FORMAT = 2
 WORK_FOLDER = ".building"
 REBUILD = "restore it from a copy, or run `selfrep index` again with --force"
 
@@ -33,14 +33,19 @@ class StoredShard(StoredFile):
 
 @dataclass(frozen=True)
 class StoredSource:
-    """A fingerprint. `paths` are relative to the index, and empty for what came from memory or a pipe."""
+    """What the index remembers of a file, a pair of parallel files or a folder of documents."""
 
     name: str
     paths: list[str]
+    """Relative to the index. Data from memory or from a pipe has none."""
     settings: dict[str, Any]
     bytes: int
     checksum: str
     stamp: str
+    locations: list[str] = field(default_factory=list)
+    """The same paths, absolute."""
+    read: dict[str, Any] | None = None
+    """The fields of its `WhatWasRead`. Format 1 did not record them."""
 
 
 @dataclass(frozen=True)
@@ -51,13 +56,14 @@ class Manifest:
     sources: list[StoredSource]
     shards: list[StoredShard]
     blank_documents: dict[Role, int]
+    format: int = FORMAT
 
     @property
     def files(self) -> list[StoredFile]:
         return [*self.shards, *([self.tokenizer_file] if self.tokenizer_file else [])]
 
     def write(self, folder: Path) -> None:
-        write_json(folder / INDEX_MANIFEST, sealed(FORMAT, asdict(self)))
+        write_json(folder / INDEX_MANIFEST, sealed(self.format, asdict(self)))
 
     @classmethod
     def read(cls, folder: Path) -> Manifest:
@@ -79,6 +85,7 @@ class Manifest:
                 [StoredSource(**source) for source in content["sources"]],
                 [StoredShard(**shard) for shard in content["shards"]],
                 content["blank_documents"],
+                content["format"],
             )
 
 

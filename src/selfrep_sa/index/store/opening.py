@@ -4,11 +4,10 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from selfrep_sa.base.progress import notes
 from selfrep_sa.corpus.documents import ROLES, Role
 from selfrep_sa.index.shard import Shard
 from selfrep_sa.index.store.integrity import require_sound
-from selfrep_sa.index.store.manifest import FORMAT, Manifest
+from selfrep_sa.index.store.manifest import Manifest
 from selfrep_sa.text.tokenizers.by_name import tokenizer_named
 from selfrep_sa.text.tokenizers.rules import Tokenizer
 
@@ -46,21 +45,28 @@ def verify(index: str | os.PathLike[str]) -> IndexInfo:
 
 
 def open_shards(folder: Path, manifest: Manifest) -> list[Shard]:
+    """Map the shards. Those of an earlier tokenizer are first brought up to date, outside the index."""
     from selfrep_sa.index.store.shard_file import open_shard
 
     require_sound(folder, manifest.files)
+    if is_outdated(manifest):
+        from selfrep_sa.index.store.upgrade import upgraded_shards
+
+        return upgraded_shards(folder, manifest.shards, stored_tokenizer(folder, manifest))
     return [open_shard(folder / shard.file, shard.role) for shard in manifest.shards]
+
+
+def is_outdated(manifest: Manifest) -> bool:
+    """Whether the index was cut by another revision of its tokenizer. A stored tokenizer never changes."""
+    return (
+        not manifest.tokenizer_file
+        and tokenizer_named(manifest.tokenizer).revision != manifest.tokenizer_revision
+    )
 
 
 def stored_tokenizer(folder: Path, manifest: Manifest) -> Tokenizer:
     file = manifest.tokenizer_file
-    tokenizer = tokenizer_named(manifest.tokenizer, (folder / file.file).read_text("utf-8") if file else None)
-    if tokenizer.revision != manifest.tokenizer_revision:
-        notes.warning(
-            f"{folder} was built with {tokenizer.name} {manifest.tokenizer_revision}, and this Python has "
-            f"{tokenizer.revision}: capital letters that only the later Unicode has may not match."
-        )
-    return tokenizer
+    return tokenizer_named(manifest.tokenizer, (folder / file.file).read_text("utf-8") if file else None)
 
 
 def _describe(folder: Path, *, read_all: bool) -> IndexInfo:
@@ -77,7 +83,7 @@ def _describe(folder: Path, *, read_all: bool) -> IndexInfo:
     ]
     return IndexInfo(
         str(folder),
-        FORMAT,
+        manifest.format,
         manifest.tokenizer,
         manifest.tokenizer_revision,
         sum(role.documents for role in roles),

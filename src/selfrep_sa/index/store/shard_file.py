@@ -1,6 +1,7 @@
 """A shard as an HDF5 file whose datasets are all contiguous and aligned, so that they can be mapped."""
 
 import json
+import os
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from selfrep_sa.base.arrays import offsets_of
+from selfrep_sa.base.fingerprints import checksum_of_file
 from selfrep_sa.base.mapped_arrays import map_file
 from selfrep_sa.base.safe_output import atomic
 from selfrep_sa.corpus.documents import Role
@@ -16,6 +18,7 @@ from selfrep_sa.index.catalog import Catalog, FileField
 from selfrep_sa.index.shard import Shard
 from selfrep_sa.index.sort.lcp import Lcp
 from selfrep_sa.index.sort.suffix_sort import SuffixArray
+from selfrep_sa.index.store.manifest import StoredShard
 from selfrep_sa.index.store.stored_text import StoredText, ZstdBlocks
 from selfrep_sa.text.texts import Texts
 from selfrep_sa.text.tokens import Tokens
@@ -35,6 +38,19 @@ def write_shard(shard: Shard, path: Path) -> None:
         file.attrs["role"] = np.bytes_(shard.role)
         for name, array in datasets.items():
             file[name] = array
+
+
+def store_shard(shard: Shard, path: Path) -> StoredShard:
+    """Write the shard, and describe its file for a manifest."""
+    write_shard(shard, path)
+    documents = len(shard.tokens)
+    tokens = len(shard.tokens.ids) - documents
+    return StoredShard(path.name, path.stat().st_size, checksum_of_file(path), shard.role, documents, tokens)
+
+
+def new_shard_name(source: int, part: int, role: Role) -> str:
+    """A name is never used twice, so no build can touch a file that an index refers to."""
+    return f"shard-{source:04}-{part:04}-{role}-{os.urandom(4).hex()}.h5"
 
 
 def open_shard(path: Path, role: Role) -> Shard:
