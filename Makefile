@@ -27,6 +27,8 @@ peers:
 	$(PYTHON) -m venv $(WORK)/diversity
 	$(WORK)/diversity/bin/pip install --quiet --no-deps diversity
 	$(WORK)/diversity/bin/pip install --quiet nltk numpy tqdm
+	$(PYTHON) -m venv $(WORK)/datatrove
+	$(WORK)/datatrove/bin/pip install --quiet datatrove "xxhash<4" spacy nltk orjson regex tokenizers
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv

@@ -1,10 +1,13 @@
 """Running work in parallel: on one pool of threads (kernels release the GIL), or on a caller's executor."""
 
 import os
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor, as_completed
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import cache
 from itertools import pairwise
 from typing import TypeVar
@@ -16,16 +19,25 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 _PREFIX = "selfrep-kernel"
+_thread_limit = ContextVar("thread_limit", default=sys.maxsize)
 
 
 def thread_count() -> int:
-    """`SELFREP_THREADS`, or else the cores that this process may use."""
+    """`SELFREP_THREADS`, or else the cores that this process may use; fewer within `at_most_threads`."""
     setting = os.environ.get("SELFREP_THREADS")
-    if not setting:
-        return usable_cores()
-    if not setting.isdecimal() or int(setting) < 1:
+    if setting and (not setting.isdecimal() or int(setting) < 1):
         raise InputError(f"SELFREP_THREADS is {setting!r}; it must be a whole number, 1 or more")
-    return int(setting)
+    return min(int(setting) if setting else usable_cores(), _thread_limit.get())
+
+
+@contextmanager
+def at_most_threads(limit: int) -> Iterator[None]:
+    """Use no more threads within the block. Each one holds batches in flight, so this bounds memory."""
+    token = _thread_limit.set(min(limit, _thread_limit.get()))
+    try:
+        yield
+    finally:
+        _thread_limit.reset(token)
 
 
 @cache

@@ -16,6 +16,12 @@ if TYPE_CHECKING:
 
 _SOURCES_SHOWN = 5
 
+Memory = Annotated[
+    str | None,
+    typer.Option(
+        "--memory", metavar="SIZE", help="Such as 8G, for each worker. Default: half of what is free."
+    ),
+]
 Stored = Annotated[Path, typer.Argument(metavar="INDEX", help="The folder of a stored index.")]
 
 
@@ -31,10 +37,7 @@ def index(
     tokenizer: Annotated[
         str | None, typer.Option(metavar="NAME", help="words (default), paper or hf:MODEL.")
     ] = None,
-    memory: Annotated[
-        str | None,
-        typer.Option(metavar="SIZE", help="Such as 8G, for each worker. Default: half of what is free."),
-    ] = None,
+    memory: Memory = None,
     shard_tokens: Annotated[int | None, typer.Option(metavar="N", help="The most tokens in a shard.")] = None,
     cluster: Cluster = None,
     as_json: Json = False,

@@ -17,11 +17,12 @@ from selfrep_sa.base import progress
 from selfrep_sa.base.arrays import I64, U32, concatenated_ranges, groups_of, offsets_of
 from selfrep_sa.base.errors import InputError
 from selfrep_sa.base.fingerprints import checksum_of_value
-from selfrep_sa.base.threads import run_tasks
+from selfrep_sa.base.threads import at_most_threads, run_tasks
 from selfrep_sa.corpus.documents import ROLES, Role
 from selfrep_sa.corpus.options import ReadOptions
 from selfrep_sa.corpus.sources import Corpus, Source, open_sources
 from selfrep_sa.index.build.batches import Batch
+from selfrep_sa.index.build.memory_budget import shard_tokens_within, threads_within
 from selfrep_sa.index.build.sharding import DEFAULT_SHARD_TOKENS, build_shards
 from selfrep_sa.index.query import batch_queries as queries
 from selfrep_sa.index.query.binary_search import count_one
@@ -62,11 +63,20 @@ class Index:
         return cls.of_sources(open_sources(corpus, reading), tokenizer_named(tokenizer))
 
     @classmethod
-    def of_sources(cls, sources: Sequence[Source], tokenizer: Tokenizer, name: str | None = None) -> Index:
+    def of_sources(
+        cls,
+        sources: Sequence[Source],
+        tokenizer: Tokenizer,
+        name: str | None = None,
+        memory: str | int | None = None,
+    ) -> Index:
+        """Index opened sources for this process. What does not fit in `memory` goes to temporary files."""
         name = name or sources[0].name + (f" and {len(sources) - 1:,} more" if len(sources) > 1 else "")
         batches = ((number, fields) for number, source in enumerate(sources) for fields in source.batches())
-        with progress.task(f"Indexing {name}"):
-            return cls.of_batches(name, batches, tokenizer)
+        with progress.task(f"Indexing {name}"), at_most_threads(threads_within(memory)):
+            return cls.of_batches(
+                name, batches, tokenizer, shard_tokens_within(memory, None), spill=memory is not None
+            )
 
     @classmethod
     def of_batches(
@@ -75,9 +85,12 @@ class Index:
         batches: Iterable[Batch],
         tokenizer: Tokenizer,
         shard_tokens: int = DEFAULT_SHARD_TOKENS,
+        *,
+        spill: bool = False,
     ) -> Index:
         blanks: Counter[Role] = Counter()
-        return cls(name, tokenizer, _held(build_shards(batches, tokenizer, shard_tokens, blanks)), blanks)
+        shards = build_shards(batches, tokenizer, shard_tokens, blanks)
+        return cls(name, tokenizer, _held(shards, shard_tokens // 4 if spill else None), blanks)
 
     @classmethod
     def open(cls, path: str | os.PathLike[str]) -> Index:
@@ -277,12 +290,12 @@ def _ask(index: Index, query: Callable[[Shard, Phrases], R], phrases: Phrases, s
     return query(index.shards[shard], phrases)
 
 
-def _held(shards: Iterable[Shard]) -> tuple[Shard, ...]:
-    """Keep about one full shard in memory, and page the rest out to temporary files."""
+def _held(shards: Iterable[Shard], tokens: int | None = None) -> tuple[Shard, ...]:
+    """Keep so many tokens in memory, by default one full shard, and page the rest out to temporary files."""
     held, size = [], 0
     for shard in shards:
         size += len(shard.tokens.ids)
-        held.append(shard if size <= DEFAULT_SHARD_TOKENS else shard.spilled())
+        held.append(shard if size <= (tokens or DEFAULT_SHARD_TOKENS) else shard.spilled())
         del shard  # or it stays in memory while the next is sorted
     return tuple(held)
 

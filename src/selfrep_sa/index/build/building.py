@@ -25,7 +25,7 @@ from selfrep_sa.corpus.options import ReadOptions
 from selfrep_sa.corpus.sources import Corpus, Source, open_sources
 from selfrep_sa.index.build import folder as build_folder
 from selfrep_sa.index.build.changed_sources import fingerprints, not_yet_indexed
-from selfrep_sa.index.build.memory_budget import shard_tokens_within
+from selfrep_sa.index.build.memory_budget import shard_tokens_within, threads_within
 from selfrep_sa.index.build.task import PART_BYTES_PER_TOKEN, BuildTask, Receipt
 from selfrep_sa.index.store import integrity
 from selfrep_sa.index.store.manifest import FORMAT, WORK_FOLDER, Manifest, StoredFile, StoredSource
@@ -72,7 +72,16 @@ def build_index(
             sources, prints = [sources[k] for k in new], [prints[k] for k in new]
             size = _settle_shard_size(folder, size, by_default=memory is None and shard_tokens is None)
             executor = executor if all(found.paths for found in prints) else None
-            tasks = _plan(folder, len(manifest.sources), sources, prints, cutter, size, executor is not None)
+            tasks = _plan(
+                folder,
+                len(manifest.sources),
+                sources,
+                prints,
+                cutter,
+                size,
+                threads_within(memory),
+                executor is not None,
+            )
             manifest = _commit(folder, manifest, cutter, sources, prints, _run(tasks, sources, executor))
         build_folder.sweep(folder, manifest)
     return info(folder)
@@ -140,6 +149,7 @@ def _plan(
     prints: Sequence[StoredSource],
     tokenizer: Tokenizer,
     shard_tokens: int,
+    threads: int,
     spread: bool,
 ) -> list[list[BuildTask]]:
     """Small files share a task. On an executor, a large one is shared among several."""
@@ -155,7 +165,7 @@ def _plan(
         parts = int(offsets[group.stop] - offsets[group.start]) // part_bytes + 1
         lanes = min(parts, _MAX_LANES) if spread else 1
         shared = folder.absolute(), key, tuple(numbered[group]), tokenizer, shard_tokens
-        groups.append([BuildTask(*shared, lane, lanes) for lane in range(lanes)])
+        groups.append([BuildTask(*shared, threads, lane, lanes) for lane in range(lanes)])
     _tell_of_earlier_work(folder, {tasks[0].key for tasks in groups})
     return groups
 

@@ -19,6 +19,7 @@ import numpy as np
 
 from selfrep_sa.base.progress import Advance
 from selfrep_sa.base.safe_output import write_json
+from selfrep_sa.base.threads import at_most_threads
 from selfrep_sa.corpus.documents import Role
 from selfrep_sa.corpus.sources import Source
 from selfrep_sa.index.build.batches import Batch, RecordBounds
@@ -56,11 +57,13 @@ class BuildTask:
     sources: tuple[tuple[int, Source], ...]
     tokenizer: Tokenizer
     shard_tokens: int
+    threads: int
     lane: int
     lanes: int
 
     def run(self, advance: Advance | None = None) -> Receipt:
-        return self._once(f"lane-{self.lane}-of-{self.lanes}", partial(self._build_lane, advance))
+        with at_most_threads(self.threads):
+            return self._once(f"lane-{self.lane}-of-{self.lanes}", partial(self._build_lane, advance))
 
     def _build_lane(self, advance: Advance | None) -> Receipt:
         receipt = Receipt()
