@@ -6,7 +6,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pydivsufsort import divsufsort, kasai
 
-from selfrep_sa.index.sort.induced_sort import induced_sort
 from selfrep_sa.index.sort.suffix_sort import sort_suffixes
 
 
@@ -32,25 +31,22 @@ def test_empty_corpora_and_long_lcps(documents):
 
 
 @pytest.mark.parametrize("threads", [1, 3])
-@pytest.mark.parametrize("kind", ["zipf", "copies", "one word"])
+@pytest.mark.parametrize("kind", ["zipf", "copies", "near copies", "two words", "one word"])
 def test_large_inputs_equal_another_library(kind, threads, monkeypatch):
     """Large enough for several chunks and threads, large groups, wide names and LCPs past 65,535."""
     monkeypatch.setenv("SELFREP_THREADS", str(threads))
-    zipf = np.random.default_rng(0).zipf(1.2, 600_000) % 50_000 + 1
-    text = {"zipf": zipf, "copies": np.tile(zipf[:150_000], 4), "one word": np.ones(600_000)}[kind].astype(
-        np.uint32
-    )
+    random = np.random.default_rng(0)
+    zipf = random.zipf(1.2, 600_000) % 50_000 + 1
+    text = {
+        "zipf": zipf,
+        "copies": np.tile(zipf[:150_000], 4),
+        "near copies": np.where(random.random(600_000) < 0.02, zipf, np.tile(zipf[:100], 6000)),
+        "two words": random.integers(1, 3, 600_000),
+        "one word": np.ones(600_000),
+    }[kind].astype(np.uint32)
     order = sort_suffixes(np.append(text, np.uint32(0)), 50_001)
     expected = divsufsort(text)
     expected_lcp = np.append(0, kasai(text, expected)[:-1])
     assert np.array_equal(order.suffixes, expected)
     assert np.array_equal(order.lcp.read(0, len(text)), expected_lcp)
     assert np.array_equal(order.lcp.read(200_001, 300_000), expected_lcp[200_001:300_000])
-
-
-@settings(max_examples=400)
-@given(corpora())
-def test_induced_sort_equals_brute_force(documents):
-    text = [WORD_LIST.index(word) for document in documents for word in document]
-    expected = sorted(range(len(text)), key=lambda start: text[start:])
-    assert induced_sort(np.array(text, np.uint32), len(WORD_LIST)).tolist() == expected

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from selfrep_sa.base.arrays import I64, U32, Out
+from selfrep_sa.base.arrays import I64, U32, Bool, Out
 from selfrep_sa.base.jit import as_int, kernel
 
 ROOT = 0
@@ -39,10 +39,11 @@ class Intervals:
         tree = depth[:nodes], left[:nodes], right[:nodes], parent[:nodes], order[: nodes - 1]
         return cls(*tree, node_of[:size], shared[:size])
 
-    def count_colours(self, longer_than: I64 | None = None) -> I64:
+    def count_colours(self, longer_than: I64 | None = None, among: Bool | None = None) -> I64:
         """The distinct colours under each node, by Hui's method: count each suffix, and cancel each twin.
 
-        With `longer_than`, a suffix counts only in nodes deeper than its own entry.
+        With `longer_than`, a suffix counts only in nodes deeper than its own entry. With `among`, only
+        those suffixes count; a colour must be wholly among them or not at all.
         """
         cancel_at = self.shared_with_last
         if longer_than is not None:
@@ -51,7 +52,9 @@ class Intervals:
             _climb(self.children_first, self.parent, self.depth, longer_than, level, jump, floor)
             cancel_at = np.where(self.depth[floor] > self.depth[cancel_at], floor, cancel_at)
         nodes = len(self.depth)
-        counts = np.bincount(self.node_of, minlength=nodes) - np.bincount(cancel_at, minlength=nodes)
+        counted = slice(None) if among is None else among
+        counts = np.bincount(self.node_of[counted], minlength=nodes)
+        counts -= np.bincount(cancel_at[counted], minlength=nodes)
         _fold_up(self.children_first, self.parent, False, counts)
         return counts
 
