@@ -8,11 +8,10 @@ from selfrep_sa.studies.regression import Regression
 from selfrep_sa.studies.regression_rows import HUMAN
 from selfrep_sa.studies.study import Study
 from selfrep_sa.studies.views.tables import architectures
-from selfrep_sa.views.plots import Axis, element, svg
+from selfrep_sa.views.plots import Axis, element
 from selfrep_sa.views.tables import MISSING
 
-_DARKEST = 62  # Percent of the colour: any more, and the figure on it is hard to read.
-_WIDTH, _LABELS, _MARGIN, _ROW = 520, 150, 14, 16
+_DARKEST = 45  # Percent of the colour: any more, and the figure on it is hard to read.
 
 
 def heat_maps(study: Study) -> dict[str, Markup]:
@@ -49,7 +48,10 @@ def heat_maps(study: Study) -> dict[str, Markup]:
 
 
 def coefficient_plot(fit: Regression) -> Markup:
-    """Each identified term with its 95% interval; the clustered interval, if any, is the pale one."""
+    """Draw each identified term with its 95% interval, and its clustered interval, if any, as a pale band.
+
+    The plot is a table, so that labels wrap and keep their size at any width.
+    """
     terms = [
         (
             c.term,
@@ -62,31 +64,33 @@ def coefficient_plot(fit: Regression) -> Markup:
     axis = Axis.linear(
         "Change in repetition", [0, *(end for *_, bars in terms for _, *ends in bars for end in ends)]
     )
-    floor = _ROW * len(terms) + 6
 
-    def across(value: float) -> float:
-        return _LABELS + axis.share(value) * (_WIDTH - _LABELS - _MARGIN)
+    def across(value: float) -> str:
+        return f"{axis.share(value):.2%}"
 
-    marks = [element("text", axis.label, x=(_WIDTH + _LABELS) / 2, y=floor + 30, class_="label")]
-    for tick in axis.ticks:
-        x = across(tick)
-        marks.append(element("line", x1=x, x2=x, y1=0, y2=floor, class_="grid" if tick else "zero"))
-        marks.append(element("text", axis.tick_text(tick), x=x, y=floor + 14, text_anchor="middle"))
-    for number, (term, coef, bars) in enumerate(terms):
-        y, colour = _ROW * number + 11, "red" if coef > 0 else "blue"
-        label = term if len(term) <= 28 else f"{term[:13]}…{term[-14:]}"
-        marks.append(
-            element("text", label, element("title", term), x=_LABELS - 8, y=y + 3.5, text_anchor="end")
-        )
-        for style, low, high in bars:
-            marks.append(
-                element(
-                    "line", x1=across(low), x2=across(high), y1=y, y2=y, class_=f"interval {colour} {style}"
-                )
-            )
-        marks.append(
+    def row(label: str, description: str, marks: list[Markup], **style: str) -> Markup:
+        drawing = element("svg", *marks, class_="plot", role="img", aria_label=description)
+        return element("tr", element("th", label, scope="row"), element("td", drawing), **style)
+
+    grid = [
+        element("line", x1=across(tick), x2=across(tick), y2="100%", class_="grid" if tick else "zero")
+        for tick in axis.ticks
+    ]
+    rows = []
+    for term, coef, bars in terms:
+        colour = "red" if coef > 0 else "blue"
+        intervals = [
             element(
-                "circle", element("title", f"{term}: {coef:.2f}"), cx=across(coef), cy=y, r=3, class_=colour
+                "line", x1=across(a), x2=across(b), y1="50%", y2="50%", class_=f"interval {colour} {style}"
             )
+            for style, a, b in bars
+        ]
+        dot = element(
+            "circle", element("title", f"{coef:.2f}"), cx=across(coef), cy="50%", r=3.5, class_=colour
         )
-    return svg("Regression coefficients with 95% intervals", *marks, width=_WIDTH, height=floor + 36)
+        rows.append(row(term, f"{coef:.2f}", [*grid, *intervals, dot]))
+    ticks = [
+        element("text", axis.tick_text(tick), x=across(tick), y=14, class_="label") for tick in axis.ticks
+    ]
+    scale = row(axis.label, f"From {axis.ticks[0]:g} to {axis.ticks[-1]:g}", ticks, class_="axis")
+    return element("table", *rows, scale)

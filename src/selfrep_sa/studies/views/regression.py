@@ -33,7 +33,7 @@ def regression_exhibit(
         )
     if clustered and any(c.coef is not None and c.clustered is None for c in fit.coefficients):
         notes.append("A term that rests on a cell which the model fits exactly has no clustered error.")
-    return Exhibit(title, header, rows, notes, {"p": 3, "Clustered p": 3})
+    return Exhibit(title, header, rows, notes, p_values=("p", "Clustered p"))
 
 
 def interaction_sentence(fit: Regression) -> str:
