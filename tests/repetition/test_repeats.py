@@ -1,4 +1,5 @@
 from collections import Counter
+from unittest.mock import patch
 
 import brute
 import pytest
@@ -7,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from selfrep_sa import InputError, all_repeats, repeats
-from selfrep_sa.repetition.grouping import group
+from selfrep_sa.repetition.families import family_heads
 from selfrep_sa.repetition.heaviest_repeats import heaviest_repeats
 from selfrep_sa.scoring.collection import Collection
 
@@ -41,8 +42,8 @@ def test_weights_count_the_holders_whose_input_lacks_the_span(documents, block_s
             {holders[d] for d, _ in brute.occurrences(documents, span) if not brute.df([inputs[d]], span)}
         )
         copied = 2 * lacking < df
-        if (counted := df if copied else lacking) >= 3:
-            expected[copied][span] = (counted - 2) * len(fourgrams(span)), lacking
+        if df >= 3:
+            expected[copied][span] = max(1, ((df if copied else lacking) - 2) * len(fourgrams(span))), lacking
     with blocks_of(block_size):
         lists = heaviest_repeats(collection, None)
     for spans, wanted in zip(lists, expected, strict=True):
@@ -59,9 +60,9 @@ def test_weights_count_the_holders_whose_input_lacks_the_span(documents, block_s
 def test_grouping_equals_brute_force(documents, shard_tokens):
     collection = Collection.load(index_of(documents, shard_tokens))
     spans, _ = heaviest_repeats(collection, None)
-    grouping = group(collection.words, spans)
+    phrases = collection.words.phrases_at(spans.place, spans.length)
     heads, expected = {}, []
-    for row, span in enumerate(grouping.phrases.spelled()):
+    for row, span in enumerate(phrases.spelled()):
         covers = [
             {(d, start + k) for k in range(len(span))} for d, start in brute.occurrences(documents, span)
         ]
@@ -78,7 +79,9 @@ def test_grouping_equals_brute_force(documents, shard_tokens):
         else:
             expected.append(row)
             heads[row] = fourgrams(span), set().union(*covers)
-    assert grouping.head_of.tolist() == expected
+    for places_at_a_time in (1, 1000):
+        with patch("selfrep_sa.repetition.grouping.PLACES_AT_A_TIME", places_at_a_time):
+            assert family_heads(collection.words, phrases, spans.occurrences).tolist() == expected
 
 
 @given(corpora(min_size=4, max_size=12), shard_sizes, block_sizes)

@@ -1,9 +1,10 @@
-"""Summaries that hold a phrase, beside their own inputs."""
+"""Outputs that have a phrase, beside their own inputs."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
+from selfrep_sa.base.arrays import I64
 from selfrep_sa.repetition.families import Family
 from selfrep_sa.scoring.collection import Collection
 from selfrep_sa.text.tokenizers.rules import WORDS
@@ -23,6 +24,15 @@ class Excerpt:
 
 @dataclass(frozen=True)
 class Example:
+    """An output that has a phrase.
+
+    Attributes:
+        record: The number of its record, from 1.
+        id: The record's id, if it has one.
+        summary: The output around the phrase.
+        input: Its own input, around the phrase if that has it too; None without inputs.
+    """
+
     record: int
     id: str | None
     summary: Excerpt
@@ -30,9 +40,14 @@ class Example:
 
 
 def examples(collection: Collection, family: Family) -> tuple[Example, ...]:
-    """From different holders; those whose input lacks the phrase come first."""
-    index, length = collection.words, len(family.tokens)
-    places = np.sort(family.places)
+    """Examples of the head of a family."""
+    return examples_at(collection, family.places, family.tokens)
+
+
+def examples_at(collection: Collection, places: I64, tokens: tuple[str, ...]) -> tuple[Example, ...]:
+    """A few of the outputs that have `tokens` at `places`. Those whose input lacks them come first."""
+    index, length = collection.words, len(tokens)
+    places = np.sort(places)
     documents = index.documents_at(places)
     rows = np.sort(np.unique(collection.holders_of(documents), return_index=True)[1])
     supported = (
@@ -46,9 +61,9 @@ def examples(collection: Collection, family: Family) -> tuple[Example, ...]:
         source = None
         if collection.inputs is not None:
             text = collection.inputs[document]
-            source = _excerpt(text, *(_find(text, family.tokens) if supported[k] else (0, 0)))
+            source = excerpt(text, *(_find(text, tokens) if supported[k] else (0, 0)))
         found.append(
-            Example(hit.record, hit.id, _excerpt(index.text_of(document), hit.start, hit.end), source)
+            Example(hit.record, hit.id, excerpt(index.text_of(document), hit.start, hit.end), source)
         )
     return tuple(found)
 
@@ -60,7 +75,8 @@ def _find(text: str, tokens: tuple[str, ...]) -> tuple[int, int]:
     return int(starts[first]), int(ends[first + len(tokens) - 1])
 
 
-def _excerpt(text: str, start: int, end: int) -> Excerpt:
+def excerpt(text: str, start: int, end: int) -> Excerpt:
+    """The characters `start:end` of a text in their context; for `0:0`, the text's opening."""
     left, right = max(0, start - _CONTEXT), end + (_CONTEXT if end else 2 * _CONTEXT)
     before, after = text[left:start], text[end:right]
     if left:

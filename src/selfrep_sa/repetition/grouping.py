@@ -1,49 +1,51 @@
-"""Grouping repeats into families, each under its heaviest member."""
+"""Grouping overlapping spans under heads: repeats into families, and wordings into findings."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
 
 import numpy as np
 
-from selfrep_sa.base.arrays import I64, U32, Out, concatenated_ranges, offsets_of
-from selfrep_sa.base.jit import kernel
-from selfrep_sa.index.index import Index
+from selfrep_sa.base.arrays import I32, I64, U32, Out, budget_slices, concatenated_ranges, offsets_of
+from selfrep_sa.base.jit import helper, kernel
 from selfrep_sa.index.query.phrases import Phrases
-from selfrep_sa.repetition.maximal_repeats import MIN_TOKENS, Spans
+from selfrep_sa.repetition.maximal_repeats import MIN_TOKENS
 from selfrep_sa.text.interning import intern_spans
 
+PLACES_AT_A_TIME = 1 << 20
+
 _NONE = -1
+_PAGE_BITS = 4
+_PAGE = 1 << _PAGE_BITS
 
 
-@dataclass(frozen=True, eq=False)
-class Grouping:
-    spans: Spans
-    phrases: Phrases
-    head_of: I64
-    """For each span, the row of its family's head."""
-    places: I64
-    """The occurrences of span `i` are `places[place_offsets[i]:place_offsets[i + 1]]`, in no order."""
-    place_offsets: I64
+def find_heads(
+    phrases: Phrases, occurrences: I64, locate: Callable[[slice], tuple[I64, I64]], places: int
+) -> I64:
+    """For each span, the number of its head.
 
-    def places_of(self, rows: I64) -> I64:
-        return self.places[concatenated_ranges(self.place_offsets[rows], self.spans.occurrences[rows])]
+    In the order given, a span joins an earlier head if they share a 4-gram, or if half of its occurrences
+    overlap earlier heads. Otherwise it is a head. Occurrences are fetched for a few spans at a time.
 
-
-def group(index: Index, spans: Spans) -> Grouping:
-    """In the order given, a span joins an earlier head if they share a 4-gram, or if half of its
-    occurrences overlap earlier heads. Otherwise it is a head."""
-    phrases = index.phrases_at(spans.place, spans.length).compacted()
-    owners, places = index.places_of(phrases)
-    place_offsets = offsets_of(spans.occurrences)
-    # Only the stretches between the occurrences' edges matter, however large the corpus.
-    edges, stretches = np.unique(
-        np.stack([places, places + spans.length[owners]], axis=1), return_inverse=True
-    )
-    ngram_counts = spans.length - MIN_TOKENS + 1
+    Args:
+        phrases: The spans, best first.
+        occurrences: For each span, at least the number of its occurrences.
+        locate: Gives the occurrences of some spans, as `Index.places_of` does.
+        places: The number of places in the index.
+    """
+    ngram_counts = np.maximum(phrases.lengths - MIN_TOKENS + 1, 0)
+    ngram_offsets = offsets_of(ngram_counts)
     ngram_types, ngrams = _number_ngrams(phrases.ids, concatenated_ranges(phrases.starts, ngram_counts))
-    head_of, votes = np.empty(len(spans), np.int64), np.zeros(len(spans), np.int64)
-    owner_of = np.full(ngram_types, _NONE), np.full(len(edges), _NONE)
-    _assign(ngrams, offsets_of(ngram_counts), stretches.ravel(), place_offsets, *owner_of, votes, head_of)
-    return Grouping(spans, phrases, head_of, places, place_offsets)
+    ngram_head = np.full(ngram_types, _NONE)
+    # Only the pages of places that a head covers are ever written, and so take memory.
+    page_table = np.zeros(places // _PAGE + 1, np.int32)
+    most_pages = min(len(page_table), int((occurrences * (phrases.lengths // _PAGE + 2)).sum()))
+    covered, pages = np.zeros((most_pages + 1) * _PAGE, np.int32), 0
+    head_of, votes = np.empty(len(phrases), np.int64), np.zeros(len(phrases), np.int64)
+    for part in budget_slices(offsets_of(occurrences), PLACES_AT_A_TIME):
+        spans, found = locate(part)
+        offsets = spans.searchsorted(np.arange(part.stop - part.start + 1))
+        state = ngram_head, page_table, covered, pages, votes, head_of
+        pages = _assign(part.start, phrases.lengths, ngrams, ngram_offsets, found, offsets, *state)
+    return head_of
 
 
 def _number_ngrams(ids: U32, starts: I64) -> tuple[int, U32]:
@@ -52,42 +54,63 @@ def _number_ngrams(ids: U32, starts: I64) -> tuple[int, U32]:
     return len(distinct), numbers
 
 
+@helper
+def _slot(page_table: I32, place: int) -> int:
+    """Where `covered` holds a place. Page 0 stays empty, and stands for every page not yet in use."""
+    return (np.int64(page_table[place >> _PAGE_BITS]) << _PAGE_BITS) + (place & _PAGE - 1)  # type: ignore[return-value]
+
+
 @kernel
 def _assign(
+    first_span: int,
+    lengths: I64,
     ngrams: U32,
     ngram_offsets: I64,
-    stretches: I64,
+    places: I64,
     place_offsets: I64,
     ngram_head: Out[I64],
-    stretch_head: Out[I64],
+    page_table: Out[I32],
+    covered: Out[I32],
+    pages: int,
     votes: Out[I64],
     head_of: Out[I64],
-) -> None:
-    """A span joins the heaviest head that shares a 4-gram with it, or else the one it overlaps most."""
-    for span in range(len(head_of)):
-        head = span
-        for ngram in ngrams[ngram_offsets[span] : ngram_offsets[span + 1]]:
+) -> int:
+    """Give each span the earliest head that shares a 4-gram with it, or else the one that it overlaps most.
+
+    `covered` holds, for each place, one more than the earliest head that lies on it; `votes` is all zeros
+    between spans. The cost is that of the tokens in the occurrences of the spans that share no 4-gram.
+    Returns the number of pages in use.
+    """
+    for row in range(len(place_offsets) - 1):
+        span = head = first_span + row
+        own_ngrams = ngrams[ngram_offsets[span] : ngram_offsets[span + 1]]
+        own_places = places[place_offsets[row] : place_offsets[row + 1]]
+        for ngram in own_ngrams:
             if _NONE < ngram_head[ngram] < head:
                 head = ngram_head[ngram]
-        first, last = place_offsets[span], place_offsets[span + 1]
         if head == span:
             overlapping, favourite = 0, span
-            for counting in (True, False):
-                for occurrence in range(first, last):
+            for counting in (True, False):  # The second pass clears the votes.
+                for start in own_places:
                     met = span
-                    for other in stretch_head[stretches[2 * occurrence] : stretches[2 * occurrence + 1]]:
+                    for place in range(start, start + lengths[span]):
+                        other = covered[_slot(page_table, place)] - 1
                         met = other if _NONE < other < met else met
                     votes[met] = votes[met] + 1 if counting and met < span else 0
                     overlapping += counting and met < span
-                    if votes[met] > votes[favourite] or (
-                        votes[met] == votes[favourite] > 0 and met < favourite
-                    ):
-                        favourite = met if counting else favourite
-            head = favourite if 2 * overlapping >= last - first else span
+                    tied = votes[met] == votes[favourite] > 0 and met < favourite
+                    if counting and (votes[met] > votes[favourite] or tied):
+                        favourite = met
+            head = favourite if 2 * overlapping >= len(own_places) else span
         head_of[span] = head
         if head == span:
-            for ngram in ngrams[ngram_offsets[span] : ngram_offsets[span + 1]]:
+            for ngram in own_ngrams:
                 ngram_head[ngram] = span
-            for occurrence in range(first, last):
-                for stretch in range(stretches[2 * occurrence], stretches[2 * occurrence + 1]):
-                    stretch_head[stretch] = span if stretch_head[stretch] == _NONE else stretch_head[stretch]
+            for start in own_places:
+                for place in range(start, start + lengths[span]):
+                    if not page_table[place >> _PAGE_BITS]:
+                        pages += 1
+                        page_table[place >> _PAGE_BITS] = pages
+                    if not covered[_slot(page_table, place)]:
+                        covered[_slot(page_table, place)] = span + 1
+    return pages

@@ -17,12 +17,12 @@ from selfrep_sa.repetition.maximal_repeats import MIN_TOKENS, Spans, maximal_rep
 from selfrep_sa.scoring.collection import Collection
 
 MIN_DOCUMENTS = 3
-MOST_CANDIDATES = 200_000
+MAX_CANDIDATES = 200_000
 
-_WEIGHED_TOKENS = 64  # or a copied article would outweigh every phrase
-_MOST_COST = 1 << 24
-_MOST_STUTTER_COST = 1 << 22
-_STUTTER = 256
+_WEIGHED_TOKENS = 64  # Without this limit a copied article would outweigh every phrase.
+_MAX_COST = 1 << 24
+_MAX_STUTTER_COST = 1 << 22
+_STUTTER_COST_PER_WEIGHT = 256
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,13 +32,13 @@ class _Weighed:
 
     @property
     def cost(self) -> I64:
-        """The tokens and places that grouping must fetch."""
+        """The number of tokens and places that grouping must fetch."""
         return self.spans.length + self.spans.occurrences
 
     @property
     def stutters(self) -> Bool:
-        """Such as `a a a ...` at every length: next to no weight, and a quadratic cost in all."""
-        return self.cost > _STUTTER * self.weight
+        """Spans such as `a a a ...` repeat at every length: they weigh little, and cost quadratic time."""
+        return self.cost > _STUTTER_COST_PER_WEIGHT * self.weight
 
     def take(self, rows: I64) -> _Weighed:
         return _Weighed(self.spans.take(rows), self.weight[rows])
@@ -49,7 +49,7 @@ class _Weighed:
 
 
 def heaviest_repeats(collection: Collection, executor: Executor | None) -> tuple[Spans, Spans]:
-    """By falling weight: the repeats that the inputs do not explain, and those that they mostly do."""
+    """The repeats that most of their inputs lack, and those that most have; each list by falling weight."""
     analysis = partial(_collect, collection.holders, collection.support)
     own, copied = zip(*map_blocks(collection.words, MIN_TOKENS, analysis, executor), strict=True)
     return _affordable(_heaviest(list(own))), _affordable(_heaviest(list(copied)))
@@ -61,12 +61,12 @@ def _collect(holders: I64 | None, support: I64 | None, blocks: Iterator[Block]) 
     for block in blocks:
         spans = maximal_repeats(block, holders, support, MIN_DOCUMENTS)
         is_copied = 2 * spans.unsupported < spans.documents
-        weight = (np.where(is_copied, spans.documents, spans.unsupported) - 2) * _distinct_ngrams(
-            block.index, spans
-        )
-        for kept, rows in ((own, ~is_copied & (weight > 0)), (copied, is_copied)):
+        counted = np.where(is_copied, spans.documents, spans.unsupported)
+        # A span that just two inputs lack gets the least weight, so that every repeat is in one of the lists.
+        weight = np.maximum((counted - 2) * _distinct_ngrams(block.index, spans), 1)
+        for kept, rows in ((own, ~is_copied), (copied, is_copied)):
             kept.append(_Weighed(spans, weight).take(np.flatnonzero(rows)))
-            if sum(len(part.weight) for part in kept) > 4 * MOST_CANDIDATES:
+            if sum(len(part.weight) for part in kept) > 4 * MAX_CANDIDATES:
                 kept[:] = [_heaviest(kept)]
     return _heaviest(own), _heaviest(copied)
 
@@ -74,13 +74,13 @@ def _collect(holders: I64 | None, support: I64 | None, blocks: Iterator[Block]) 
 def _heaviest(parts: list[_Weighed]) -> _Weighed:
     weights = np.concatenate([np.empty(0, np.int64), *(part.weight for part in parts)])
     whole = _Weighed(Spans.concatenate(part.spans for part in parts), weights)
-    return whole.take(whole.by_weight(stutters_last=True)[:MOST_CANDIDATES])
+    return whole.take(whole.by_weight(stutters_last=True)[:MAX_CANDIDATES])
 
 
 def _affordable(weighed: _Weighed) -> Spans:
     """Cut the list where its cost passes a budget, but keep the first of either kind."""
     cost, stutters, rows = weighed.cost, weighed.stutters, []
-    for kind, budget in ((~stutters, _MOST_COST), (stutters, _MOST_STUTTER_COST)):
+    for kind, budget in ((~stutters, _MAX_COST), (stutters, _MAX_STUTTER_COST)):
         rows.append(np.flatnonzero(kind)[np.cumsum(cost[kind]) - cost[kind] < budget])
     kept = weighed.take(np.concatenate(rows))
     return kept.spans.take(kept.by_weight(stutters_last=False))
@@ -95,7 +95,7 @@ def _distinct_ngrams(index: Index, spans: Spans) -> I64:
 
 @kernel
 def _count_distinct(ids: U32, starts: I64, lengths: I64, counts: Out[I64]) -> None:
-    """Quadratic in a length that is capped, and quick where the span is periodic."""
+    """Count the 4-grams of each span that no earlier one equals: quadratic in the span's capped length."""
     for span in range(len(starts)):
         for at in range(starts[span], starts[span] + lengths[span] - MIN_TOKENS + 1):
             earlier, same = at, 0

@@ -5,61 +5,80 @@ from dataclasses import dataclass
 import numpy as np
 
 from selfrep_sa.base.arrays import I64
-from selfrep_sa.scoring.collection import Collection
+from selfrep_sa.index.index import Index
 
 _WIDEST_FILLER = 3
 _LONGEST_FRAME = 16
 _FILLERS_SHOWN = 5
 _FRAME_AGREEMENT = 0.8
-_MOST_OF_ONE_FILLER = 0.75
+_MAX_SHARE_OF_ONE_FILLER = 0.75
 
 
 @dataclass(frozen=True)
 class Filler:
+    """Words that fill a slot, and the number of documents in which they do."""
+
     text: str
     documents: int
 
 
 @dataclass(frozen=True)
 class Slot:
+    """One to three varying words between two fixed phrases.
+
+    Attributes:
+        before: The phrase before the slot.
+        fillers: The commonest fillers.
+        other_fillers: The number of further ones.
+        after: The phrase after the slot.
+        documents: The number of documents that have both phrases around a filler.
+    """
+
     before: str
     fillers: tuple[Filler, ...]
     other_fillers: int
-    """How many more there are."""
     after: str
     documents: int
 
     @property
     def template(self) -> str:
-        fillers = [f"{filler.text} {filler.documents}" for filler in self.fillers] + ["…"] * bool(
-            self.other_fillers
-        )
+        """The slot on one line, with the count of each filler."""
+        fillers = [f"{filler.text} {filler.documents}" for filler in self.fillers]
+        fillers += ["…"] if self.other_fillers else []
         return f"{self.before} {{{', '.join(fillers)}}} {self.after}"
 
 
-def find_slot(collection: Collection, places: I64, length: int) -> tuple[Slot, I64] | None:
+def find_slot(index: Index, places: I64, length: int, holders: I64 | None = None) -> tuple[Slot, I64] | None:
     """The slot to one side of the span at `places`, if half of its holders have the same words beyond it.
 
-    Also returns the places of those words.
+    Args:
+        index: An index with the `words` tokenizer.
+        places: Where the span occurs.
+        length: The number of its words.
+        holders: The holder of each document, unless each is its own.
+
+    Returns:
+        The slot and the places of the words beyond it; or None.
     """
-    index = collection.words
     places = np.sort(places)
-    holders = collection.holders_of(index.documents_at(places))
-    places = places[np.sort(np.unique(holders, return_index=True)[1])]
+    documents = index.documents_at(places)
+    places = places[
+        np.sort(np.unique(documents if holders is None else holders[documents], return_index=True)[1])
+    ]
     for step in (1, -1):
         edge = places + length if step == 1 else places - 1
-        found = _frame(collection, edge, step)
+        found = _frame(index, edge, step)
         if found is None:
             continue
         rows, widths, frame = found
         filler_starts = edge[rows] if step == 1 else edge[rows] - widths + 1
-        spelled = _read(collection, edge[rows], step, _WIDEST_FILLER) * (
+        spelled = _read(index, edge[rows], step, _WIDEST_FILLER) * (
             np.arange(_WIDEST_FILLER) < widths[:, None]
         )
         keys = spelled.view(f"V{spelled.itemsize * _WIDEST_FILLER}").ravel()
         _, firsts, counts = np.unique(keys, return_index=True, return_counts=True)
         # One word beyond the slot could be chance, unless the fillers repeat too.
-        if np.count_nonzero(counts > (frame == 1)) < 2 or counts.max() > _MOST_OF_ONE_FILLER * len(rows):
+        if np.count_nonzero(counts > (frame == 1)) < 2 or counts.max() > _MAX_SHARE_OF_ONE_FILLER * len(rows):
             continue
         shown = np.lexsort((firsts, -counts))[:_FILLERS_SHOWN]
         frame_starts = filler_starts + widths if step == 1 else filler_starts - frame
@@ -76,9 +95,9 @@ def find_slot(collection: Collection, places: I64, length: int) -> tuple[Slot, I
     return None
 
 
-def _frame(collection: Collection, edge: I64, step: int) -> tuple[I64, I64, int] | None:
+def _frame(index: Index, edge: I64, step: int) -> tuple[I64, I64, int] | None:
     """The rows that share words beyond a filler, the filler's width in each, and the number of words."""
-    window = _read(collection, edge, step, _WIDEST_FILLER + 1)
+    window = _read(index, edge, step, _WIDEST_FILLER + 1)
     nearest_first = window.T[1:].ravel()
     words, firsts, counts = np.unique(nearest_first[nearest_first > 0], return_index=True, return_counts=True)
     if not len(words):
@@ -89,7 +108,7 @@ def _frame(collection: Collection, edge: I64, step: int) -> tuple[I64, I64, int]
     if len(rows) < least:
         return None
     widths = anchored[rows].argmax(axis=1)
-    beyond, frame = _read(collection, edge[rows] + step * widths, step, _LONGEST_FRAME), 1
+    beyond, frame = _read(index, edge[rows] + step * widths, step, _LONGEST_FRAME), 1
     while frame < _LONGEST_FRAME:
         words, counts = np.unique(beyond[:, frame], return_counts=True)
         if not words[counts.argmax()] or counts.max() < max(least, _FRAME_AGREEMENT * len(rows)):
@@ -99,9 +118,8 @@ def _frame(collection: Collection, edge: I64, step: int) -> tuple[I64, I64, int]
     return rows, widths, frame
 
 
-def _read(collection: Collection, starts: I64, step: int, count: int) -> I64:
+def _read(index: Index, starts: I64, step: int, count: int) -> I64:
     """A row of `count` tokens from each start, in the direction `step`; zeros past the document's edge."""
-    index = collection.words
     places = np.clip(starts[:, None] + step * np.arange(count), -1, index.place_starts[-1] - 1)
     tokens = index.tokens_at(places.ravel()).reshape(places.shape).astype(np.int64)
     return tokens * np.logical_and.accumulate(tokens > 0, axis=1)
