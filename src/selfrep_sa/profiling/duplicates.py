@@ -6,10 +6,10 @@ from functools import partial
 from itertools import pairwise
 
 import numpy as np
-import xxhash
 
 from selfrep_sa.base import progress
 from selfrep_sa.base.arrays import I64, U8, Bool, budget_slices, groups_of, offsets_of
+from selfrep_sa.base.fingerprints import checksums_of_spans
 from selfrep_sa.base.threads import run_tasks, thread_map
 from selfrep_sa.index.index import Index
 from selfrep_sa.profiling.record_table import RecordTable
@@ -88,7 +88,7 @@ def _same_text(records: RecordTable, signed: U8) -> I64:
     turns = records.index.records.turns(documents)
     rows = np.column_stack([_text_hashes(records, documents), records.roles[documents], turns])
     bounds = offsets_of(records.sizes[candidates])
-    hashes = hashes_of_spans(rows.view(np.uint8).ravel(), bounds * rows.shape[1] * rows.itemsize)
+    hashes = checksums_of_spans(rows.view(np.uint8).ravel(), bounds * rows.shape[1] * rows.itemsize)
     _, firsts, groups = np.unique(hashes.view("V16").ravel(), return_index=True, return_inverse=True)
     same_text = np.full(len(records), NONE)
     same_text[candidates] = np.where(
@@ -103,20 +103,13 @@ def _text_hashes(records: RecordTable, documents: I64) -> I64:
 
     def read(part: slice) -> None:
         texts = records.index.records.texts(documents[order[part]])
-        hashes[order[part]] = hashes_of_spans(texts.data, texts.offsets)
+        hashes[order[part]] = checksums_of_spans(texts.data, texts.offsets)
 
     # Reading a document unpacks the blocks around it, so a batch is bounded by the stretch that it spans.
     stretches = records.document_places[documents[order]] // _TOKENS_PER_TASK
     edges = np.flatnonzero(np.diff(stretches, prepend=-1, append=-1)).tolist()
     thread_map(read, (slice(start, stop) for start, stop in pairwise(edges)))
     return hashes
-
-
-def hashes_of_spans(data: U8, offsets: I64) -> I64:
-    """A 128-bit hash of each `data[offsets[i]:offsets[i + 1]]`, as a row of two integers."""
-    view = data.data
-    digests = b"".join([xxhash.xxh3_128_digest(view[a:b]) for a, b in pairwise(offsets.tolist())])
-    return np.frombuffer(digests, np.int64).reshape(-1, 2)
 
 
 def _alike(records: RecordTable, ones: I64, others: I64) -> Bool:

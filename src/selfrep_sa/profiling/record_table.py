@@ -7,9 +7,9 @@ from functools import cached_property
 
 import numpy as np
 
-from selfrep_sa.base.arrays import I64, U8, concatenated_ranges
+from selfrep_sa.base.arrays import I64, U8, concatenated_ranges, offsets_of
 from selfrep_sa.corpus.documents import ROLES
-from selfrep_sa.index.catalog import RECORD_BITS
+from selfrep_sa.index.catalog import RECORD_BITS, FileField
 from selfrep_sa.index.index import Index
 from selfrep_sa.index.query.phrases import Phrases
 
@@ -51,6 +51,25 @@ class RecordTable:
     def number(self) -> I64:
         """The number of each record in its file, or in the first of its parallel files, from 1."""
         return self.keys & (1 << RECORD_BITS) - 1
+
+    @cached_property
+    def running_numbers(self) -> I64:
+        """Like `number`, but the numbers of each file go on from the last number of the file before."""
+        lasts = np.zeros(self.source[-1] + 1, np.int64)
+        lasts[self.source] = self.number
+        return offsets_of(lasts)[self.source] + self.number
+
+    @cached_property
+    def fields(self) -> list[FileField]:
+        """The text fields of all the files."""
+        return list(dict.fromkeys(field for shard in self.index.shards for field in shard.catalog.origins))
+
+    @cached_property
+    def field_numbers(self) -> I64:
+        """The place of each document's field in `fields`."""
+        numbers = {field: number for number, field in enumerate(self.fields)}
+        catalogs = (shard.catalog for shard in self.index.shards)
+        return np.concatenate([np.array([numbers[f] for f in c.origins])[c.origin_numbers] for c in catalogs])
 
     @cached_property
     def sizes(self) -> I64:

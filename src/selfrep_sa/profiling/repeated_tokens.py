@@ -41,10 +41,10 @@ def _collect(blocks: Iterator[Block]) -> list[I64]:
     return spans.finish()
 
 
-def shared_spans(block: Block, previous: U32, owners: I64) -> I64:
+def shared_spans(block: Block, previous: U32, owners: I64, shortest: int = 1) -> I64:
     """The packed spans that start in this block and that a suffix with another owner has too."""
     spans = np.empty(len(owners), np.int64)
-    return spans[: _shared_spans(block.lcp, previous, owners, block.places, spans)].copy()
+    return spans[: _shared_spans(block.lcp, previous, owners, block.places, shortest, spans)].copy()
 
 
 class SpanLists:
@@ -92,7 +92,7 @@ def _sorted(parts: Iterable[I64]) -> I64:
 
 
 @kernel
-def _shared_spans(lcp: U32, previous: U32, owners: I64, places: I64, spans: Out[I64]) -> int:
+def _shared_spans(lcp: U32, previous: U32, owners: I64, places: I64, shortest: int, spans: Out[I64]) -> int:
     """Two linear passes find the nearest suffix with another owner, below and above; no other shares more.
 
     A span is left out if that suffix has the same token before it, since a longer span then covers it. The
@@ -114,7 +114,7 @@ def _shared_spans(lcp: U32, previous: U32, owners: I64, places: I64, spans: Out[
         best = max(spans[i], 2 * shared + (previous[i] != 0 and previous[i] == previous[partner]))
         length = min(best >> 1, _MAX_LENGTH)
         spans[kept] = places[i] << _LENGTH_BITS | length
-        kept += length == _MAX_LENGTH or (length > 0 and best & 1 == 0)
+        kept += length == _MAX_LENGTH or (length >= shortest and best & 1 == 0)
     return kept
 
 

@@ -1,0 +1,268 @@
+"""Profiling a corpus: one scan of its index, a search for duplicates, and a look at the test set."""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import Executor
+from dataclasses import dataclass
+from functools import partial
+from itertools import chain
+from pathlib import Path
+from typing import Any, Unpack
+
+import numpy as np
+
+from selfrep_sa.base import progress
+from selfrep_sa.base.arrays import I32, I64, Bool, groups_of
+from selfrep_sa.base.errors import InputError
+from selfrep_sa.corpus.options import ReadOptions, for_other_files
+from selfrep_sa.corpus.sources import open_sources
+from selfrep_sa.corpus.what_was_read import WhatWasRead
+from selfrep_sa.index.build.memory_budget import parse_size
+from selfrep_sa.index.index import Index
+from selfrep_sa.index.loading import Indexable, existing_index, load_corpora, several
+from selfrep_sa.index.scan.blocks import Block, map_blocks
+from selfrep_sa.profiling import evidence
+from selfrep_sa.profiling.contamination import find_contamination
+from selfrep_sa.profiling.costly_repeats import MIN_LENGTH, Overlap, candidates, is_stock
+from selfrep_sa.profiling.duplicates import Duplicates, find_duplicates
+from selfrep_sa.profiling.groups import CURVE_LENGTHS, Partition
+from selfrep_sa.profiling.record_table import RecordTable
+from selfrep_sa.profiling.repeated_tokens import LENGTHS, SpanLists, count_covered, shared_spans
+from selfrep_sa.profiling.results import (
+    LEADING_LENGTH,
+    ContaminatedItem,
+    Contamination,
+    Group,
+    Profile,
+    RepeatedDocument,
+    RepeatedPassage,
+)
+from selfrep_sa.repetition.maximal_repeats import Spans, maximal_repeats
+from selfrep_sa.text.near_duplicates import NONE
+from selfrep_sa.text.tokenizers.rules import WORDS
+
+_REPEATS, _STOCK_PHRASES, _DOCUMENTS = 100, 25, 50
+_DETAILED_GROUPS, _ROWS_PER_GROUP = 100, 5
+_SHARE_BINS = 10
+_FIXED_BYTES, _BYTES_PER_DOCUMENT = 400 << 20, 300
+
+
+def profile(
+    corpus: Indexable,
+    *,
+    by: str | None = None,
+    test: Indexable | Iterable[Indexable] | None = None,
+    memory: str | int | None = None,
+    executor: Executor | None = None,
+    **reading: Unpack[ReadOptions],
+) -> Profile:
+    """Measure how much of a corpus is repeated, and find its duplicates and the test items that it contains.
+
+    Args:
+        corpus: Files, a folder, data in memory, or an index. Every text field is profiled.
+        by: A short field to group the records by, or "file".
+        test: One test set or several. By default, the validation and test splits that the corpus has.
+        memory: The most memory to use, such as "8G". Files that are mapped into memory do not count.
+        executor: Workers, such as those of a Dask cluster, for the passes over a stored index.
+        **reading: How to read the files, such as `field="text"`.
+
+    Returns:
+        The counts, and the repeats, duplicates, documents and test items behind them.
+
+    Raises:
+        InputError: If a file cannot be read or has no text, if `by` names no field that can form groups, or
+            if `memory` is too little for this many documents.
+
+    Example:
+        >>> found = selfrep_sa.profile("data/train.jsonl", test="data/inputs.txt")
+        >>> found.contamination.items, found.contamination.contaminated
+        (36, 0)
+    """
+    tests = load_corpora(test, for_other_files(reading))
+    (index,) = load_corpora(_indexed(corpus, reading, memory), reading)
+    _require_room(index, memory)
+    records = RecordTable.of(index)
+    groups = None if by is None else Partition.by_metadata(records, by)
+    in_documents, in_records, spans = _scan(records, groups, executor)
+    duplicates = find_duplicates(records, executor)
+    contamination, contaminated = _contamination(records, tests)
+    with progress.task("Choosing what to show"):
+        found = _Measures(records, in_documents, in_records, duplicates, contaminated)
+        stock, overlap = is_stock(index, spans), Overlap(index, spans)
+        leading = overlap.pick(np.flatnonzero(~stock), _REPEATS)
+        stock_phrases = _passages(index, spans.take(overlap.pick(np.flatnonzero(stock), _STOCK_PHRASES)))
+        (whole,) = found.groups(Partition.whole(records), [_passages(index, spans.take(leading))], _DOCUMENTS)
+        listed: list[Group] = []
+        if groups is not None:
+            repeats = _repeats_by_group(records, groups, spans, stock, leading)
+            listed += found.groups(groups, repeats, _ROWS_PER_GROUP)
+        exact, near = (
+            evidence.differing_metadata(records, o) for o in (duplicates.same_text, duplicates.near)
+        )
+        bins = -(-_SHARE_BINS * found.repeated.astype(np.int64) // np.maximum(records.document_tokens, 1))
+        return Profile(
+            **vars(whole),
+            stock_phrases=stock_phrases,
+            documents_by_share=tuple(np.bincount(bins, minlength=_SHARE_BINS + 1).tolist()),
+            duplicate_sets=(
+                *evidence.duplicate_sets(records, "exact", duplicates.same_text, exact),
+                *evidence.duplicate_sets(records, "near", duplicates.near, near),
+            ),
+            differing_duplicates={name: int(differs.sum()) for name, differs in exact.items()},
+            fields=tuple(Partition.by_text_field(records).tallies(records, in_documents, in_records)),
+            by=by,
+            groups=tuple(listed),
+            contamination=contamination,
+            tokenizer=f"{index.tokenizer.name} ({index.tokenizer.revision})",
+            read=getattr(index, "read", WhatWasRead((index.name,))),
+            sources=tuple(
+                str(Path(p).absolute()) for p in several(corpus) if isinstance(p, str | os.PathLike)
+            ),
+            reading=dict(reading),
+        )
+
+
+def _indexed(corpus: Any, reading: ReadOptions, memory: str | int | None) -> Index:
+    index = existing_index(corpus) or Index.of_sources(open_sources(corpus, reading), WORDS, memory=memory)
+    if not index.tokens:
+        raise InputError(f"{index.name} has no text")
+    return index
+
+
+def _require_room(index: Index, memory: str | int | None) -> None:
+    needed = _FIXED_BYTES + _BYTES_PER_DOCUMENT * index.documents
+    if memory is not None and parse_size(memory) < needed:
+        raise InputError(
+            f"a profile of {index.documents:,} documents needs --memory {-(-needed >> 20)}M or more: "
+            f"{_FIXED_BYTES >> 20}M, and {_BYTES_PER_DOCUMENT} bytes a document"
+        )
+
+
+def _scan(
+    records: RecordTable, groups: Partition | None, executor: Executor | None
+) -> tuple[I32, I32, Spans]:
+    """Each document's tokens that other documents and other records repeat, and the costliest repeats."""
+    index = records.index
+    owners = None if len(records) == index.documents else records.of_document
+    detailed = None
+    if groups is not None:
+        detailed = np.where(groups.of_document < _DETAILED_GROUPS, groups.of_document, -1).astype(np.int16)
+    by_document, by_record, repeats = zip(
+        *map_blocks(index, MIN_LENGTH, partial(_scan_blocks, owners, detailed), executor), strict=True
+    )
+    in_records = count_covered(index, [*chain(*by_record)], CURVE_LENGTHS)
+    if owners is None:
+        in_documents = in_records[[CURVE_LENGTHS.index(n) for n in LENGTHS]]
+    else:
+        in_documents = count_covered(index, [*chain(*by_document)], LENGTHS)
+    return in_documents, in_records, candidates(index, repeats, detailed)
+
+
+def _scan_blocks(
+    owners: I64 | None, groups: I64 | None, blocks: Iterator[Block]
+) -> tuple[list[I64], list[I64], Spans]:
+    by_document, by_record, repeats = SpanLists(), SpanLists(), Spans.concatenate([])
+    for block in blocks:
+        previous = block.previous
+        if owners is None:
+            by_record.add(shared_spans(block, previous, block.documents, min(LENGTHS)))
+        else:
+            by_document.add(shared_spans(block, previous, block.documents, min(LENGTHS)))
+            by_record.add(shared_spans(block, previous, owners[block.documents], min(LENGTHS)))
+        repeats = candidates(block.index, [repeats, maximal_repeats(block, owners, None)], groups)
+    return by_document.finish(), by_record.finish(), repeats
+
+
+def _contamination(records: RecordTable, tests: Sequence[Index]) -> tuple[Contamination | None, Bool | None]:
+    """The overlap with the test sets, each of which may have its own template, and the records at fault."""
+    if not tests:
+        return None, None
+    matches: list[ContaminatedItem] = []
+    contaminated, items, template, last_number = np.zeros(len(records), bool), 0, 0, 0
+    for test in tests:
+        found = find_contamination(records, test)
+        matches += evidence.contaminated_items(records, found, last_number)
+        contaminated[found.record] = True
+        items, template = items + len(found.items), template + found.template_words
+        last_number += int(found.items.running_numbers[-1])
+    read = WhatWasRead.merged(getattr(test, "read", WhatWasRead((test.name,))) for test in tests)
+    return Contamination(items, len(matches), template, tuple(matches), read), contaminated
+
+
+def _passages(index: Index, spans: Spans) -> tuple[RepeatedPassage, ...]:
+    columns = spans.place.tolist(), spans.length.tolist(), spans.documents.tolist()
+    return tuple(map(partial(evidence.passage, index), *columns))
+
+
+def _repeats_by_group(
+    records: RecordTable, groups: Partition, spans: Spans, stock: Bool, leading: I64
+) -> list[tuple[RepeatedPassage, ...]]:
+    """For each of the largest groups, its costliest among the corpus's leading repeats and its own."""
+    index, count = records.index, min(len(groups.names), _DETAILED_GROUPS)
+    rows, chosen = np.flatnonzero(~stock), [leading]
+    for group, members in groups_of(groups.of_document[index.documents_at(spans.place[rows])]):
+        if group < count:
+            chosen.append(Overlap(index, spans).pick(rows[members], 2 * _ROWS_PER_GROUP))
+    spans = spans.take(np.unique(np.concatenate(chosen)))
+    holders, firsts = groups.holders(records, spans, count)
+    listed = []
+    for own_holders, own_firsts in zip(holders.T, firsts.T, strict=True):
+        own = Spans(own_firsts, spans.length, own_holders, own_holders, own_holders).take(own_holders > 1)
+        best = np.argsort((1 - own.documents) * own.length, kind="stable")
+        listed.append(_passages(index, own.take(Overlap(index, own).pick(best, _ROWS_PER_GROUP))))
+    return listed
+
+
+@dataclass(frozen=True, eq=False)
+class _Measures:
+    """What was measured for each document and record, ready to be added up for any partition."""
+
+    records: RecordTable
+    in_documents: I32
+    in_records: I32
+    duplicates: Duplicates
+    contaminated: Bool | None
+
+    @property
+    def repeated(self) -> I32:
+        return self.in_records[CURVE_LENGTHS.index(LEADING_LENGTH)]
+
+    def groups(
+        self, partition: Partition, repeats: Sequence[tuple[RepeatedPassage, ...]], documents: int
+    ) -> Iterator[Group]:
+        """A group for each part. Those that have `repeats` also get their most repeated `documents`."""
+        records, copies = self.records, (self.duplicates.same_text != NONE, self.duplicates.near != NONE)
+        exact, exact_tokens, near, near_tokens = (
+            partition.sums(is_copy * weight, records.firsts)
+            for is_copy in copies
+            for weight in (1, records.tokens)
+        )
+        leaks = None if self.contaminated is None else partition.sums(self.contaminated, records.firsts)
+        worst = self._most_repeated(partition, len(repeats), documents)
+        for part, tally in enumerate(partition.tallies(records, self.in_documents, self.in_records)):
+            yield Group(
+                **vars(tally),
+                duplicates=exact[part],
+                duplicate_tokens=exact_tokens[part],
+                near_duplicates=near[part],
+                near_duplicate_tokens=near_tokens[part],
+                contaminated_records=None if leaks is None else leaks[part],
+                repeats=repeats[part] if part < len(repeats) else (),
+                most_repeated=worst.get(part, ()),
+            )
+
+    def _most_repeated(
+        self, partition: Partition, parts: int, limit: int
+    ) -> dict[int, tuple[RepeatedDocument, ...]]:
+        """Rank by the repeated tokens times their share, so that neither length nor shortness wins alone."""
+        records, in_a_set = self.records, np.zeros(len(self.records), bool)
+        for originals in (self.duplicates.same_text, self.duplicates.near):
+            in_a_set[originals != NONE] = in_a_set[originals[originals != NONE]] = True
+        documents = np.flatnonzero((self.repeated > 0) & ~in_a_set[records.of_document])
+        weights = self.repeated[documents].astype(float) ** 2 / records.document_tokens[documents]
+        documents = documents[np.lexsort((records.of_document[documents], -weights))]
+        return {
+            part: evidence.repeated_documents(records, documents[members[:limit]], self.repeated)
+            for part, members in groups_of(partition.of_document[documents])
+            if part < parts
+        }
