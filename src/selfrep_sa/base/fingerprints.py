@@ -1,5 +1,6 @@
 """Telling whether two files or values are the same: quickly by stamps, and surely by XXH3 checksums."""
 
+import hashlib
 import json
 from collections.abc import Iterable
 from itertools import pairwise
@@ -56,3 +57,16 @@ def checksums_of_spans(data: U8, offsets: I64) -> I64:
     view = data.data
     digests = b"".join([xxhash.xxh3_128_digest(view[a:b]) for a, b in pairwise(offsets.tolist())])
     return np.frombuffer(digests, np.int64).reshape(-1, 2)
+
+
+def fingerprint_of_texts(*columns: Iterable[str]) -> str:
+    """Identify the data of a fine-tuning or a generation.
+
+    This alone is SHA-256. Saved models record it, and with another hash they would have to be trained again.
+    """
+    digest = hashlib.sha256()
+    for column in columns:
+        for text in column:
+            digest.update(text.encode("utf-8", "surrogatepass") + b"\xff")  # No UTF-8 holds these two bytes.
+        digest.update(b"\xfe")
+    return digest.hexdigest()

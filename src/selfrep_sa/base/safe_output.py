@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -16,13 +17,12 @@ _unfinished: set[Path] = set()
 
 @contextmanager
 def atomic(path: Path) -> Iterator[Path]:
-    """Yield a temporary path (same suffixes) that is synced and renamed to `path` on success."""
+    """Yield a temporary path with the same suffixes, and rename that file or folder to `path` on success."""
     temporary = path.with_name(f"{PARTIAL}{os.urandom(4).hex()}-{path.name}")
     _unfinished.add(temporary)
     try:
         yield temporary
-        with temporary.open("rb+") as written:
-            os.fsync(written.fileno())
+        sync(temporary)
         temporary.replace(path)
     except OSError as error:
         # A failed write names no file, or the temporary one; the user knows only `path`.
@@ -30,14 +30,30 @@ def atomic(path: Path) -> Iterator[Path]:
             raise OSError(error.errno, os.strerror(error.errno), str(path)) from error
         raise
     finally:
-        temporary.unlink(missing_ok=True)
+        _discard(temporary)
         _unfinished.discard(temporary)
+
+
+def sync(path: Path) -> None:
+    """Wait until a file's content, or a folder's list of names, is on the disk."""
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+def _discard(path: Path) -> None:
+    if path.is_dir():
+        shutil.rmtree(path, ignore_errors=True)
+    else:
+        path.unlink(missing_ok=True)
 
 
 def discard_unfinished() -> None:
     """Delete the temporary files of the writes in progress, for a process that is about to end."""
     for temporary in list(_unfinished):
-        temporary.unlink(missing_ok=True)
+        _discard(temporary)
 
 
 @contextmanager

@@ -18,7 +18,7 @@ def finetune(
     *,
     epochs: Annotated[float, typer.Option(help="Passes over the corpus.")] = Training.epochs,
     steps: Annotated[int | None, typer.Option(help="Optimizer steps, in place of --epochs.")] = None,
-    batch_size: Annotated[int, typer.Option(help="Pairs in a batch, on each device.")] = Training.batch_size,
+    batch_size: Annotated[int, typer.Option(help="Pairs in a batch; GPUs share it.")] = Training.batch_size,
     accumulate: Annotated[int, typer.Option(help="Batches to each step.")] = Training.accumulate,
     learning_rate: Annotated[float, typer.Option(help="Falls linearly to 0.")] = Training.learning_rate,
     prompt: Prompt = None,

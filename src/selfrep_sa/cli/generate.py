@@ -25,7 +25,7 @@ def generate(
     *,
     avoid: Annotated[
         Path | None,
-        typer.Option(help="An audit's report.json: write its suspect phrases only if the input has them."),
+        typer.Option(help="An audit's report.json, or a .txt of phrases: write them only if the input does."),
     ] = None,
     max_length: Annotated[
         int | None, typer.Option(help="Most tokens in a summary; lowers the minimum to fit.")

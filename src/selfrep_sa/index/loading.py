@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 from selfrep_sa.base.errors import InputError
 from selfrep_sa.base.progress import notes
@@ -30,16 +30,25 @@ def existing_index(corpus: object) -> Index | None:
 
 def load_corpora(corpora: Indexable | Iterable[Indexable] | None, reading: ReadOptions) -> list[Index]:
     """An index of words for each corpus. Parallel files are one corpus, and so is a folder."""
-    indexes = [_load(corpus, reading) for corpus in _separate(corpora)]
-    for index in indexes:
-        if index.tokenizer.name.startswith("hf:"):
-            raise InputError(
-                f"{index.name} has the tokenizer {index.tokenizer.name}, whose ids change with case and "
-                "spacing, so phrases cannot be traced in it; index the corpus with the default, words"
-            )
-        if index.tokenizer != WORDS:
-            notes.info(f"{index.name} has the tokenizer {index.tokenizer.name}; cutting its text into words.")
-    return [index.retokenized(WORDS) for index in indexes]
+    return [load_corpus(corpus, reading) for corpus in _separate(corpora)]
+
+
+def load_corpus(corpus: Indexable, reading: ReadOptions, *, memory: str | int | None = None) -> Index:
+    """One index of words for all that is given. A stored one is opened; files are indexed in `memory`."""
+    index = existing_index(corpus)
+    if index is None:
+        name = os.fspath(corpus) if isinstance(corpus, str | os.PathLike) else None
+        index = Index.of_sources(open_sources(cast(Corpus, corpus), reading), WORDS, name, memory)
+        if not index.documents:
+            raise InputError(f"{index.name} has no text")
+    if index.tokenizer.name.startswith("hf:"):
+        raise InputError(
+            f"{index.name} has the tokenizer {index.tokenizer.name}, whose ids change with case and "
+            "spacing, so phrases cannot be traced in it; index the corpus with the default, words"
+        )
+    if index.tokenizer != WORDS:
+        notes.info(f"{index.name} has the tokenizer {index.tokenizer.name}; cutting its text into words.")
+    return index.retokenized(WORDS)
 
 
 def several(items: Any) -> list[Any]:
@@ -68,13 +77,3 @@ def _separate(corpora: Any) -> list[Any]:
         else:
             separate.append(corpus)
     return separate
-
-
-def _load(corpus: Any, reading: ReadOptions) -> Index:
-    index = existing_index(corpus)
-    if index is None:
-        name = os.fspath(corpus) if isinstance(corpus, str | os.PathLike) else None
-        index = Index.of_sources(open_sources(corpus, reading), WORDS, name)
-        if not index.documents:
-            raise InputError(f"{index.name} has no text")
-    return index

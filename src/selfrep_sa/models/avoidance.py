@@ -14,8 +14,6 @@ from selfrep_sa.text.tokenizers.rules import WORDS
 if TYPE_CHECKING:
     import torch
 
-Words = tuple[str, ...]
-
 # Banning only a whole phrase would let the model write all of it but the last word.
 _RUN = 4
 
@@ -50,7 +48,7 @@ class AvoidPhrases:
         if not self._allowed or len(scores) % len(self._allowed):
             raise InputError("AvoidPhrases needs one input for each sequence of the batch")
         written = input_ids[:, self._prompt_tokens :].tolist()
-        rows_an_input = len(scores) // len(self._allowed)
+        rows_per_input = len(scores) // len(self._allowed)
         untried, kept = scores.clone(), scores.new_full(scores.shape, -np.inf)
         found = np.zeros(len(scores), np.int64)
         while len(wanting := np.flatnonzero(found < self._candidates)):
@@ -62,19 +60,21 @@ class AvoidPhrases:
             untried[rows, tokens] = -np.inf
             continued = [[*written[row], token] for row, token in zip(rows, tokens.tolist(), strict=True)]
             held = self._runs_in(self._tokenizer.batch_decode(continued, skip_special_tokens=True))
-            fine = [runs <= self._allowed[row // rows_an_input] for row, runs in zip(rows, held, strict=True)]
+            fine = [
+                runs <= self._allowed[row // rows_per_input] for row, runs in zip(rows, held, strict=True)
+            ]
             kept[rows[fine], tokens[fine]] = scores[rows[fine], tokens[fine]]
             found += np.bincount(rows[fine], minlength=len(found))
         return kept
 
-    def _runs_in(self, texts: Sequence[str]) -> list[set[Words]]:
+    def _runs_in(self, texts: Sequence[str]) -> list[set[tuple[str, ...]]]:
         """The banned runs in each text. Only stretches made of the phrases' words are looked at."""
         tokens = WORDS.tokenize(Texts.of(texts))
         vocabulary = np.array(list(tokens.words), object)
-        telling = np.array([word in self._words for word in vocabulary], bool)[tokens.ids]
-        before = np.append(0, np.cumsum(telling))
+        in_a_phrase = np.array([word in self._words for word in vocabulary], bool)[tokens.ids]
+        before = np.append(0, np.cumsum(in_a_phrase))
         words = vocabulary[tokens.ids].tolist()
-        held: list[set[Words]] = [set() for _ in texts]
+        held: list[set[tuple[str, ...]]] = [set() for _ in texts]
         for length in self._lengths:
             starts = np.flatnonzero(before[length:] - before[:-length] == length)
             numbers = np.searchsorted(tokens.offsets, starts, "right") - 1

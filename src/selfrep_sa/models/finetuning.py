@@ -10,11 +10,12 @@ from pathlib import Path
 from typing import Any, Unpack
 
 from selfrep_sa.base.errors import InputError, require_extra
+from selfrep_sa.base.fingerprints import fingerprint_of_texts
 from selfrep_sa.base.progress import notes
 from selfrep_sa.base.safe_output import PARTIAL, sole_writer, write_json
 from selfrep_sa.corpus.options import ReadOptions
 from selfrep_sa.corpus.sources import Corpus
-from selfrep_sa.models import run_records as fingerprints
+from selfrep_sa.models import run_records
 from selfrep_sa.models.settings import Training
 from selfrep_sa.models.training_pairs import read_examples
 
@@ -53,12 +54,12 @@ def finetune(
         raise InputError(f"{folder} holds the model to start from; choose another output")
     inputs, targets = read_examples(corpus, reading).pairs()
     request = {
-        "model": fingerprints.of_model(os.fspath(model)),
-        "data": fingerprints.of_texts(inputs, targets),
+        "model": run_records.model_fingerprint(os.fspath(model)),
+        "data": fingerprint_of_texts(inputs, targets),
         **{key: value for key, value in asdict(training).items() if key not in ("save_every", "cpu")},
     }
-    record_path, checkpoints = folder / fingerprints.TRAINING_RECORD, folder / _CHECKPOINTS
-    record = fingerprints.read_record(record_path)
+    record_path, checkpoints = folder / run_records.TRAINING_RECORD, folder / _CHECKPOINTS
+    record = run_records.read_record(record_path)
     same = record.get("request") == request
     if same and record.get("finished") and all((folder / name).is_file() for name in record["files"]):
         notes.info(f"{folder} is already fine-tuned.")
@@ -91,7 +92,7 @@ def _refuse_to_replace(folder: Path, record: dict[str, Any], request: dict[str, 
     """A run that failed before its first checkpoint left nothing worth keeping."""
     if record:
         if record.get("files") or any((folder / _CHECKPOINTS).glob("checkpoint-*")):
-            raise fingerprints.other_request(folder, record["request"], request)
+            raise run_records.other_request(folder, record["request"], request)
     elif any(entry.name != _CHECKPOINTS and not entry.name.startswith(PARTIAL) for entry in folder.glob("*")):
         raise InputError(
             f"{folder} holds files that selfrep did not write; choose another output, or pass --force"

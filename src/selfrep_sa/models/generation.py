@@ -10,14 +10,15 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Unpack
 
-from selfrep_sa.auditing.report_file import read_families
+from selfrep_sa.auditing.report_file import read_report
 from selfrep_sa.base.errors import InputError, require_extra
-from selfrep_sa.base.fingerprints import checksum_of_file
+from selfrep_sa.base.fingerprints import checksum_of_file, fingerprint_of_texts
 from selfrep_sa.base.progress import notes, task
 from selfrep_sa.base.safe_output import OutputFolder, sole_writer
 from selfrep_sa.corpus.options import ReadOptions
 from selfrep_sa.corpus.sources import Corpus
-from selfrep_sa.models import run_records as fingerprints
+from selfrep_sa.models import run_records
+from selfrep_sa.models.decoding import special_token_ids
 from selfrep_sa.models.journal import Journal
 from selfrep_sa.models.settings import Decoding
 from selfrep_sa.models.training_pairs import Examples, read_examples
@@ -58,22 +59,22 @@ def generate(
     examples = read_examples(inputs, reading)
     if path.exists() and any(path.samefile(file) for file in examples.files):
         raise InputError(f"{path} is an input; choose another output")
-    phrases = _suspect_phrases(avoid) if isinstance(avoid, str | os.PathLike) else list(avoid)
+    phrases = _phrases_to_ban(avoid) if isinstance(avoid, str | os.PathLike) else list(avoid)
     request = {
-        "model": fingerprints.of_model(os.fspath(model)),
-        "inputs": fingerprints.of_texts(examples.ids, examples.inputs, examples.references or ()),
+        "model": run_records.model_fingerprint(os.fspath(model)),
+        "inputs": fingerprint_of_texts(examples.ids, examples.inputs, examples.references or ()),
         **{key: value for key, value in asdict(decoding).items() if key not in ("batch_size", "device")},
         "avoid": phrases,
     }
     record_path = path.with_suffix(".settings.json")
-    record = fingerprints.read_record(record_path)
+    record = run_records.read_record(record_path)
     if record and path.is_file() and record.get("output") == checksum_of_file(path):
         if record["request"] == request:
             notes.info(f"{path} is already complete.")
             _journal_path(path).unlink(missing_ok=True)
             return _result(path, record)
         if not force:
-            raise fingerprints.other_request(path, record["request"], request)
+            raise run_records.other_request(path, record["request"], request)
     folder = OutputFolder(path.parent, [path.name, record_path.name], force=force)
     require_extra("models", "torch", "transformers")
     with sole_writer(path):
@@ -131,11 +132,16 @@ def _summarize(
             journal.add(list(zip(batch, written, strict=True)))
             advance(len(batch))
 
+    if unanswered := sum(not summary for summary in journal.summaries.values()):
+        notes.warning(
+            f"{unanswered:,} outputs are blank. If the model reasons before it answers, raise --max-length."
+        )
     numbers = {document: number for number, document in enumerate(documents)}
     places = [numbers.get(text) for text in examples.inputs]
     return ["" if place is None else journal.summaries[place] for place in places], {
         "model": model,
         **used,
+        "special_token_ids": special_token_ids(summarizer.model),
         "device": str(device),
         "batch_size": size,
         "documents": len(places),
@@ -146,13 +152,14 @@ def _summarize(
     }
 
 
-def _suspect_phrases(report: str | os.PathLike[str]) -> list[str]:
-    suspects = [family for family in read_families(report) if family.suspect]
-    if not suspects:
-        notes.warning(
-            f"{report} has no suspect family, so nothing is avoided; audit with --train or --inputs."
-        )
-    return list(dict.fromkeys(member.phrase for family in suspects for member in (family, *family.variants)))
+def _phrases_to_ban(report: str | os.PathLike[str]) -> list[str]:
+    """The phrases of an audit's report, or the lines of a text file."""
+    if Path(report).suffix == ".txt":
+        return list(filter(None, map(str.strip, Path(report).read_text("utf-8-sig").split("\n"))))
+    phrases = read_report(report).phrases_to_ban
+    if not phrases:
+        notes.warning(f"{report} has no finding that is safe to ban, so nothing is avoided.")
+    return phrases
 
 
 def _journal_path(output: Path) -> Path:

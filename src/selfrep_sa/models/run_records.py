@@ -2,28 +2,18 @@
 
 from __future__ import annotations
 
-import hashlib
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from selfrep_sa.base.errors import InputError
-from selfrep_sa.text.texts import encode
+from selfrep_sa.base.fingerprints import fingerprint_of_texts
 
 TRAINING_RECORD = "selfrep-finetune.json"
 
 
-def of_texts(*columns: Iterable[str]) -> str:
-    digest = hashlib.sha256()
-    for column in columns:
-        for text in column:
-            digest.update(encode(text) + b"\xff")  # No UTF-8 holds these two bytes.
-        digest.update(b"\xfe")
-    return digest.hexdigest()
-
-
-def of_model(name: str) -> str:
+def model_fingerprint(name: str) -> str:
     """A hub model's name; for a folder, something that changes when the model in it does."""
     folder = Path(name)
     if not folder.is_dir():
@@ -34,9 +24,11 @@ def of_model(name: str) -> str:
     if record and not record.get("finished"):
         raise InputError(f"the fine-tuning in {name} is not finished; run its command again to resume it")
     if record:
-        return of_texts([json.dumps(record["request"], sort_keys=True)])
+        return fingerprint_of_texts([json.dumps(record["request"], sort_keys=True)])
     files = sorted(file for file in folder.iterdir() if file.is_file() and _belongs_to_model(file))
-    return of_texts(f"{file.name} {file.stat().st_size} {file.stat().st_mtime_ns}" for file in files)
+    return fingerprint_of_texts(
+        f"{file.name} {file.stat().st_size} {file.stat().st_mtime_ns}" for file in files
+    )
 
 
 def read_record(path: Path) -> dict[str, Any]:

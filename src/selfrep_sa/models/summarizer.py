@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import torch
@@ -17,22 +18,22 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 from selfrep_sa.base.arrays import I32
 from selfrep_sa.base.errors import InputError
 from selfrep_sa.base.progress import task
+from selfrep_sa.models.decoding import (
+    FIXED_SETTINGS,
+    answer_in,
+    effective_settings,
+    is_reasoning_tag,
+    special_token_ids,
+    task_settings,
+)
 from selfrep_sa.models.settings import PLACEHOLDER, Decoding
 from selfrep_sa.text.texts import well_formed
 
 _T5_FAMILY = ("t5", "mt5", "umt5", "longt5")
 _INSTRUCTION = f"Summarize the following text.\n\n{PLACEHOLDER}"
-_DECODING_KEYS = (
-    "num_beams",
-    "min_length",
-    "max_length",
-    "length_penalty",
-    "no_repeat_ngram_size",
-    "early_stopping",
-)
-_UNSTATED_MAX_LENGTH = 128
 _UNSTATED_INPUT_TOKENS = 1024
 _TOKENIZED_AT_ONCE = 512
+_PROMPT_ENDING = 12  # tokens, enough to hold a tag that opens reasoning
 # No text has this many characters a token, so what lies beyond would be truncated anyway.
 _CHARACTERS_PER_TOKEN = 50
 # All but cuDNN's, which plans afresh for each new shape: in generation, at every step.
@@ -70,42 +71,21 @@ class Summarizer:
     def causal(self) -> bool:
         return not self.model.config.is_encoder_decoder
 
-    @property
-    def positions(self) -> int | None:
-        """The longest sequence that the model can hold, if it has such a limit."""
-        return getattr(self.model.config, "max_position_embeddings", None)
+    def positions(self, side: Literal["encoder", "decoder"]) -> int | None:
+        """The longest sequence that the encoder or the decoder can hold, if it has such a limit."""
+        config = self.model.config
+        own = getattr(config, side, None) or config
+        names = f"max_{side}_position_embeddings", "max_position_embeddings"
+        return next(filter(None, (getattr(own, name, None) for name in names)), None)
 
     def decoding(self, chosen: Decoding) -> dict[str, Any]:
-        """The user's choices, over the model's summarization settings, over its general ones.
-
-        transformers 5 ignores the summarization settings, and would give T5 20 greedy tokens.
-        """
-        general = self.model.generation_config.to_diff_dict()
-        if general.get("max_new_tokens"):
-            general["max_length"] = general["max_new_tokens"]
-        elif self.causal:
-            general.pop("max_length", None)  # It counts the prompt too.
-        settings: dict[str, Any] = {
-            "num_beams": 1 if self.causal else 4,
-            "min_length": 0,
-            "max_length": _UNSTATED_MAX_LENGTH,
-        }
-        users = {"num_beams": chosen.beams, "min_length": chosen.min_length, "max_length": chosen.max_length}
-        for layer in (general, _task_settings(self.model.config), users):
-            settings |= {key: layer[key] for key in _DECODING_KEYS if layer.get(key) is not None}
-        if settings["min_length"] >= settings["max_length"]:
-            if chosen.min_length is None:
-                # A minimum just under the maximum would stop every summary in mid-sentence.
-                settings["min_length"] = settings["max_length"] // 2
-            elif chosen.max_length is None:
-                settings["max_length"] = 2 * settings["min_length"]
-        if self.positions and settings["max_length"] > self.positions:
-            raise InputError(f"this model writes at most {self.positions} tokens; lower the maximum length")
-        return settings
+        """The effective decoding settings, which must fit the model."""
+        return effective_settings(self.model, chosen, self.positions("decoder"))
 
     def input_limit(self, wanted: int | None, output_tokens: int) -> int:
         """How many tokens of prompt and document the model is given."""
-        room = self.positions and self.positions - self.causal * output_tokens
+        positions = self.positions("encoder")
+        room = positions and positions - self.causal * output_tokens
         if wanted and room is not None and wanted > room:
             raise InputError(f"this model has room for {room} input tokens, not {wanted}; ask for fewer")
         stated = self.tokenizer.model_max_length
@@ -152,25 +132,42 @@ class Summarizer:
         lengths = {key: decoding[key] + prompt_tokens for key in ("min_length", "max_length")}
         written = self.model.generate(
             **batch,
-            **decoding | lengths,
-            max_new_tokens=None,
-            do_sample=False,
-            num_return_sequences=1,
+            **decoding | lengths | FIXED_SETTINGS,
+            **{"tokenizer": self.tokenizer} if "stop_strings" in decoding else {},
             pad_token_id=self.tokenizer.pad_token_id,
             logits_processor=transformers.LogitsProcessorList(processors),
         )
-        texts = self.tokenizer.batch_decode(written[:, prompt_tokens:], skip_special_tokens=True)
-        if "pegasus" in self.model.config.model_type:
-            texts = [text.replace("<n>", "\n") for text in texts]
-        return [text.strip() for text in texts]
+        answers = []
+        for prompt, ids in zip(encoded, written[:, prompt_tokens:].tolist(), strict=True):
+            ending = self._decode(prompt[-_PROMPT_ENDING:].tolist()) if self.causal else ""
+            answers.append(answer_in(self._decode(ids), ending, decoding.get("stop_strings", ())))
+        return answers
 
     def adopt(self, input_limit: int, longest_target: int) -> None:
         """Make the prompt and the lengths of fine-tuning the defaults that are saved with the model."""
         decoding = self.decoding(Decoding(min_length=0, max_length=longest_target + 1))
         self.model.config.task_specific_params = {"summarization": decoding | {"prompt": self.prompt}}
-        if not self.causal:
-            self.model.generation_config.update(**decoding)
         self.tokenizer.model_max_length = input_limit
+        with suppress(ValueError):
+            if self.causal:
+                self.model.generation_config.validate(strict=True)
+                return
+        # transformers refuses to save a setting without effect, and would do so only after the training.
+        kept = {
+            key: value for key, value in decoding.items() if not (self.causal and key.endswith("_length"))
+        }
+        self.model.generation_config = transformers.GenerationConfig(**kept, **special_token_ids(self.model))
+
+    @cached_property
+    def _silent_tokens(self) -> set[int]:
+        """The special tokens, except those that mark reasoning."""
+        added = self.tokenizer.added_tokens_decoder
+        special = {*self.tokenizer.all_special_ids, *(id for id, token in added.items() if token.special)}
+        return special - {id for id, token in added.items() if is_reasoning_tag(token.content)}
+
+    def _decode(self, ids: list[int]) -> str:
+        text = self.tokenizer.decode([id for id in ids if id not in self._silent_tokens])
+        return text.replace("<n>", "\n") if "pegasus" in self.model.config.model_type else text
 
     def _tokenize(self, documents: Sequence[str]) -> list[list[int]]:
         texts = [well_formed(self.prompt.replace(PLACEHOLDER, document)) for document in documents]
@@ -218,12 +215,8 @@ def _reorder_self_attention(cache: Any, beams: torch.Tensor) -> Any:
     return cache
 
 
-def _task_settings(config: Any) -> dict[str, Any]:
-    return (getattr(config, "task_specific_params", None) or {}).get("summarization", {})
-
-
 def _default_prompt(config: Any, tokenizer: Any) -> str:
-    stated = _task_settings(config)
+    stated = task_settings(config)
     if "prompt" in stated:
         return stated["prompt"]
     if config.is_encoder_decoder:

@@ -31,7 +31,7 @@ def train(
     """Fine-tune the model `name`, save it in the folder `to`, and return what is worth recording."""
     transformers.set_seed(training.seed)
     summarizer = Summarizer.load(name, training.prompt)
-    target_limit = min(training.max_target_tokens, (summarizer.positions or 1 << 30) - 1)
+    target_limit = min(training.max_target_tokens, (summarizer.positions("decoder") or 1 << 30) - 1)
     labels, cut_targets = summarizer.encode_targets(targets, target_limit)
     longest_target = max(map(len, labels))
     input_limit = summarizer.input_limit(training.max_input_tokens, longest_target + 1)
@@ -39,11 +39,13 @@ def train(
     summarizer.adopt(input_limit, longest_target)
     summarizer.tokenizer.padding_side = "right"
     device = choose_device("cpu" if training.cpu else None)
+    # The trainer gives a batch to each GPU, so the user's batch is shared among them.
+    gpus = torch.cuda.device_count() if device.type == "cuda" else 1
     arguments = transformers.TrainingArguments(
         output_dir=str(checkpoints),
         num_train_epochs=training.epochs,
         max_steps=training.steps or -1,
-        per_device_train_batch_size=training.batch_size,
+        per_device_train_batch_size=max(training.batch_size // gpus, 1),
         gradient_accumulation_steps=training.accumulate,
         learning_rate=training.learning_rate,
         seed=training.seed,
@@ -80,6 +82,7 @@ def train(
         "max_input_tokens": input_limit,
         "truncated_inputs": sum(cut_inputs),
         "truncated_targets": sum(cut_targets),
+        "pairs_per_step": arguments.train_batch_size * arguments.world_size * training.accumulate,
         "steps": trainer.state.global_step,
         "losses": [[entry["step"], entry["loss"]] for entry in trainer.state.log_history if "loss" in entry],
         "device": str(device),

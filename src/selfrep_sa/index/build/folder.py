@@ -1,13 +1,12 @@
 """The folder of an index while it is being built: who may write it, and what may be deleted from it."""
 
-import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from selfrep_sa.base.errors import InputError
-from selfrep_sa.base.safe_output import PARTIAL, sole_writer
+from selfrep_sa.base.safe_output import PARTIAL, sole_writer, sync
 from selfrep_sa.index.store.manifest import WORK_FOLDER, Manifest, is_index
 
 _LOCK = ".lock"
@@ -34,9 +33,9 @@ def claim(folder: Path, *, force: bool) -> Iterator[None]:
 
 def commit(folder: Path, manifest: Manifest) -> None:
     """Switch to `manifest` in one step, once its files' names are on disk."""
-    _sync(folder)
+    sync(folder)
     manifest.write(folder)
-    _sync(folder)
+    sync(folder)
 
 
 def sweep(folder: Path, manifest: Manifest) -> None:
@@ -45,11 +44,3 @@ def sweep(folder: Path, manifest: Manifest) -> None:
     kept = {file.file for file in manifest.files}
     for path in [path for pattern in _OURS for path in folder.glob(pattern) if path.name not in kept]:
         path.unlink(missing_ok=True)
-
-
-def _sync(folder: Path) -> None:
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
