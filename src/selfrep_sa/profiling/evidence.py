@@ -5,12 +5,13 @@ from typing import Literal
 
 import numpy as np
 
-from selfrep_sa.base.arrays import I64, Bool, groups_of
-from selfrep_sa.index.catalog import FileField
+from selfrep_sa.base.arrays import I32, I64, Bool, groups_of
 from selfrep_sa.index.index import Index
+from selfrep_sa.index.query.hits import Hit
 from selfrep_sa.profiling.contamination import Overlaps
 from selfrep_sa.profiling.item_runs import RUN
 from selfrep_sa.profiling.record_table import RecordTable
+from selfrep_sa.profiling.repeated_tokens import longest_spans
 from selfrep_sa.profiling.results import (
     ContaminatedItem,
     DuplicateSet,
@@ -19,6 +20,7 @@ from selfrep_sa.profiling.results import (
     RepeatedPassage,
 )
 from selfrep_sa.repetition.examples import Excerpt, excerpt
+from selfrep_sa.repetition.maximal_repeats import Spans
 from selfrep_sa.text.interning import intern
 from selfrep_sa.text.near_duplicates import NONE
 from selfrep_sa.text.texts import Texts
@@ -32,26 +34,31 @@ _ITEMS_WITH_EVIDENCE = 200
 _RECORDS_PER_STEP = 1 << 18
 
 
-def passage(index: Index, place: int, length: int, records: int) -> RepeatedPassage:
-    hit = index.hit_at(place, length)
+def passages(index: Index, spans: Spans) -> tuple[RepeatedPassage, ...]:
+    found = []
+    for place, length, records in np.stack([spans.place, spans.length, spans.documents], axis=1).tolist():
+        hit = index.hit_at(place, length)
+        first, context = Location(hit.file, hit.record, hit.id), _in_context(hit)
+        cost = (records - 1) * length
+        found.append(RepeatedPassage(context.match, length, records, cost, first, hit.field, context))
+    return tuple(found)
+
+
+def repeated_documents(
+    records: RecordTable, documents: I64, repeated: I32, span_lists: Sequence[I64]
+) -> tuple[RepeatedDocument, ...]:
+    index, places, found = records.index, records.document_places, []
+    longest = longest_spans(span_lists, places[documents], places[documents + 1])
+    for document, text, span in zip(documents.tolist(), index.records.texts(documents), longest, strict=True):
+        hit, counts = index.hit_at(*span), (int(records.document_tokens[document]), int(repeated[document]))
+        location, start = Location(hit.file, hit.record, hit.id), shortened(text, _START_CHARACTERS)
+        found.append(RepeatedDocument(location, hit.field, *counts, start, _in_context(hit)))
+    return tuple(found)
+
+
+def _in_context(hit: Hit) -> Excerpt:
     before, match, after = hit.parts
-    context = Excerpt("… " * (hit.snippet_start > 0) + before, clipped(match), after)
-    first = Location(hit.file, hit.record, hit.id)
-    return RepeatedPassage(context.match, length, records, (records - 1) * length, first, hit.field, context)
-
-
-def repeated_documents(records: RecordTable, documents: I64, repeated: I64) -> tuple[RepeatedDocument, ...]:
-    texts = records.index.records.texts(documents)
-    return tuple(
-        RepeatedDocument(
-            _location(records.index, document),
-            _origin(records.index, document).field,
-            int(records.document_tokens[document]),
-            int(repeated[document]),
-            shortened(text, _START_CHARACTERS),
-        )
-        for document, text in zip(documents.tolist(), texts, strict=True)
-    )
+    return Excerpt("… " * (hit.snippet_start > 0) + before, clipped(match), after)
 
 
 def differing_metadata(records: RecordTable, originals: I64) -> dict[str, Bool]:
@@ -139,11 +146,6 @@ def _where_held(item: Texts, record: Texts) -> Excerpt | None:
 
 def _ngrams(words: Sequence[str], n: int) -> Iterator[tuple[str, ...]]:
     return zip(*(words[k:] for k in range(n)), strict=False)
-
-
-def _origin(index: Index, document: int) -> FileField:
-    number = int(index.document_starts.searchsorted(document, "right")) - 1
-    return index.shards[number].catalog.origin(document - int(index.document_starts[number]))
 
 
 def _location(index: Index, document: int) -> Location:

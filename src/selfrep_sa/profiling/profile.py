@@ -4,8 +4,6 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass
-from functools import partial
-from itertools import chain
 from pathlib import Path
 from typing import Any, Unpack
 
@@ -20,14 +18,12 @@ from selfrep_sa.corpus.what_was_read import WhatWasRead
 from selfrep_sa.index.build.memory_budget import parse_size
 from selfrep_sa.index.index import Index
 from selfrep_sa.index.loading import Indexable, existing_index, load_corpora, several
-from selfrep_sa.index.scan.blocks import Block, map_blocks
 from selfrep_sa.profiling import evidence
 from selfrep_sa.profiling.contamination import find_contamination
-from selfrep_sa.profiling.costly_repeats import MIN_LENGTH, Overlap, candidates, is_stock
+from selfrep_sa.profiling.costly_repeats import Overlap, is_stock
 from selfrep_sa.profiling.duplicates import Duplicates, find_duplicates
 from selfrep_sa.profiling.groups import CURVE_LENGTHS, Partition
 from selfrep_sa.profiling.record_table import RecordTable
-from selfrep_sa.profiling.repeated_tokens import LENGTHS, SpanLists, count_covered, shared_spans
 from selfrep_sa.profiling.results import (
     LEADING_LENGTH,
     ContaminatedItem,
@@ -37,12 +33,13 @@ from selfrep_sa.profiling.results import (
     RepeatedDocument,
     RepeatedPassage,
 )
-from selfrep_sa.repetition.maximal_repeats import Spans, maximal_repeats
+from selfrep_sa.profiling.scan import DETAILED_GROUPS, Scan, scan_corpus
+from selfrep_sa.repetition.maximal_repeats import Spans
 from selfrep_sa.text.near_duplicates import NONE
 from selfrep_sa.text.tokenizers.rules import WORDS
 
 _REPEATS, _STOCK_PHRASES, _DOCUMENTS = 100, 25, 50
-_DETAILED_GROUPS, _ROWS_PER_GROUP = 100, 5
+_ROWS_PER_GROUP = 5
 _SHARE_BINS = 10
 _FIXED_BYTES, _BYTES_PER_DOCUMENT = 400 << 20, 300
 
@@ -83,15 +80,20 @@ def profile(
     _require_room(index, memory)
     records = RecordTable.of(index)
     groups = None if by is None else Partition.by_metadata(records, by)
-    in_documents, in_records, spans = _scan(records, groups, executor)
+    scan = scan_corpus(records, groups, executor)
     duplicates = find_duplicates(records, executor)
     contamination, contaminated = _contamination(records, tests)
     with progress.task("Choosing what to show"):
-        found = _Measures(records, in_documents, in_records, duplicates, contaminated)
+        found = _Measures(records, scan, duplicates, contaminated)
+        spans = scan.repeats
         stock, overlap = is_stock(index, spans), Overlap(index, spans)
         leading = overlap.pick(np.flatnonzero(~stock), _REPEATS)
-        stock_phrases = _passages(index, spans.take(overlap.pick(np.flatnonzero(stock), _STOCK_PHRASES)))
-        (whole,) = found.groups(Partition.whole(records), [_passages(index, spans.take(leading))], _DOCUMENTS)
+        stock_phrases = evidence.passages(
+            index, spans.take(overlap.pick(np.flatnonzero(stock), _STOCK_PHRASES))
+        )
+        (whole,) = found.groups(
+            Partition.whole(records), [evidence.passages(index, spans.take(leading))], _DOCUMENTS
+        )
         listed: list[Group] = []
         if groups is not None:
             repeats = _repeats_by_group(records, groups, spans, stock, leading)
@@ -109,7 +111,9 @@ def profile(
                 *evidence.duplicate_sets(records, "near", duplicates.near, near),
             ),
             differing_duplicates={name: int(differs.sum()) for name, differs in exact.items()},
-            fields=tuple(Partition.by_text_field(records).tallies(records, in_documents, in_records)),
+            fields=tuple(
+                Partition.by_text_field(records).tallies(records, scan.in_documents, scan.in_records)
+            ),
             by=by,
             groups=tuple(listed),
             contamination=contamination,
@@ -138,41 +142,6 @@ def _require_room(index: Index, memory: str | int | None) -> None:
         )
 
 
-def _scan(
-    records: RecordTable, groups: Partition | None, executor: Executor | None
-) -> tuple[I32, I32, Spans]:
-    """Each document's tokens that other documents and other records repeat, and the costliest repeats."""
-    index = records.index
-    owners = None if len(records) == index.documents else records.of_document
-    detailed = None
-    if groups is not None:
-        detailed = np.where(groups.of_document < _DETAILED_GROUPS, groups.of_document, -1).astype(np.int16)
-    by_document, by_record, repeats = zip(
-        *map_blocks(index, MIN_LENGTH, partial(_scan_blocks, owners, detailed), executor), strict=True
-    )
-    in_records = count_covered(index, [*chain(*by_record)], CURVE_LENGTHS)
-    if owners is None:
-        in_documents = in_records[[CURVE_LENGTHS.index(n) for n in LENGTHS]]
-    else:
-        in_documents = count_covered(index, [*chain(*by_document)], LENGTHS)
-    return in_documents, in_records, candidates(index, repeats, detailed)
-
-
-def _scan_blocks(
-    owners: I64 | None, groups: I64 | None, blocks: Iterator[Block]
-) -> tuple[list[I64], list[I64], Spans]:
-    by_document, by_record, repeats = SpanLists(), SpanLists(), Spans.concatenate([])
-    for block in blocks:
-        previous = block.previous
-        if owners is None:
-            by_record.add(shared_spans(block, previous, block.documents, min(LENGTHS)))
-        else:
-            by_document.add(shared_spans(block, previous, block.documents, min(LENGTHS)))
-            by_record.add(shared_spans(block, previous, owners[block.documents], min(LENGTHS)))
-        repeats = candidates(block.index, [repeats, maximal_repeats(block, owners, None)], groups)
-    return by_document.finish(), by_record.finish(), repeats
-
-
 def _contamination(records: RecordTable, tests: Sequence[Index]) -> tuple[Contamination | None, Bool | None]:
     """The overlap with the test sets, each of which may have its own template, and the records at fault."""
     if not tests:
@@ -189,16 +158,11 @@ def _contamination(records: RecordTable, tests: Sequence[Index]) -> tuple[Contam
     return Contamination(items, len(matches), template, tuple(matches), read), contaminated
 
 
-def _passages(index: Index, spans: Spans) -> tuple[RepeatedPassage, ...]:
-    columns = spans.place.tolist(), spans.length.tolist(), spans.documents.tolist()
-    return tuple(map(partial(evidence.passage, index), *columns))
-
-
 def _repeats_by_group(
     records: RecordTable, groups: Partition, spans: Spans, stock: Bool, leading: I64
 ) -> list[tuple[RepeatedPassage, ...]]:
     """For each of the largest groups, its costliest among the corpus's leading repeats and its own."""
-    index, count = records.index, min(len(groups.names), _DETAILED_GROUPS)
+    index, count = records.index, min(len(groups.names), DETAILED_GROUPS)
     rows, chosen = np.flatnonzero(~stock), [leading]
     for group, members in groups_of(groups.of_document[index.documents_at(spans.place[rows])]):
         if group < count:
@@ -209,7 +173,7 @@ def _repeats_by_group(
     for own_holders, own_firsts in zip(holders.T, firsts.T, strict=True):
         own = Spans(own_firsts, spans.length, own_holders, own_holders, own_holders).take(own_holders > 1)
         best = np.argsort((1 - own.documents) * own.length, kind="stable")
-        listed.append(_passages(index, own.take(Overlap(index, own).pick(best, _ROWS_PER_GROUP))))
+        listed.append(evidence.passages(index, own.take(Overlap(index, own).pick(best, _ROWS_PER_GROUP))))
     return listed
 
 
@@ -218,14 +182,13 @@ class _Measures:
     """What was measured for each document and record, ready to be added up for any partition."""
 
     records: RecordTable
-    in_documents: I32
-    in_records: I32
+    scan: Scan
     duplicates: Duplicates
     contaminated: Bool | None
 
     @property
     def repeated(self) -> I32:
-        return self.in_records[CURVE_LENGTHS.index(LEADING_LENGTH)]
+        return self.scan.in_records[CURVE_LENGTHS.index(LEADING_LENGTH)]
 
     def groups(
         self, partition: Partition, repeats: Sequence[tuple[RepeatedPassage, ...]], documents: int
@@ -239,7 +202,9 @@ class _Measures:
         )
         leaks = None if self.contaminated is None else partition.sums(self.contaminated, records.firsts)
         worst = self._most_repeated(partition, len(repeats), documents)
-        for part, tally in enumerate(partition.tallies(records, self.in_documents, self.in_records)):
+        for part, tally in enumerate(
+            partition.tallies(records, self.scan.in_documents, self.scan.in_records)
+        ):
             yield Group(
                 **vars(tally),
                 duplicates=exact[part],
@@ -262,7 +227,9 @@ class _Measures:
         weights = self.repeated[documents].astype(float) ** 2 / records.document_tokens[documents]
         documents = documents[np.lexsort((records.of_document[documents], -weights))]
         return {
-            part: evidence.repeated_documents(records, documents[members[:limit]], self.repeated)
+            part: evidence.repeated_documents(
+                records, documents[members[:limit]], self.repeated, self.scan.span_lists
+            )
             for part, members in groups_of(partition.of_document[documents])
             if part < parts
         }

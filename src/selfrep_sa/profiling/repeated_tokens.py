@@ -85,6 +85,16 @@ def count_covered(index: Index, lists: Sequence[I64], lengths: Sequence[int]) ->
     return counts
 
 
+def longest_spans(lists: Sequence[I64], starts: I64, ends: I64) -> list[tuple[int, int]]:
+    """The place and length of the longest span in each range of places, which must have one."""
+    bounds = [spans.searchsorted(np.stack([starts, ends], axis=1) << _LENGTH_BITS) for spans in lists]
+    found = []
+    for row in range(len(starts)):
+        own = _sorted(spans[slice(*edges[row])] for spans, edges in zip(lists, bounds, strict=True))
+        found.append(divmod(int(own[(own & _MAX_LENGTH).argmax()]), 1 << _LENGTH_BITS))
+    return found
+
+
 def _sorted(parts: Iterable[I64]) -> I64:
     spans = np.concatenate([np.empty(0, np.int64), *parts])
     spans.sort()

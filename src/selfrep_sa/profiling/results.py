@@ -58,6 +58,7 @@ class RepeatedDocument:
         tokens: Its length.
         repeated_tokens: Its tokens that lie in a run of 13 which another record has.
         text: How it starts.
+        longest: Its longest passage that another record has, in context.
     """
 
     location: Location
@@ -65,6 +66,7 @@ class RepeatedDocument:
     tokens: int
     repeated_tokens: int
     text: str
+    longest: Excerpt
 
 
 @dataclass(frozen=True)

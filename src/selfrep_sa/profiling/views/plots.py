@@ -13,6 +13,7 @@ from selfrep_sa.views.plots import Axis, Plot, colour, element, legend
 from selfrep_sa.views.wording import counted, distinct_labels
 
 _CURVES = 6
+_LABELLED_BELOW = 1000
 
 
 class ProfilePlot(NamedTuple):
@@ -73,8 +74,9 @@ def _histogram(profile: Profile) -> Markup:
     for number, count in enumerate(counts):
         (left, top), (right, bottom) = plot.at(number * width, count), plot.at((number + 1) * width, 0)
         label = f"{number * width:.0f}% to {(number + 1) * width:.0f}%: {counted(count, 'document')}"
-        # A few documents that are wholly repeated matter, so their bar stays visible beside thousands.
-        height = max(bottom - top, 1.0 if count else 0.0)
-        size = {"x": left + 1, "y": bottom - height, "width": right - left - 2, "height": height}
+        size = {"x": left + 1, "y": top, "width": right - left - 2, "height": bottom - top}
         bars.append(element("rect", element("title", label), class_=colour(0), **size))
+        # A few documents that are mostly repeated matter, and their bars are too low to read.
+        if 0 < count < _LABELLED_BELOW:
+            bars.append(element("text", str(count), x=(left + right) / 2, y=top - 3, class_="label"))
     return plot.draw("How many documents have each share of repeated tokens", bars)
