@@ -12,7 +12,7 @@ from markupsafe import Markup, escape
 
 from selfrep_sa.base.version import __version__
 from selfrep_sa.views.spreadsheet import to_csv
-from selfrep_sa.views.wording import clipped, counted, percent, shortened
+from selfrep_sa.views.wording import clipped, counted, ending, percent, shortened
 
 
 class Templates:
@@ -43,7 +43,8 @@ class Templates:
             lstrip_blocks=True,
             auto_reload=False,
         )
-        made.globals |= {"version": __version__, "shortened": shortened, "clipped": clipped, **self.names}
+        made.globals |= {"version": __version__, "shortened": shortened, "clipped": clipped, "ending": ending}
+        made.globals |= self.names
         made.filters |= {
             "number": "{:,}".format,
             "counted": counted,

@@ -27,6 +27,11 @@ def shortened(text: str, longest: int = _LONGEST_SHOWN) -> str:
     )
 
 
+def ending(text: str, longest: int) -> str:
+    """Keep the end of a text, from a space on if it is long."""
+    return text if len(text) <= longest else "… " + text[-longest:].split(" ", 1)[-1]
+
+
 def distinct_labels(names: Sequence[str], longest: int = 40) -> list[str]:
     """Shorten names for a menu or a legend, and keep what tells them apart.
 
