@@ -6,18 +6,21 @@ import os
 import signal
 import sys
 from collections.abc import Callable
+from typing import Any
 
 import typer
+from typer.core import TyperCommand
 
 from selfrep_sa.base.errors import InputError
 from selfrep_sa.base.safe_output import discard_unfinished
 from selfrep_sa.base.version import __version__
 from selfrep_sa.cli import stderr
-from selfrep_sa.cli.audit import AuditCommand, audit, demo
+from selfrep_sa.cli.audit import audit, demo
 from selfrep_sa.cli.clean import clean
 from selfrep_sa.cli.finetune import finetune
 from selfrep_sa.cli.generate import generate
 from selfrep_sa.cli.index import index, info, verify
+from selfrep_sa.cli.profile import profile
 from selfrep_sa.cli.regress import regress
 from selfrep_sa.cli.repeats import repeats
 from selfrep_sa.cli.score import score
@@ -26,6 +29,26 @@ from selfrep_sa.cli.study import study
 from selfrep_sa.cli.trace import trace
 
 _INTERRUPTED = 130
+_SEVERAL_VALUES = ("--train", "--test")
+
+
+class _Command(TyperCommand):
+    """In `audit OUTPUTS --train a b`, as a shell pattern gives it, `b` is training data and not a system.
+
+    That holds only if the command has its own argument already: a first word, or a `--text`.
+    """
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        if not args or (args[0].startswith(("--", "-o")) and "--text" not in args):
+            return super().parse_args(ctx, args)
+        repeatable = [name for option in self.params if option.multiple for name in option.opts]
+        spread: list[str] = []
+        for argument in args:
+            option = spread[-2] if len(spread) > 1 else ""
+            further = option in _SEVERAL_VALUES and option in repeatable and not argument.startswith("-")
+            spread += [option, argument] if further else [argument]
+        return super().parse_args(ctx, spread)
+
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -36,12 +59,12 @@ app = typer.Typer(
 
 COMMANDS: dict[str, list[Callable[..., None]]] = {
     "Find and trace": [audit, demo, trace, score, repeats, serve],
-    "Index and clean": [index, info, verify, clean],
+    "Profile, clean and index": [profile, clean, index, info, verify],
     "Run the study": [finetune, generate, study, regress],
 }
 for panel, commands in COMMANDS.items():
     for command in commands:
-        app.command(rich_help_panel=panel, cls=AuditCommand if command is audit else None)(command)
+        app.command(rich_help_panel=panel, cls=_Command)(command)
 
 
 def _show_version(wanted: bool) -> None:
