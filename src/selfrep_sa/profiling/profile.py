@@ -5,19 +5,20 @@ from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Unpack
 
 import numpy as np
 
 from selfrep_sa.base import progress
 from selfrep_sa.base.arrays import I32, I64, Bool, groups_of
 from selfrep_sa.base.errors import InputError
+from selfrep_sa.base.threads import at_most_threads
 from selfrep_sa.corpus.options import ReadOptions, for_other_files
-from selfrep_sa.corpus.sources import open_sources
+from selfrep_sa.corpus.sources import split_role
 from selfrep_sa.corpus.what_was_read import WhatWasRead
-from selfrep_sa.index.build.memory_budget import parse_size
+from selfrep_sa.index.build.memory_budget import parse_size, threads_within
 from selfrep_sa.index.index import Index
-from selfrep_sa.index.loading import Indexable, existing_index, load_corpora, several
+from selfrep_sa.index.loading import Indexable, load_corpora, load_corpus, several
 from selfrep_sa.profiling import evidence
 from selfrep_sa.profiling.contamination import find_contamination
 from selfrep_sa.profiling.costly_repeats import Overlap, is_stock
@@ -36,7 +37,6 @@ from selfrep_sa.profiling.results import (
 from selfrep_sa.profiling.scan import DETAILED_GROUPS, Scan, scan_corpus
 from selfrep_sa.repetition.maximal_repeats import Spans
 from selfrep_sa.text.near_duplicates import NONE
-from selfrep_sa.text.tokenizers.rules import WORDS
 
 _REPEATS, _STOCK_PHRASES, _DOCUMENTS = 100, 25, 50
 _ROWS_PER_GROUP = 5
@@ -76,8 +76,26 @@ def profile(
         (36, 0)
     """
     tests = load_corpora(test, for_other_files(reading))
-    (index,) = load_corpora(_indexed(corpus, reading, memory), reading)
+    index = load_corpus(corpus, reading, memory=memory)
+    if not index.tokens:
+        raise InputError(f"{index.name} has no words")
     _require_room(index, memory)
+    if executor and not index.stored_at:
+        progress.notes.info("Workers need a stored index, so this runs here; `selfrep index` makes one.")
+        executor = None
+    paths = [os.fspath(part) for part in several(corpus) if isinstance(part, str | os.PathLike)]
+    with at_most_threads(threads_within(memory)):
+        return _profile(index, by, tests, executor, tuple(map(_absolute, paths)), reading)
+
+
+def _profile(
+    index: Index,
+    by: str | None,
+    tests: Sequence[Index],
+    executor: Executor | None,
+    sources: tuple[str, ...],
+    reading: ReadOptions,
+) -> Profile:
     records = RecordTable.of(index)
     groups = None if by is None else Partition.by_metadata(records, by)
     scan = scan_corpus(records, groups, executor)
@@ -119,18 +137,15 @@ def profile(
             contamination=contamination,
             tokenizer=f"{index.tokenizer.name} ({index.tokenizer.revision})",
             read=getattr(index, "read", WhatWasRead((index.name,))),
-            sources=tuple(
-                str(Path(p).absolute()) for p in several(corpus) if isinstance(p, str | os.PathLike)
-            ),
+            sources=sources,
             reading=dict(reading),
         )
 
 
-def _indexed(corpus: Any, reading: ReadOptions, memory: str | int | None) -> Index:
-    index = existing_index(corpus) or Index.of_sources(open_sources(corpus, reading), WORDS, memory=memory)
-    if not index.tokens:
-        raise InputError(f"{index.name} has no text")
-    return index
+def _absolute(argument: str) -> str:
+    """The path as it would be given from any folder. A role prefix and a URL stay as they are."""
+    role, path = split_role(argument)
+    return f"{role}=" * bool(role) + (path if ":/" in path else str(Path(path).absolute()))
 
 
 def _require_room(index: Index, memory: str | int | None) -> None:
