@@ -16,7 +16,7 @@ from selfrep_sa.base.threads import at_most_threads
 from selfrep_sa.corpus.options import ReadOptions, for_other_files
 from selfrep_sa.corpus.sources import split_role
 from selfrep_sa.corpus.what_was_read import WhatWasRead
-from selfrep_sa.index.build.memory_budget import parse_size, threads_within
+from selfrep_sa.index.build.memory_budget import threads_within
 from selfrep_sa.index.index import Index
 from selfrep_sa.index.loading import Indexable, load_corpora, load_corpus, several
 from selfrep_sa.profiling import evidence
@@ -24,7 +24,7 @@ from selfrep_sa.profiling.contamination import find_contamination
 from selfrep_sa.profiling.costly_repeats import Overlap, is_stock
 from selfrep_sa.profiling.duplicates import Duplicates, find_duplicates
 from selfrep_sa.profiling.groups import CURVE_LENGTHS, Partition
-from selfrep_sa.profiling.record_table import RecordTable
+from selfrep_sa.profiling.record_table import RecordTable, require_room
 from selfrep_sa.profiling.results import (
     LEADING_LENGTH,
     ContaminatedItem,
@@ -41,7 +41,6 @@ from selfrep_sa.text.near_duplicates import NONE
 _REPEATS, _STOCK_PHRASES, _DOCUMENTS = 100, 25, 50
 _ROWS_PER_GROUP = 5
 _SHARE_BINS = 10
-_FIXED_BYTES, _BYTES_PER_DOCUMENT = 400 << 20, 300
 
 
 def profile(
@@ -79,7 +78,7 @@ def profile(
     index = load_corpus(corpus, reading, memory=memory)
     if not index.tokens:
         raise InputError(f"{index.name} has no words")
-    _require_room(index, memory)
+    require_room(index, memory)
     if executor and not index.stored_at:
         progress.notes.info("Workers need a stored index, so this runs here; `selfrep index` makes one.")
         executor = None
@@ -146,15 +145,6 @@ def _absolute(argument: str) -> str:
     """The path as it would be given from any folder. A role prefix and a URL stay as they are."""
     role, path = split_role(argument)
     return f"{role}=" * bool(role) + (path if ":/" in path else str(Path(path).absolute()))
-
-
-def _require_room(index: Index, memory: str | int | None) -> None:
-    needed = _FIXED_BYTES + _BYTES_PER_DOCUMENT * index.documents
-    if memory is not None and parse_size(memory) < needed:
-        raise InputError(
-            f"a profile of {index.documents:,} documents needs --memory {-(-needed >> 20)}M or more: "
-            f"{_FIXED_BYTES >> 20}M, and {_BYTES_PER_DOCUMENT} bytes a document"
-        )
 
 
 def _contamination(records: RecordTable, tests: Sequence[Index]) -> tuple[Contamination | None, Bool | None]:

@@ -8,10 +8,24 @@ from functools import cached_property
 import numpy as np
 
 from selfrep_sa.base.arrays import I64, U8, concatenated_ranges, offsets_of
+from selfrep_sa.base.errors import InputError
 from selfrep_sa.corpus.documents import ROLES
+from selfrep_sa.index.build.memory_budget import parse_size
 from selfrep_sa.index.catalog import RECORD_BITS, FileField
 from selfrep_sa.index.index import Index
 from selfrep_sa.index.query.phrases import Phrases
+
+_FIXED_BYTES, _BYTES_PER_DOCUMENT = 400 << 20, 300
+
+
+def require_room(index: Index, memory: str | int | None) -> None:
+    """Refuse at once if the arrays that have an entry for each document would not fit in `memory`."""
+    needed = _FIXED_BYTES + _BYTES_PER_DOCUMENT * index.documents
+    if memory is not None and parse_size(memory) < needed:
+        raise InputError(
+            f"{index.name} has {index.documents:,} documents and needs --memory {-(-needed >> 20)}M or more: "
+            f"{_FIXED_BYTES >> 20}M, and {_BYTES_PER_DOCUMENT} bytes a document"
+        )
 
 
 @dataclass(frozen=True, eq=False)

@@ -22,8 +22,8 @@ from selfrep_sa.index.scan.blocks import Block, map_blocks
 LENGTHS = (8, 13, 50)
 
 # A span is packed into one integer, its place above its length, so that sorting puts spans in text order.
-_LENGTH_BITS = 24
-_MAX_LENGTH = (1 << _LENGTH_BITS) - 1
+LENGTH_BITS = 24
+MAX_LENGTH = (1 << LENGTH_BITS) - 1
 _SPANS_IN_MEMORY = 1 << 20
 _TOKENS_PER_TASK = 1 << 22
 
@@ -71,7 +71,7 @@ def count_covered(index: Index, lists: Sequence[I64], lengths: Sequence[int]) ->
 
     def count(number: int, part: slice) -> None:
         edges = index.shards[number].tokens.offsets[part.start : part.stop + 1] + index.place_starts[number]
-        ends = edges[[0, -1]] << _LENGTH_BITS
+        ends = edges[[0, -1]] << LENGTH_BITS
         spans = _sorted(spans[slice(*spans.searchsorted(ends))] for spans in lists)
         for length, row in zip(lengths, counts, strict=True):
             _count_covered(spans, edges, length, row[index.document_starts[number] + part.start :])
@@ -87,11 +87,11 @@ def count_covered(index: Index, lists: Sequence[I64], lengths: Sequence[int]) ->
 
 def longest_spans(lists: Sequence[I64], starts: I64, ends: I64) -> list[tuple[int, int]]:
     """The place and length of the longest span in each range of places, which must have one."""
-    bounds = [spans.searchsorted(np.stack([starts, ends], axis=1) << _LENGTH_BITS) for spans in lists]
+    bounds = [spans.searchsorted(np.stack([starts, ends], axis=1) << LENGTH_BITS) for spans in lists]
     found = []
     for row in range(len(starts)):
         own = _sorted(spans[slice(*edges[row])] for spans, edges in zip(lists, bounds, strict=True))
-        found.append(divmod(int(own[(own & _MAX_LENGTH).argmax()]), 1 << _LENGTH_BITS))
+        found.append(divmod(int(own[(own & MAX_LENGTH).argmax()]), 1 << LENGTH_BITS))
     return found
 
 
@@ -122,9 +122,9 @@ def _shared_spans(lcp: U32, previous: U32, owners: I64, places: I64, shortest: i
             shared, partner = as_int(lcp[i]), i - 1
         shared = min(shared, as_int(lcp[i]))
         best = max(spans[i], 2 * shared + (previous[i] != 0 and previous[i] == previous[partner]))
-        length = min(best >> 1, _MAX_LENGTH)
-        spans[kept] = places[i] << _LENGTH_BITS | length
-        kept += length == _MAX_LENGTH or (length >= shortest and best & 1 == 0)
+        length = min(best >> 1, MAX_LENGTH)
+        spans[kept] = places[i] << LENGTH_BITS | length
+        kept += length == MAX_LENGTH or (length >= shortest and best & 1 == 0)
     return kept
 
 
@@ -133,7 +133,7 @@ def _count_covered(spans: I64, edges: I64, shortest: int, counts: Out[I32]) -> N
     """One linear sweep over sorted spans. All tokens before `reached` have been counted or passed."""
     document = reached = 0
     for span in spans:
-        start, length = span >> _LENGTH_BITS, span & _MAX_LENGTH
+        start, length = span >> LENGTH_BITS, span & MAX_LENGTH
         if length >= shortest and start + length > reached:
             while edges[document + 1] <= start:
                 document += 1

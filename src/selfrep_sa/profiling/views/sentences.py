@@ -1,6 +1,13 @@
 """A profile's answer in sentences, which the terminal, the page, the card and the notebook share."""
 
-from selfrep_sa.profiling.results import LEADING_LENGTH, DuplicateSet, Location, Profile, Tally
+from selfrep_sa.profiling.results import (
+    LEADING_LENGTH,
+    ContaminatedItem,
+    DuplicateSet,
+    Location,
+    Profile,
+    Tally,
+)
 from selfrep_sa.views.wording import counted
 
 REPEATED_MEANS = (
@@ -17,6 +24,7 @@ DUPLICATE_MEANS = (
     "A duplicate has the same bytes as an earlier record in every text field. A near duplicate shares 80% of "
     "its 5-grams with one, in every text field."
 )
+_HOLDERS = 5
 
 
 def percentage(part: float, whole: float = 1) -> str:
@@ -79,6 +87,11 @@ def place(profile: Profile, location: Location) -> str:
     """Name a record. Its file is left out if the corpus has only that one."""
     file = "" if profile.read.files == (location.file,) else f"{location.file}, "
     return f"{file}record {location.record}" + (f" (id {location.id})" if location.id else "")
+
+
+def holders(match: ContaminatedItem) -> list[Location]:
+    """The first few training records that contain a test item."""
+    return [Location(*place, None) for place in zip(match.files[:_HOLDERS], match.records, strict=False)]
 
 
 def copies(profile: Profile, found: DuplicateSet) -> str:

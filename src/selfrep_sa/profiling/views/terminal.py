@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from selfrep_sa.profiling.results import Location, Profile
+from selfrep_sa.profiling.results import Profile
 from selfrep_sa.profiling.views import sentences, tables
 from selfrep_sa.views.terminal import Screen
 from selfrep_sa.views.wording import counted, shortened
@@ -38,7 +38,7 @@ def print_profile(profile: Profile, report: Path | None) -> None:
         print()
         screen.say(("Test items in the corpus", "bold"))
         for match in profile.contamination.matches[:_ITEMS]:
-            first = sentences.place(profile, Location(match.files[0], match.records[0], None))
+            first = sentences.place(profile, sentences.holders(match)[0])
             more = f" and {len(match.records) - 1:,} more" * (len(match.records) > 1)
             screen.say(
                 f"Item {match.item}, in {first}{more}: “{shortened(match.text, _CHARACTERS)}”", indent=2
