@@ -22,8 +22,8 @@ def study(
     ] = False,
 ) -> None:
     """Run the paper's study on your models and data. Run it again to resume."""
-    from selfrep_sa.studies.cells import results_folder
     from selfrep_sa.studies.check import check_study
+    from selfrep_sa.studies.planning import results_folder
     from selfrep_sa.studies.study import study as run_study
     from selfrep_sa.studies.views.report import FILES, check_lines, save_study
     from selfrep_sa.studies.views.tables import TABLES

@@ -1,4 +1,4 @@
-"""What a study still lacks, found without running anything."""
+"""Finding out what a study still lacks, without running anything."""
 
 from __future__ import annotations
 
@@ -12,37 +12,68 @@ from selfrep_sa.corpus.documents import Documents
 from selfrep_sa.corpus.options import ReadOptions
 from selfrep_sa.corpus.sources import open_sources
 from selfrep_sa.models.run_records import TRAINING_RECORD, read_record
-from selfrep_sa.studies.cells import Plan, plan_study
+from selfrep_sa.studies.planning import StudyPlan, plan_study
 from selfrep_sa.views.result import Result
 
 
 @dataclass(frozen=True)
 class StudyCheck(Result):
+    """The work that a study has left to do, and what stands in its way.
+
+    Attributes:
+        cells: The number of cells, without the human summaries.
+        limited_cells: How many of them are run again under a length limit.
+        to_finetune: The number of models that are still to be fine-tuned.
+        to_generate: The number of sets of summaries that are still to be generated.
+        missing: A sentence for each file that is absent or unreadable, and each package that is not
+            installed. Names on the hub are not checked.
+    """
+
     cells: int
     limited_cells: int
     to_finetune: int
     to_generate: int
     missing: tuple[str, ...]
-    """Files that are absent or unreadable, and packages that are not installed. Hub names are not checked."""
 
 
 def check_study(file: str | os.PathLike[str], output: str | os.PathLike[str] | None = None) -> StudyCheck:
+    """Count the work that a study has left, and list what is missing. Nothing is run or written.
+
+    Args:
+        file: The study's TOML file.
+        output: The folder of its results. By default that is `FILE-results`, beside the file.
+
+    Returns:
+        The counts, and the missing files and packages.
+
+    Raises:
+        InputError: If the file is not a valid study.
+
+    Example:
+        >>> import pathlib
+        >>> _ = pathlib.Path("check.toml").write_text('''
+        ... datasets.News.references = "data/references.txt"
+        ... cells = [{ architecture = "A", train = "News", test = "News", output = "data/summaries.txt" }]
+        ... ''')
+        >>> selfrep_sa.check_study("check.toml").missing
+        ()
+    """
     return check_plan(plan_study(Path(file), Path(output) if output else None))
 
 
-def check_plan(plan: Plan) -> StudyCheck:
-    recipes = [cell.recipe for cell in plan.cells if cell.recipe]
+def check_plan(plan: StudyPlan) -> StudyCheck:
+    models = [cell.made_by for cell in plan.cells if cell.made_by]
     untrained = {
-        recipe.model
-        for recipe in recipes
-        if recipe.base and not read_record(Path(recipe.model, TRAINING_RECORD)).get("finished")
+        made_by.model
+        for made_by in models
+        if made_by.base and not read_record(Path(made_by.model, TRAINING_RECORD)).get("finished")
     }
-    unwritten = sum(not cell.files[0].exists() for cell in plan.cells if cell.recipe)
-    missing = [*_faults_of_datasets(plan)]
+    unwritten = sum(not cell.files[0].exists() for cell in plan.cells if cell.made_by)
+    missing = [*_dataset_problems(plan)]
     for cell in plan.cells:
-        if not cell.recipe:
-            missing += [f"{cell}: {fault}" for fault in _faults(cell.files, cell.reading)]
-    starts = dict.fromkeys(recipe.base or recipe.model for recipe in recipes)
+        if not cell.made_by:
+            missing += [f"{cell}: {problem}" for problem in _problems(cell.files, cell.reading)]
+    starts = dict.fromkeys(made_by.base or made_by.model for made_by in models)
     missing += [
         f"{model}: no such model folder" for model in starts if isinstance(model, Path) and not model.is_dir()
     ]
@@ -62,22 +93,23 @@ def first_batch(files: list[Path], reading: ReadOptions) -> tuple[Documents, ...
     return batch
 
 
-def _faults_of_datasets(plan: Plan) -> Iterator[str]:
-    learned = {cell.levels[1] for cell in plan.cells if cell.recipe and cell.recipe.base}
+def _dataset_problems(plan: StudyPlan) -> Iterator[str]:
+    learned = {cell.levels[1] for cell in plan.cells if cell.made_by and cell.made_by.base}
     for name, dataset in plan.file.datasets.items():
-        faults = []
+        problems = []
         for split in ("train", "validation", "test", "references"):
             if files := getattr(dataset, split):
                 needs_pairs = split == "train" and name in learned
-                faults += [
-                    f"{name}, {split}: {fault}" for fault in _faults(files, dataset.reading, needs_pairs)
+                problems += [
+                    f"{name}, {split}: {problem}"
+                    for problem in _problems(files, dataset.reading, needs_pairs)
                 ]
-        if faults and dataset.source:
-            faults[-1] += f"\n{name} comes from: {dataset.source}"
-        yield from faults
+        if problems and dataset.source:
+            problems[-1] += f"\n{name} comes from: {dataset.source}"
+        yield from problems
 
 
-def _faults(files: list[Path], reading: ReadOptions, needs_pairs: bool = False) -> Iterator[str]:
+def _problems(files: list[Path], reading: ReadOptions, needs_pairs: bool = False) -> Iterator[str]:
     try:
         if len(first_batch(files, reading)) < 2 and needs_pairs:
             yield f"{files[0]} needs inputs and targets to fine-tune on; name them as input_field and field"

@@ -1,9 +1,9 @@
-"""The paper's Table 5: least squares of each summary's repetition on its length and its cell's factors."""
+"""The paper's Table 5: a least-squares fit of each summary's repetition to its length and its cell."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Unpack
 
 import numpy as np
@@ -17,7 +17,8 @@ from selfrep_sa.base.errors import InputError
 from selfrep_sa.base.version import __version__
 from selfrep_sa.corpus.options import ReadOptions
 from selfrep_sa.corpus.sources import Corpus
-from selfrep_sa.studies.regression_rows import Cell, is_human, read_cells
+from selfrep_sa.corpus.what_was_read import WhatWasRead
+from selfrep_sa.studies.regression_rows import CellRows, is_human, read_cells
 from selfrep_sa.views.result import Result
 
 MAX_TERMS, MAX_CELLS = 1_000, 10_000
@@ -27,16 +28,28 @@ _ZERO = 1e-8
 
 @dataclass(frozen=True)
 class Uncertainty:
+    """A standard error, the p-value that follows from it, and the ends of the 95% confidence interval."""
+
     error: float
     p: float
     low: float
     high: float
-    """The ends of the 95% confidence interval."""
 
 
 @dataclass(frozen=True)
 class Coefficient:
-    """Every number is None if the design cannot identify the term."""
+    """One term of the regression. Every number is None if the design cannot identify the term.
+
+    Attributes:
+        term: Its name, as in the paper's Table 5.
+        coef: Its estimate.
+        error: The standard error, with summaries taken as independent.
+        p: The two-sided p-value.
+        low: The lower end of the 95% confidence interval.
+        high: Its upper end.
+        clustered: The same four with errors clustered by cell. It is None if the term rests on a cell that
+            the model fits exactly.
+    """
 
     term: str
     coef: float | None = None
@@ -45,12 +58,17 @@ class Coefficient:
     low: float | None = None
     high: float | None = None
     clustered: Uncertainty | None = None
-    """With errors clustered by cell. None if the term rests on a cell that the model fits exactly."""
 
 
 @dataclass(frozen=True)
 class InteractionTest:
-    """The likelihood-ratio test against the model without train x test terms; df is 0 if there is none."""
+    """The likelihood-ratio test against the model without train x test terms.
+
+    Attributes:
+        statistic: Twice the gain in log-likelihood, or None if there is no interaction to test.
+        df: The degrees of freedom, which are then 0.
+        p: The p-value, or None.
+    """
 
     statistic: float | None
     df: int
@@ -59,15 +77,29 @@ class InteractionTest:
 
 @dataclass(frozen=True)
 class Regression(Result):
+    """A fitted regression of repetition. `fit["BART"]` gives the coefficient of that term.
+
+    Attributes:
+        coefficients: The terms, with the intercept first.
+        interaction_test: Whether the effect of the training set depends on the test set.
+        unidentified: The terms that the cells cannot tell apart from others.
+        references: The level of each factor that is folded into the intercept.
+        summaries: The number of rows.
+        cells: The number of distinct combinations of architecture, training set and test set.
+        r_squared: The share of the variance that the model explains.
+        signature: The formula and the version, for citing.
+        read: What was read. It is None within a study, whose cells say what they read.
+    """
+
     coefficients: tuple[Coefficient, ...]
     interaction_test: InteractionTest
     unidentified: tuple[str, ...]
     references: dict[str, str]
-    """The level of each factor that is folded into the intercept."""
     summaries: int
     cells: int
     r_squared: float
     signature: str
+    read: WhatWasRead | None = field(default=None, compare=False)
 
     def __getitem__(self, term: str) -> Coefficient:
         return {coefficient.term: coefficient for coefficient in self.coefficients}[term]
@@ -88,23 +120,45 @@ def regress(
     test: str | None = None,
     **reading: Unpack[ReadOptions],
 ) -> Regression:
-    """Fit a table with the columns `repetition`, `length`, `architecture`, `train` and `test`.
+    """Regress each summary's repetition on its length, architecture, training set and test set.
 
-    The keywords choose the reference levels: by default Human and the first dataset.
+    Args:
+        table: Files or a DataFrame with a row for each summary, and the columns `repetition`, `length`,
+            `architecture`, `train` and `test`.
+        architecture: The reference architecture. By default it is Human.
+        train: The reference training set. By default it is the first dataset.
+        test: The reference test set, with the same default.
+        **reading: How to read the files, such as `sheet="rows"`.
+
+    Returns:
+        The coefficients with their intervals, and the test of the train x test interactions.
+
+    Raises:
+        InputError: If a column is missing, a value is no number, a reference level is unknown, or the model
+            fits the rows exactly.
+
+    Example:
+        >>> import pandas
+        >>> rows = {"repetition": [0, 1, 0, 2, 3, 2], "length": [9, 9, 9, 9, 9, 9], "train": "A", "test": "A"}
+        >>> table = pandas.DataFrame(rows).assign(architecture=["Human"] * 3 + ["BART"] * 3)
+        >>> round(selfrep_sa.regress(table)["BART"].coef, 2)
+        2.0
     """
-    return fit_cells(read_cells(table, reading), architecture=architecture, train=train, test=test)
+    cells, read = read_cells(table, reading)
+    return replace(fit_cells(cells, architecture=architecture, train=train, test=test), read=read)
 
 
 def fit_cells(
-    cells: Sequence[Cell],
+    cells: Sequence[CellRows],
     *,
     architecture: str | None = None,
     train: str | None = None,
     test: str | None = None,
 ) -> Regression:
+    """Fit the regression to cells that are in memory. The keywords choose the reference levels."""
     levels = _levels(cells, architecture, train, test)
     terms, design, main_effects = _design(cells, levels)
-    predictors, response, groups = _condense(cells, design)
+    predictors, response, groups = _reduced_rows(cells, design)
     count = sum(len(cell.repetition) for cell in cells)
 
     # Identification depends on which cells there are, not on their sizes, so it is decided on unit rows.
@@ -152,9 +206,9 @@ def fit_cells(
 
 
 def _levels(
-    cells: Sequence[Cell], architecture: str | None, train: str | None, test: str | None
+    cells: Sequence[CellRows], architecture: str | None, train: str | None, test: str | None
 ) -> dict[str, list[str]]:
-    """Each factor's levels, its reference first."""
+    """List the levels of each factor, with its reference level first."""
     architectures = list(dict.fromkeys(cell.architecture for cell in cells))
     tests = list(dict.fromkeys(cell.test for cell in cells))
     trains = list(dict.fromkeys(cell.train for cell in cells))
@@ -178,8 +232,8 @@ def _levels(
     return levels
 
 
-def _design(cells: Sequence[Cell], levels: dict[str, list[str]]) -> tuple[list[str], F64, int]:
-    """The terms, a row of indicators for each cell, and how many terms come before the interactions."""
+def _design(cells: Sequence[CellRows], levels: dict[str, list[str]]) -> tuple[list[str], F64, int]:
+    """Return the terms, a row of indicators for each cell, and how many terms precede the interactions."""
     indicators: dict[str, dict[str, Any]] = {
         factor: {name: np.array([getattr(cell, factor) == name for cell in cells]) for name in names[1:]}
         for factor, names in levels.items()
@@ -193,10 +247,11 @@ def _design(cells: Sequence[Cell], levels: dict[str, list[str]]) -> tuple[list[s
     return [term for term, _ in columns], np.column_stack([column for _, column in columns]), main_effects
 
 
-def _condense(cells: Sequence[Cell], design: F64) -> tuple[F64, F64, Any]:
-    """At most three rows a cell, with the cross-products of all its rows, and the cell of each.
+def _reduced_rows(cells: Sequence[CellRows], design: F64) -> tuple[F64, F64, Any]:
+    """Reduce each cell to at most three rows that have the same cross-products as all of its summaries.
 
-    They are the triangular factor of its (1, length, repetition). Rotating a cell's rows changes neither
+    Returns their predictors, their responses, and the cell of each. The rows are the triangular factor of the
+    cell's columns (1, length, repetition). Rotating a cell's rows changes neither
     the coefficients, nor the residual sum of squares, nor the cell's share of a clustered error.
     """
     lengths = np.concatenate([cell.length for cell in cells])
@@ -213,13 +268,16 @@ def _condense(cells: Sequence[Cell], design: F64) -> tuple[F64, F64, Any]:
 
 
 def _independent(matrix: F64) -> list[int]:
-    """A basis among the columns. An identified coefficient is the same whichever is taken."""
+    """Choose a basis among the columns. An identified coefficient is the same for any choice."""
     triangle, order = linalg.qr(matrix, mode="r", pivoting=True)
     return sorted(order[: np.count_nonzero(np.abs(np.diag(triangle)) > _ZERO)].tolist())
 
 
 def _has_clustered_error(design: F64) -> Bool:
-    """A cell that the model fits exactly has no residual, so a term that rests on it would look certain."""
+    """Say which terms can have a clustered error.
+
+    A cell that the model fits exactly has no residual, so a term that rests on it would look certain.
+    """
     weights = np.linalg.pinv(design, _ZERO)
     exact = np.einsum("ct,tc->c", design, weights) > 1 - _ZERO
     robust = ~(np.abs(weights[:, exact]) > _ZERO).any(axis=1)

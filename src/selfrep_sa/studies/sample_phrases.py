@@ -1,4 +1,4 @@
-"""Repeats to read: a set's leading families with an example each, and a draw of its frequent phrases."""
+"""The phrases that a study shows: each cell's leading families, and a random sample of frequent repeats."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -17,29 +17,40 @@ SAMPLED_ABOVE = 10
 
 
 @dataclass(frozen=True)
-class Specimen:
+class LeadingPhrase:
+    """The head of one of a cell's leading families.
+
+    Attributes:
+        phrase: Its text.
+        length: Its length in words.
+        documents: How many summaries have it.
+        in_own_input: How many of those have it in their own input too, or None without inputs.
+        example: A summary that has it. One whose input lacks it is preferred.
+    """
+
     phrase: str
     length: int
     documents: int
     in_own_input: int | None
     example: Example
-    """One whose input lacks the phrase, if any does."""
 
 
-def leading_specimens(collection: Collection, count: int) -> tuple[Specimen, ...]:
-    """Of the first `count` families, those that do not come from near-duplicate stories."""
+def leading_phrases(collection: Collection, count: int) -> tuple[LeadingPhrase, ...]:
+    """Describe the first `count` families, except those that come from one story told several times."""
     families = make_families(collection, heaviest_repeats(collection, None)[0], count, count)
     return tuple(
-        Specimen(f.phrase, len(f.tokens), f.documents, f.in_own_input, examples(collection, f)[0])
+        LeadingPhrase(f.phrase, len(f.tokens), f.documents, f.in_own_input, examples(collection, f)[0])
         for f in families
         if not f.near_duplicates
     )
 
 
-def draw_lots(collection: Collection, random: np.random.Generator) -> list[tuple[float, Repeat]]:
-    """Each frequent maximal repeat draws a lot, and the lowest are kept.
+def sample_frequent_repeats(
+    collection: Collection, random: np.random.Generator
+) -> list[tuple[float, Repeat]]:
+    """Give each frequent maximal repeat a random key, and return those with the lowest keys.
 
-    The lowest lots of several sets together are a uniform sample of all their frequent repeats.
+    The lowest keys of several sets together are a uniform sample of all their frequent repeats.
     """
 
     def frequent(blocks: Iterator[Block]) -> Spans:
@@ -49,6 +60,6 @@ def draw_lots(collection: Collection, random: np.random.Generator) -> list[tuple
 
     spans = Spans.concatenate(map_blocks(collection.words, MIN_TOKENS, frequent, None))
     spans = spans.take(np.lexsort((spans.length, spans.place)))
-    lots = random.random(len(spans))
-    lowest = np.argsort(lots)[:SAMPLE_SIZE]
-    return list(zip(lots[lowest].tolist(), describe(collection.words, spans.take(lowest)), strict=True))
+    keys = random.random(len(spans))
+    lowest = np.argsort(keys)[:SAMPLE_SIZE]
+    return list(zip(keys[lowest].tolist(), describe(collection.words, spans.take(lowest)), strict=True))

@@ -20,18 +20,23 @@ from selfrep_sa.models.generation import generate
 from selfrep_sa.repetition.families import Repeat
 from selfrep_sa.scoring.collection import Collection
 from selfrep_sa.scoring.scores import Score, score_collection
-from selfrep_sa.studies.cells import Levels, Plan, PlannedCell, plan_study
 from selfrep_sa.studies.check import check_plan, first_batch
+from selfrep_sa.studies.planning import Levels, PlannedCell, StudyPlan, plan_study
 from selfrep_sa.studies.regression import Regression, fit_cells
-from selfrep_sa.studies.regression_rows import FACTORS, HUMAN, Cell
-from selfrep_sa.studies.sample_phrases import SAMPLE_SIZE, Specimen, draw_lots, leading_specimens
+from selfrep_sa.studies.regression_rows import FACTORS, HUMAN, CellRows
+from selfrep_sa.studies.sample_phrases import (
+    SAMPLE_SIZE,
+    LeadingPhrase,
+    leading_phrases,
+    sample_frequent_repeats,
+)
 from selfrep_sa.studies.toml_file import Dataset
 from selfrep_sa.text.texts import Texts, encode
 from selfrep_sa.text.tokenizers.boundaries import blank
 from selfrep_sa.text.tokenizers.rules import CASED
 from selfrep_sa.views.result import Result
 
-_SPECIMENS = 5
+_LEADING_PHRASES = 5
 
 
 @dataclass(frozen=True)
@@ -51,7 +56,7 @@ class StudyCell:
     test: str
     limited: bool
     scores: Score
-    specimens: tuple[Specimen, ...]
+    specimens: tuple[LeadingPhrase, ...]
 
     @property
     def levels(self) -> Levels:
@@ -106,12 +111,13 @@ def study(
     with task("Scoring", len(plan.cells)) as advance:
         for levels, limited, collection in _collections(plan):
             shown = not limited and levels[0] != HUMAN
-            specimens = leading_specimens(collection, _SPECIMENS) if shown else ()
+            specimens = leading_phrases(collection, _LEADING_PHRASES) if shown else ()
             measured.append(StudyCell(*levels, limited, score_collection(collection), specimens))
             if shown:
                 random = np.random.default_rng([plan.file.seed, *encode("\n".join(levels))])
                 lots += [
-                    (lot, _sampled(measured[-1], repeat)) for lot, repeat in draw_lots(collection, random)
+                    (lot, _sampled(measured[-1], repeat))
+                    for lot, repeat in sample_frequent_repeats(collection, random)
                 ]
             advance(levels[0] != HUMAN)
     cells = tuple(cell for cell in measured if not cell.limited)
@@ -129,27 +135,27 @@ def study(
     )
 
 
-def _make_summaries(plan: Plan, force: bool) -> None:
+def _make_summaries(plan: StudyPlan, force: bool) -> None:
     trained = set()
     for number, cell in enumerate(plan.cells, 1):
-        if (recipe := cell.recipe) is None:
+        if (made_by := cell.made_by) is None:
             continue
         notes.info(f"Cell {number} of {len(plan.cells)}: {cell}.")
         train, test = (plan.file.datasets[name] for name in cell.levels[1:])
-        if recipe.base and recipe.model not in trained:
+        if made_by.base and made_by.model not in trained:
             finetune(
-                recipe.base,
+                made_by.base,
                 train.train or [],
-                recipe.model,
-                recipe.training,
+                made_by.model,
+                made_by.training,
                 force=force,
                 **train.reading,
             )
-            trained.add(recipe.model)
-        generate(recipe.model, test.test or [], cell.files[0], recipe.decoding, force=force, **test.reading)
+            trained.add(made_by.model)
+        generate(made_by.model, test.test or [], cell.files[0], made_by.decoding, force=force, **test.reading)
 
 
-def _collections(plan: Plan) -> Iterator[tuple[Levels, bool, Collection]]:
+def _collections(plan: StudyPlan) -> Iterator[tuple[Levels, bool, Collection]]:
     """One at a time, so that memory holds only one set's text."""
     for name, dataset in plan.file.datasets.items():
         paired = dataset.test and len(first_batch(dataset.test, dataset.reading)) > 1
@@ -162,15 +168,19 @@ def _collections(plan: Plan) -> Iterator[tuple[Levels, bool, Collection]]:
 
 
 def _load(cell: PlannedCell, test: Dataset) -> Collection:
-    if cell.recipe or not test.test:
+    if cell.made_by or not test.test:
         return Collection.load(cell.files, reading=cell.reading)
-    return Collection.load(cell.files, test.test, reading={**cell.reading, "input_field": test.input_field})
+    return Collection.load(
+        cell.files, test.test, reading={**cell.reading, "input_field": test.reading.get("input_field")}
+    )
 
 
-def _fit(plan: Plan, cells: tuple[StudyCell, ...]) -> Regression:
+def _fit(plan: StudyPlan, cells: tuple[StudyCell, ...]) -> Regression:
     datasets = list(plan.file.datasets)
     ordered = sorted(cells, key=lambda cell: (datasets.index(cell.test), datasets.index(cell.train)))
-    rows = [Cell(*c.levels, c.scores.per_summary.repetition, c.scores.per_summary.length) for c in ordered]
+    rows = [
+        CellRows(*c.levels, c.scores.per_summary.repetition, c.scores.per_summary.length) for c in ordered
+    ]
     return fit_cells(rows, **plan.file.reference.model_dump())
 
 

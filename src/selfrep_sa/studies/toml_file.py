@@ -1,15 +1,23 @@
-"""A study's TOML file: its keys, their types, and paths relative to it."""
+"""Reading a study's TOML file: each table is a model here, and paths are taken relative to the file."""
 
 from __future__ import annotations
 
 import tomllib
 from pathlib import Path
-from typing import Annotated, Any, cast
+from typing import TYPE_CHECKING, Annotated, Any, cast, get_type_hints
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, ValidationInfo
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    ValidationInfo,
+    create_model,
+)
 
 from selfrep_sa.base.errors import InputError
-from selfrep_sa.corpus.options import Format, Lists, ReadOptions
+from selfrep_sa.corpus.options import ReadOptions
 from selfrep_sa.corpus.sources import split_role
 
 
@@ -27,12 +35,13 @@ def _locate_model(value: object, info: ValidationInfo) -> object:
 
 
 def _beside(name: str, info: ValidationInfo) -> Path:
-    return cast(Path, info.context) / Path(name).expanduser()
+    """Take a path relative to the study's file. A URL stays as it is."""
+    return Path(name) if "://" in name else cast(Path, info.context) / Path(name).expanduser()
 
 
 Files = Annotated[list[Path], BeforeValidator(_locate_files)]
 Model = Annotated[Path | str, BeforeValidator(_locate_model)]
-"""A folder, or a name on the hub."""
+"""A model is a local folder, or a name on the hub."""
 
 
 class _Section(BaseModel):
@@ -40,29 +49,34 @@ class _Section(BaseModel):
 
 
 class _Settings(_Section):
-    """Fields of `Training` and `Decoding`. A dataset's win over an architecture's, then the study's."""
+    """Options for `Training` and `Decoding`.
+
+    Those of a dataset win over those of an architecture, which win over those of the whole study.
+    """
 
     training: dict[str, Any] = Field(default_factory=dict)
     decoding: dict[str, Any] = Field(default_factory=dict)
 
 
-class _Reading(_Section):
-    field: str | list[str] | None = None
-    input_field: str | list[str] | None = None
-    id_field: str | None = None
-    input_id: str | None = None
-    lists: Lists | None = None
-    format: Format | None = None
-    sheet: str | None = None
-
+class _ReadingKeys(_Section):
     @property
     def reading(self) -> ReadOptions:
-        return cast(ReadOptions, self.model_dump(include=set(_Reading.model_fields), exclude_none=True))
+        """The reading options that this table sets."""
+        return cast(ReadOptions, self.model_dump(include=set(_READING_KEYS), exclude_none=True))
+
+
+_READING_KEYS: dict[str, Any] = {name: (kind, None) for name, kind in get_type_hints(ReadOptions).items()}
+if TYPE_CHECKING:
+    _Reading = _ReadingKeys
+else:
+    _Reading = create_model("_Reading", __base__=_ReadingKeys, **_READING_KEYS)
 
 
 class Dataset(_Settings, _Reading):
+    """A `[datasets.NAME]` table."""
+
     source: str | None = None
-    """Where to get it."""
+    """Where to get the data. `--check` shows this when files are missing."""
     train: Files | None = None
     validation: Files | None = None
     test: Files | None = None
@@ -70,13 +84,15 @@ class Dataset(_Settings, _Reading):
 
 
 class Architecture(_Settings):
+    """An `[architectures.NAME]` table."""
+
     model: Model | None = None
     finetuned: dict[str, Model] = Field(default_factory=dict)
     """Models that need no fine-tuning, by their training set."""
 
 
 class Selection(_Section):
-    """The cells that have all the levels given."""
+    """Selects the cells that have every name given here."""
 
     architecture: str | None = None
     train: str | None = None
@@ -84,6 +100,8 @@ class Selection(_Section):
 
 
 class GivenCell(_Reading):
+    """A `[[cells]]` entry, which names existing summaries."""
+
     architecture: str
     train: str
     test: str
@@ -92,11 +110,15 @@ class GivenCell(_Reading):
 
 
 class LengthLimit(_Section):
+    """The `[length_limit]` table: which cells to generate again, and to what length."""
+
     max_length: int = Field(ge=2)
     cells: list[Selection] = Field(default_factory=lambda: [Selection()])
 
 
 class StudyFile(_Settings):
+    """The whole file."""
+
     title: str = "Self-repetition study"
     seed: int = Field(0, ge=0)
     datasets: dict[str, Dataset] = Field(min_length=1)
@@ -112,14 +134,15 @@ def read_study_file(path: Path) -> StudyFile:
     except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
         raise InputError(f"{path} is not valid TOML: {error}") from None
     except ValidationError as error:
-        raise InputError(explain(path, error)) from None
+        raise InputError(describe_errors(path, error)) from None
 
 
-def explain(place: object, error: ValidationError) -> str:
+def describe_errors(place: object, error: ValidationError) -> str:
+    """Write a line for each of the first ten errors, with the key that it concerns."""
     causes = {"extra_forbidden": "no such key", "unexpected_keyword_argument": "no such key"}
     lines = [
-        f"{place}: {'.'.join(str(key + 1 if isinstance(key, int) else key) for key in fault['loc'])}: "
-        + causes.get(fault["type"], fault["msg"].removeprefix("Value error, "))
-        for fault in error.errors()
+        f"{place}: {'.'.join(str(key + 1 if isinstance(key, int) else key) for key in problem['loc'])}: "
+        + causes.get(problem["type"], problem["msg"].removeprefix("Value error, "))
+        for problem in error.errors()
     ]
     return "\n".join([*(line.replace(": :", ":") for line in lines[:10]), "The keys are in docs/study.md."])

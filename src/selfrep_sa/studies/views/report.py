@@ -53,7 +53,7 @@ def check_lines(check: StudyCheck) -> list[str]:
         f"To do: {counted(check.to_finetune, 'model')} to fine-tune, "
         f"{counted(check.to_generate, 'set')} of summaries to generate.",
         "Missing:" if check.missing else "Nothing is missing.",
-        *(f"  {line}" for fault in check.missing for line in fault.split("\n")),
+        *(f"  {line}" for problem in check.missing for line in problem.split("\n")),
     ]
 
 

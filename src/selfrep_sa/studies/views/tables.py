@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 
 from selfrep_sa.repetition.examples import Excerpt
 from selfrep_sa.studies.regression_rows import HUMAN
-from selfrep_sa.studies.sample_phrases import SAMPLED_ABOVE, Specimen
+from selfrep_sa.studies.sample_phrases import SAMPLED_ABOVE, LeadingPhrase
 from selfrep_sa.studies.study import Study, StudyCell
 from selfrep_sa.studies.views.regression import regression_exhibit
 from selfrep_sa.views.tables import Exhibit, Value
@@ -20,28 +20,28 @@ def architectures(study: Study) -> list[str]:
     return list(dict.fromkeys(cell.architecture for cell in study.cells))
 
 
-def specimens(study: Study) -> list[tuple[StudyCell, Specimen]]:
+def ranked_phrases(study: Study) -> list[tuple[StudyCell, LeadingPhrase]]:
     """Each cell's first family before any cell's second; then by length times share of the summaries."""
-    found = [(rank, cell, specimen) for cell in study.cells for rank, specimen in enumerate(cell.specimens)]
+    found = [(rank, cell, leading) for cell in study.cells for rank, leading in enumerate(cell.specimens)]
     found.sort(key=lambda row: (row[0], -row[2].length * row[2].documents / row[1].scores.holders))
-    return [(cell, specimen) for _, cell, specimen in found]
+    return [(cell, leading) for _, cell, leading in found]
 
 
-def repeated(study: Study) -> list[tuple[StudyCell, Specimen]]:
-    return _varied(specimens(study))
+def repeated(study: Study) -> list[tuple[StudyCell, LeadingPhrase]]:
+    return _varied(ranked_phrases(study))
 
 
-def unsupported(study: Study) -> list[tuple[StudyCell, Specimen]]:
+def unsupported(study: Study) -> list[tuple[StudyCell, LeadingPhrase]]:
     """Phrases that no summary has from its own input."""
-    return _varied([(cell, specimen) for cell, specimen in specimens(study) if specimen.in_own_input == 0])
+    return _varied([(cell, leading) for cell, leading in ranked_phrases(study) if leading.in_own_input == 0])
 
 
-def _varied(found: list[tuple[StudyCell, Specimen]]) -> list[tuple[StudyCell, Specimen]]:
+def _varied(found: list[tuple[StudyCell, LeadingPhrase]]) -> list[tuple[StudyCell, LeadingPhrase]]:
     """The first few, without phrases that lie inside one already shown."""
-    shown: list[tuple[StudyCell, Specimen]] = []
-    for cell, specimen in found:
-        if not any(specimen.phrase.casefold() in earlier.phrase.casefold() for _, earlier in shown):
-            shown.append((cell, specimen))
+    shown: list[tuple[StudyCell, LeadingPhrase]] = []
+    for cell, leading in found:
+        if not any(leading.phrase.casefold() in earlier.phrase.casefold() for _, earlier in shown):
+            shown.append((cell, leading))
     return shown[:_EXAMPLES]
 
 

@@ -1,4 +1,4 @@
-"""From a study's file to its cells: where each one's summaries are, or how they are to be made."""
+"""Listing a study's cells, each with the files of its summaries or the model that will write them."""
 
 from __future__ import annotations
 
@@ -14,38 +14,44 @@ from selfrep_sa.base.errors import InputError
 from selfrep_sa.corpus.options import ReadOptions
 from selfrep_sa.models.settings import Decoding, Training
 from selfrep_sa.studies.regression_rows import is_human
-from selfrep_sa.studies.toml_file import GivenCell, Selection, StudyFile, explain, read_study_file
+from selfrep_sa.studies.toml_file import GivenCell, Selection, StudyFile, describe_errors, read_study_file
 
 S = TypeVar("S", Training, Decoding)
 Levels = tuple[str, str, str]
-"""Architecture, training set and test set."""
+"""The names of a cell's architecture, training set and test set."""
 
 
 @dataclass(frozen=True)
-class Recipe:
+class ModelSettings:
+    """The model that writes a cell's summaries, and how it is trained and decoded."""
+
     model: Path | str
     decoding: Decoding
     base: Path | str | None = None
-    """If set, `model` is to be fine-tuned from it."""
+    """The model that `model` is fine-tuned from, or None if `model` is ready."""
     training: Training | None = None
 
 
 @dataclass(frozen=True)
 class PlannedCell:
+    """One set of summaries that the study scores."""
+
     levels: Levels
     limited: bool
-    """Whether it takes the place of its namesake in the length-limited rerun."""
+    """Whether this is the length-limited rerun of the cell that has the same levels."""
     files: list[Path]
     reading: ReadOptions
-    recipe: Recipe | None
-    """None for summaries that exist already."""
+    made_by: ModelSettings | None
+    """This is None if the study's file names existing summaries."""
 
     def __str__(self) -> str:
         return "{}, trained on {}, tested on {}".format(*self.levels) + ", length-limited" * self.limited
 
 
 @dataclass(frozen=True)
-class Plan:
+class StudyPlan:
+    """A study's file, the folder for its results, and all of its cells."""
+
     file: StudyFile
     folder: Path
     cells: list[PlannedCell]
@@ -55,7 +61,8 @@ def results_folder(file: Path, output: Path | None) -> Path:
     return output or file.with_name(f"{file.stem}-results")
 
 
-def plan_study(path: Path, output: Path | None) -> Plan:
+def plan_study(path: Path, output: Path | None) -> StudyPlan:
+    """Cross the architectures with the datasets, and then put the file's own `[[cells]]` in their places."""
     file, folder = read_study_file(path), results_folder(path, output)
     _check_names(path, file)
     cells = {(cell.levels, cell.limited): cell for cell in _grid(path, file, folder)}
@@ -74,10 +81,11 @@ def plan_study(path: Path, output: Path | None) -> Plan:
             f"{path} has no cells; give an architecture a model and a dataset its train and test files, "
             "or name existing summaries under [[cells]]"
         )
-    return Plan(file, folder, list(cells.values()))
+    return StudyPlan(file, folder, list(cells.values()))
 
 
 def _grid(path: Path, file: StudyFile, folder: Path) -> Iterator[PlannedCell]:
+    """Yield a cell for each model that can be had and each dataset that has a test set."""
     limit = file.length_limit
     tests = {name: dataset for name, dataset in file.datasets.items() if dataset.test}
     for name, architecture in file.architectures.items():
@@ -86,11 +94,11 @@ def _grid(path: Path, file: StudyFile, folder: Path) -> Iterator[PlannedCell]:
             place = f"{path}, {name} trained on {train}"
             decoding = _settings(Decoding, f"{place}, decoding", [layer.decoding for layer in layers])
             if train in architecture.finetuned:
-                recipe = Recipe(architecture.finetuned[train], decoding)
+                made_by = ModelSettings(architecture.finetuned[train], decoding)
             elif architecture.model and dataset.train:
                 chosen = [{"seed": file.seed}, *(layer.training for layer in layers)]
                 training = _settings(Training, f"{place}, training", chosen)
-                recipe = Recipe(
+                made_by = ModelSettings(
                     folder / "models" / _slug(name) / _slug(train), decoding, architecture.model, training
                 )
             else:
@@ -98,21 +106,22 @@ def _grid(path: Path, file: StudyFile, folder: Path) -> Iterator[PlannedCell]:
             for test in tests:
                 levels = (name, train, test)
                 output = folder.joinpath("summaries", *map(_slug, levels)).with_suffix(".jsonl")
-                cell = PlannedCell(levels, False, [output], {"field": "generated"}, recipe)
+                cell = PlannedCell(levels, False, [output], {"field": "generated"}, made_by)
                 yield cell
                 if limit and any(_selects(selection, levels) for selection in limit.cells):
                     fitting = decoding.min_length if (decoding.min_length or 0) < limit.max_length else None
                     short = replace(decoding, max_length=limit.max_length, min_length=fitting)
                     files = [output.with_suffix(".limited.jsonl")]
-                    yield replace(cell, limited=True, files=files, recipe=replace(recipe, decoding=short))
+                    yield replace(cell, limited=True, files=files, made_by=replace(made_by, decoding=short))
 
 
 def _settings(kind: type[S], place: str, layers: Iterable[dict[str, Any]]) -> S:
+    """Merge the layers of settings, of which the later ones win, and check the result."""
     merged = {key: value for layer in layers for key, value in layer.items()}
     try:
         return TypeAdapter(kind).validate_python(merged, extra="forbid")
     except ValidationError as error:
-        raise InputError(explain(place, error)) from None
+        raise InputError(describe_errors(place, error)) from None
 
 
 def _selects(selection: Selection, levels: Levels) -> bool:
@@ -141,4 +150,5 @@ def _check_names(path: Path, file: StudyFile) -> None:
 
 
 def _slug(name: str) -> str:
+    """Turn a name into that of a folder."""
     return "-".join(re.findall(r"\w+", name.casefold().replace("+", " plus ")))
