@@ -14,6 +14,13 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "transformers" in item.fixturenames:
+            item.add_marker("models")
+
+
 @pytest.fixture(scope="session")
 def data():
     """The folder of public data with known answers."""

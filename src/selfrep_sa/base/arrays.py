@@ -20,14 +20,14 @@ Out = Annotated[T, "written"]
 
 
 def offsets_of(lengths: NDArray[np.integer]) -> I64:
-    """Where each of these consecutive runs starts, and then where the last one ends."""
+    """Return where each of these consecutive runs starts, and then where the last one ends."""
     offsets = np.zeros(len(lengths) + 1, np.int64)
     np.cumsum(lengths, out=offsets[1:])
     return offsets
 
 
 def concatenated_ranges(starts: NDArray[np.integer], lengths: NDArray[np.integer]) -> I64:
-    """`start, start + 1, ...` for each start and length, end to end."""
+    """Return `start, start + 1, ...` for each start and length, end to end."""
     offsets = offsets_of(lengths)
     return np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1])
 
@@ -43,7 +43,7 @@ def budget_slices(offsets: I64, budget: int) -> list[slice]:
 
 
 def groups_of(keys: I64) -> Iterator[tuple[int, I64]]:
-    """Each distinct key in ascending order, with the indices that have it."""
+    """Yield each distinct key in ascending order, with the indices that have it."""
     narrow = keys.astype(np.int16) if np.abs(keys).max(initial=0) < 1 << 15 else keys  # sorted by radix
     order = np.argsort(narrow, kind="stable")
     starts = np.flatnonzero(np.diff(keys[order], prepend=keys.min(initial=0) - 1)).tolist()
@@ -52,11 +52,11 @@ def groups_of(keys: I64) -> Iterator[tuple[int, I64]]:
 
 
 def distinct(*arrays: I64) -> I64:
-    """Their values, sorted. `np.unique` hashes, which takes many times as long on packed keys."""
+    """Return the distinct values of the arrays, sorted. `np.unique` is far slower on packed keys."""
     values = np.sort(np.concatenate(arrays))
     return values[np.append(True, values[1:] != values[:-1])[: len(values)]]
 
 
 def is_among(values: I64, ordered: I64) -> Bool:
-    """`np.isin` for a sorted second array, which it need not read whole."""
+    """Which values occur in the sorted array `ordered`. Unlike `np.isin`, this does not read all of it."""
     return ordered.searchsorted(values, "right") > ordered.searchsorted(values)

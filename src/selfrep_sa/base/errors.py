@@ -1,10 +1,14 @@
-"""The error that a user can mend."""
+"""The error that a user can mend, and checks that raise it."""
 
 from importlib.util import find_spec
 
 
 class InputError(ValueError):
-    """Wrong input. The message names the file and record, the cause and the remedy."""
+    """Wrong input, as a kind of `ValueError`. The message names the file and record, the cause and the
+    remedy.
+
+    The command line prints it without a traceback, and exits with status 2.
+    """
 
 
 def require_extra(extra: str, *modules: str) -> None:

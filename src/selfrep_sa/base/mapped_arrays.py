@@ -14,7 +14,7 @@ CHUNK_ROWS = 1 << 22
 
 
 def map_file(path: str | os.PathLike[str]) -> U8:
-    """The file's bytes, read-only. Unlike `mmap`, Arrow keeps no descriptor open, so shards cost none."""
+    """Map a file read-only. Unlike `mmap`, Arrow keeps no descriptor open, so many shards can be mapped."""
     import pyarrow
 
     with pyarrow.memory_map(os.fspath(path)) as file:
@@ -22,7 +22,9 @@ def map_file(path: str | os.PathLike[str]) -> U8:
 
 
 def spooled(parts: Iterable[NDArray[Any]], dtype: DTypeLike) -> NDArray[Any]:
-    """The parts end to end, mapped from a temporary file that has no name and so outlives no kill."""
+    """Write the parts end to end to a temporary file, and map it. The file has no name, so a kill leaves
+    none.
+    """
     with tempfile.TemporaryFile() as file:
         for part in parts:
             file.write(np.ascontiguousarray(part).view(np.uint8).data)
@@ -31,5 +33,5 @@ def spooled(parts: Iterable[NDArray[Any]], dtype: DTypeLike) -> NDArray[Any]:
 
 
 def chunks(rows: NDArray[Any]) -> Iterator[tuple[int, NDArray[Any]]]:
-    """Pieces small enough to compute on, each with its start."""
+    """Yield slices of a large array that are small enough to compute on, each with its start."""
     return ((start, rows[start : start + CHUNK_ROWS]) for start in range(0, max(len(rows), 1), CHUNK_ROWS))

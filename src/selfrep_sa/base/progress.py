@@ -1,4 +1,4 @@
-"""How long jobs tell of their progress and leave notes, without printing anything themselves."""
+"""Progress and notes of long jobs. The library only reports them, and the command line shows them."""
 
 import logging
 from collections.abc import Callable, Iterator

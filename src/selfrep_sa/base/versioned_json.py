@@ -11,13 +11,14 @@ from selfrep_sa.base.fingerprints import checksum_of_value
 
 
 def sealed(format: int, content: dict[str, Any]) -> dict[str, Any]:
+    """Return the content with its format number and a checksum, ready to be written."""
     numbered = {"format": format, **content}
     return numbered | {"checksum": checksum_of_value(numbered)}
 
 
 @contextmanager
 def unsealed(path: Path, latest_format: int, remedy: str) -> Iterator[dict[str, Any]]:
-    """The file's content. A missing key or a wrong type met within the block counts as damage too."""
+    """Yield the content of a sealed file. A missing key or a wrong type within the block counts as damage."""
     try:
         content = dict(json.loads(path.read_bytes()))
         if content["format"] > latest_format:

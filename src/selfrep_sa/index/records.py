@@ -30,7 +30,20 @@ class RecordDocument:
 
 @dataclass(frozen=True)
 class Record:
-    """All that an index holds of one record, with its documents in reading order."""
+    """All that an index holds of one record.
+
+    Attributes:
+        file: The file that it is in; of parallel files, the one with the input.
+        record: Its number in that file, from 1.
+        id: Its id, if it has one.
+        metadata: Its short fields, as text.
+        documents: Its texts in reading order, each with `role`, `field`, `turn`, `rejected` and `text`.
+
+    Example:
+        >>> index = selfrep_sa.Index.of("data/train.jsonl")
+        >>> [document.role for document in index.records.find("data/train.jsonl", 4).documents]
+        ['input', 'target']
+    """
 
     file: str
     record: int

@@ -1,4 +1,4 @@
-"""Numbering byte strings so that equal ones get equal numbers. The hash only finds; the bytes decide."""
+"""Numbering byte strings so that equal ones get equal numbers. Hashes find candidates, and bytes decide."""
 
 import numpy as np
 
@@ -12,7 +12,8 @@ _MULTIPLIER = -0x61C8864680B583EB  # 2**64 over the golden ratio, signed
 
 
 def intern_spans(data: U8, edges: U32, before: I64) -> tuple[Texts, U32]:
-    """The distinct spans, the empty string first; and each span's number, with a 0 after each text.
+    """Return the distinct spans, with the empty string first, and the number of each, with a 0 after each
+    text.
 
     `edges` and `before` are as `find_tokens` gives them. No span is empty.
     """
@@ -30,7 +31,7 @@ def intern_spans(data: U8, edges: U32, before: I64) -> tuple[Texts, U32]:
 
 
 def intern(words: Texts) -> tuple[Texts, U32]:
-    """The distinct words, the empty string first; and the number of each word."""
+    """Return the distinct words, with the empty string first, and the number of each given word."""
     filled = np.flatnonzero(words.lengths)
     edges = np.stack([words.offsets[filled], words.offsets[filled + 1]], axis=1).astype(np.uint32)
     distinct, numbers = intern_spans(words.data, edges.ravel(), np.array([0, len(filled)]))
@@ -54,9 +55,10 @@ def _eight(data: U8, at: int, end: int) -> int:
 def _intern(
     data: U8, edges: U32, before: I64, table: Out[I64], bits: int, first: Out[I64], ids: Out[U32]
 ) -> int:
-    """Open addressing; -1 if the table gets half full.
+    """Number the spans through a hash table with open addressing, in expected time linear in their bytes.
 
-    A slot holds the first eight bytes, the length and the number, so a short word costs one cache line.
+    Return how many are distinct, or -1 if the table gets half full. A slot holds the first eight bytes, the
+    length and the number, so a short word costs one cache line.
     """
     distinct = 0
     mask = (1 << bits) - 1

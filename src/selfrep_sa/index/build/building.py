@@ -49,40 +49,62 @@ def build_index(
     force: bool = False,
     **reading: Unpack[ReadOptions],
 ) -> IndexInfo:
-    """Index `corpus` in the folder `output`, resuming an unfinished build and skipping files already there.
+    """Build a stored index, resume an unfinished build, or add files to an index.
 
-    `memory` bounds each task. With `force`, an existing index is replaced, once the new one is whole.
+    Files that the index already holds are skipped. An index of an earlier format is upgraded in place; to do
+    only that, give the index itself as `corpus`.
+
+    Args:
+        corpus: Files, folders or data in memory.
+        output: The folder of the index.
+        tokenizer: `words` (the default), `paper` or `hf:NAME`.
+        shard_tokens: The most tokens in one shard.
+        memory: The most memory for each task, such as "8G". The default is half of what is free.
+        executor: Runs the tasks, for example on a Dask cluster. The default is this process.
+        force: Replace an existing index, once the new one is whole.
+        **reading: How to read the files.
+
+    Returns:
+        What the index now holds.
+
+    Raises:
+        InputError: If the corpus cannot be read, if a file has changed since it was indexed, or if `output`
+            holds other files or another build.
+
+    Example:
+        >>> selfrep_sa.build_index("data/train.jsonl", "train.index").documents
+        172
     """
     folder = Path(output)
     sources = [] if _is_the_index(corpus, folder) and not force else open_sources(corpus, reading)
     size = shard_tokens_within(memory, shard_tokens)
     with build_folder.claim(folder, force=force):
-        manifest, cutter = _starting_point(folder, tokenizer, force)
-        prints = fingerprints(
+        manifest, chosen = _starting_point(folder, tokenizer, force)
+        described = fingerprints(
             sources, folder, manifest.sources, executor if all(s.paths for s in sources) else None
         )
-        new = not_yet_indexed(prints, manifest.sources, folder)
+        new = not_yet_indexed(described, manifest.sources, folder)
         if len(new) < len(sources):
             progress.notes.info(
                 f"{len(sources) - len(new):,} of {len(sources):,} files are in {folder} already, and stay as "
                 "they are; --force builds it anew."
             )
-        manifest = _upgrade(folder, manifest, cutter)
+        manifest = _upgrade(folder, manifest, chosen)
         if new:
-            sources, prints = [sources[k] for k in new], [prints[k] for k in new]
+            sources, described = [sources[k] for k in new], [described[k] for k in new]
             size = _settle_shard_size(folder, size, by_default=memory is None and shard_tokens is None)
-            executor = executor if all(found.paths for found in prints) else None
+            executor = executor if all(found.paths for found in described) else None
             tasks = _plan(
                 folder,
                 len(manifest.sources),
                 sources,
-                prints,
-                cutter,
+                described,
+                chosen,
                 size,
                 threads_within(memory),
                 executor is not None,
             )
-            manifest = _commit(folder, manifest, cutter, sources, prints, _run(tasks, sources, executor))
+            manifest = _commit(folder, manifest, chosen, sources, described, _run(tasks, sources, executor))
         build_folder.sweep(folder, manifest)
     return info(folder)
 
@@ -146,7 +168,7 @@ def _plan(
     folder: Path,
     first_number: int,
     sources: Sequence[Source],
-    prints: Sequence[StoredSource],
+    described: Sequence[StoredSource],
     tokenizer: Tokenizer,
     shard_tokens: int,
     threads: int,
@@ -154,11 +176,11 @@ def _plan(
 ) -> list[list[BuildTask]]:
     """Small files share a task. On an executor, a large one is shared among several."""
     part_bytes = shard_tokens * PART_BYTES_PER_TOKEN
-    offsets = offsets_of(np.array([found.bytes for found in prints], np.int64))
+    offsets = offsets_of(np.array([found.bytes for found in described], np.int64))
     numbered = list(enumerate(sources, first_number))
     groups = []
     for group in budget_slices(offsets, part_bytes):
-        inputs = [(found.name, found.checksum, found.settings) for found in prints[group]]
+        inputs = [(found.name, found.checksum, found.settings) for found in described[group]]
         key = checksum_of_value(
             [inputs, first_number + group.start, tokenizer.name, tokenizer.revision, shard_tokens]
         )
@@ -204,10 +226,10 @@ def _commit(
     manifest: Manifest,
     tokenizer: Tokenizer,
     sources: Sequence[Source],
-    prints: Sequence[StoredSource],
+    described: Sequence[StoredSource],
     built: Receipt,
 ) -> Manifest:
-    for source, found in zip(sources, prints, strict=True):
+    for source, found in zip(sources, described, strict=True):
         if stamp_of(source.paths) != found.stamp:
             for receipt in (folder / WORK_FOLDER).glob("*.json"):
                 receipt.unlink()
@@ -217,7 +239,7 @@ def _commit(
     manifest = replace(
         manifest,
         tokenizer_file=manifest.tokenizer_file or _store_tokenizer(folder, tokenizer),
-        sources=[*manifest.sources, *prints],
+        sources=[*manifest.sources, *described],
         shards=[*manifest.shards, *(shard for _, shard in built.shards)],
         blank_documents=dict(Counter(manifest.blank_documents) + built.blanks),
     )

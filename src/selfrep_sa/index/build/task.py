@@ -49,7 +49,10 @@ class Receipt:
 
 @dataclass(frozen=True)
 class BuildTask:
-    """Of the parts of `sources`, this task builds those whose number is `lane` modulo `lanes`."""
+    """Builds the shards of some sources. Several tasks, called lanes, can share one large file.
+
+    Each lane reads all of the sources, and builds the parts whose number is `lane` modulo `lanes`.
+    """
 
     folder: Path
     key: str

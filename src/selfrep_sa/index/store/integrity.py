@@ -20,7 +20,7 @@ _SOUND = ".verified.json"
 
 
 def seal(folder: Path, file: StoredFile) -> str:
-    """What to remember of a file that is known to be sound."""
+    """The checksum and stamp of a verified file. While both stay the same, it need not be read again."""
     return f"{file.checksum}:{stamp_of([folder / file.file])}"
 
 
@@ -38,7 +38,7 @@ def remembered(folder: Path) -> dict[str, str]:
 
 
 def damage(folder: Path, file: StoredFile, known_seal: str | None) -> str | None:
-    """What is wrong with the file, if anything."""
+    """Say what is wrong with the file, or return None if it is sound."""
     path = folder / file.file
     if not path.is_file():
         return f"{path} is missing"
@@ -50,6 +50,7 @@ def damage(folder: Path, file: StoredFile, known_seal: str | None) -> str | None
 
 
 def require_sound(folder: Path, files: Sequence[StoredFile], *, read_all: bool = False) -> None:
+    """Raise an `InputError` that names every damaged file. With `read_all`, no earlier check is trusted."""
     known = {} if read_all else remembered(folder)
     seals = {file.file: seal(folder, file) for file in files if (folder / file.file).is_file()}
     doubtful = [file for file in files if file.file not in seals or seals[file.file] != known.get(file.file)]

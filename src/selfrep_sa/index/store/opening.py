@@ -22,6 +22,21 @@ class RoleSize:
 
 @dataclass(frozen=True)
 class IndexInfo:
+    """What a stored index holds.
+
+    Attributes:
+        path: The folder of the index.
+        format: The number of its format.
+        tokenizer: The name of its tokenizer.
+        tokenizer_revision: The revision of that tokenizer.
+        documents: The number of documents, in all roles.
+        tokens: The number of tokens, in all roles.
+        shards: The number of shards.
+        bytes: The size of its files.
+        roles: The documents, blank documents and tokens of each role.
+        sources: The names of the files that it was built from.
+    """
+
     path: str
     format: int
     tokenizer: str
@@ -35,12 +50,42 @@ class IndexInfo:
 
 
 def info(index: str | os.PathLike[str]) -> IndexInfo:
-    """What a stored index holds."""
+    """Describe a stored index without reading its arrays.
+
+    Args:
+        index: The folder of the index.
+
+    Returns:
+        Its sizes, tokenizer and sources.
+
+    Raises:
+        InputError: If the folder is not a finished index, or a file has been altered since it was checked.
+
+    Example:
+        >>> _ = selfrep_sa.build_index("data/train.jsonl", "train.index")
+        >>> [size.role for size in selfrep_sa.info("train.index").roles]
+        ['input', 'target']
+    """
     return _describe(Path(index), read_all=False)
 
 
 def verify(index: str | os.PathLike[str]) -> IndexInfo:
-    """Read every file of a stored index; raise an `InputError` that names any with a wrong checksum."""
+    """Read every file of a stored index, and compare it with its checksum.
+
+    Args:
+        index: The folder of the index.
+
+    Returns:
+        The same description as `info`.
+
+    Raises:
+        InputError: If a file is missing or damaged. The message names each such file.
+
+    Example:
+        >>> built = selfrep_sa.build_index("data/train.jsonl", "train.index")
+        >>> selfrep_sa.verify("train.index") == built
+        True
+    """
     return _describe(Path(index), read_all=True)
 
 
