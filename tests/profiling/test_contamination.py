@@ -1,4 +1,5 @@
 import random
+from unittest.mock import patch
 
 import pytest
 from corpora import index_of, shard_sizes
@@ -34,7 +35,9 @@ def test_matches_equal_brute_force(seed, shard_tokens):
         start, split = rng.randrange(len(item) // 4), rng.randrange(len(item))
         records.append([*item[start:split], *["gap"] * rng.randrange(2), *item[split + rng.randrange(2) :]])
     records = [record or ["empty"] for record in records]
-    assert matches(index_of(records, shard_tokens), index_of(items)) == [
+    with patch("selfrep_sa.profiling.contamination._WORDS_PER_TASK", shard_tokens):
+        found = matches(index_of(records, shard_tokens), index_of(items))
+    assert found == [
         (i, r)
         for i, item in enumerate(items, 1)
         for r, record in enumerate(records, 1)

@@ -16,7 +16,7 @@ from selfrep_sa.base.jit import as_int, helper, kernel
 from selfrep_sa.base.threads import thread_map
 from selfrep_sa.index.index import Index
 from selfrep_sa.index.query.phrases import Phrases
-from selfrep_sa.profiling.item_runs import RUN, ItemRuns, covered
+from selfrep_sa.profiling.item_runs import RUN, ItemRuns, covered, find_template
 from selfrep_sa.profiling.record_table import RecordTable
 
 SHARE = 0.8
@@ -26,7 +26,9 @@ SHARE = 0.8
 _CHANCE_OCCURRENCES = 0.05
 _COMMON_DOCUMENTS = 10
 _TOKENS_PER_COMMON_DOCUMENT = 10_000_000
-_WORDS_PER_TASK = 1 << 18
+_WORDS_PER_TASK = 1 << 17
+# A word costs the logarithms of the counts of the runs over it, and far more if one of them is common.
+_COMMON_COST, _COST_BITS = 1 << 10, 16
 _MULTIPLIER = -0x61C8864680B583EB
 
 
@@ -53,13 +55,20 @@ def find_contamination(records: RecordTable, test: Index) -> Overlaps:
     """Look up every run of every item, and then check the few records that have an item's rarest runs."""
     if not test.tokens:
         raise InputError(f"the test set, {test.name}, has no text")
-    with progress.task("Looking for test items"):
-        items = RecordTable.of(test)
-        runs = ItemRuns.of(items)
+    items = RecordTable.of(test)
+    template = find_template(items)
+
+    def search(part: slice) -> tuple[I64, I64, F64, int]:
+        runs = ItemRuns.of(items, part, template)
         item, record = _candidates(records, runs)
         share = _shares(records, runs, item, record)
         kept = share >= np.where(runs.all_template[item], 1, SHARE)
-        return Overlaps(items, item[kept], record[kept], share[kept], int((~runs.counted).sum()))
+        return item[kept] + part.start, record[kept], share[kept], int((~runs.counted).sum())
+
+    with progress.task("Looking for test items"):
+        parts = budget_slices(offsets_of(items.tokens), _WORDS_PER_TASK)
+        item, record, share, template_words = zip(*thread_map(search, parts), strict=True)
+    return Overlaps(items, *map(np.concatenate, (item, record, share)), sum(template_words))
 
 
 def _candidates(records: RecordTable, runs: ItemRuns) -> tuple[I64, I64]:
@@ -92,13 +101,13 @@ def _probes(runs: ItemRuns, ends: I64, starts: I64, occurrences: I64, common: Bo
     Common phrases come last and are never looked up: they may complete a match, but do not make one.
     """
     size, lengths = len(runs.counted), runs.run_lengths[starts]
-    costs = np.where(common, 2.0**40, np.log2(1 + occurrences)).astype(np.int64)
+    costs = np.where(common, _COMMON_COST, np.log2(1 + occurrences)).astype(np.int64)
     changes = np.zeros(size + 1, np.int64)
     np.add.at(changes, starts, costs)
     np.add.at(changes, starts + lengths, -costs)
     item = np.repeat(np.arange(len(ends)), np.diff(runs.bounds))
     words = np.flatnonzero(runs.counted & (np.arange(size) < ends[item]))
-    words = words[np.lexsort((changes.cumsum()[words], item[words]))]
+    words = words[np.argsort(item[words] << _COST_BITS | changes.cumsum()[words], kind="stable")]
     sizes = np.bincount(item[words], minlength=len(ends))
     rank = np.arange(len(words)) - offsets_of(sizes)[item[words]]
     may_be_missing = sizes - np.ceil(SHARE * sizes - 1e-9)

@@ -24,7 +24,6 @@ from selfrep_sa.text.near_duplicates import (
 )
 
 _TOKENS_PER_TASK = 1 << 20
-_RECORDS_PER_STEP = 1 << 14
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,11 +63,12 @@ def _record_signatures(records: RecordTable, executor: Executor | None) -> U8:
     )
     if len(records) == index.documents:
         return signed[records.members]
-    bins, mixed = np.arange(BINS), np.empty((len(records), BINS), np.uint8)
-    for size, same_size in groups_of(records.sizes):
-        for start in range(0, len(same_size), _RECORDS_PER_STEP):
-            step = same_size[start : start + _RECORDS_PER_STEP]
-            mixed[step] = signed[records.members[records.bounds[step, None] + bins % size], bins]
+    mixed = np.empty((len(records), BINS), np.uint8)
+    for size, same_size in groups_of(np.minimum(records.sizes, BINS)):
+        for turn in range(size):
+            mixed[same_size, turn::size] = signed[
+                records.members[records.bounds[same_size] + turn], turn::size
+            ]
     return mixed
 
 

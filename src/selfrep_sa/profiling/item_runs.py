@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from selfrep_sa.base.arrays import I64, Bool, concatenated_ranges, distinct, offsets_of
+from selfrep_sa.corpus.documents import ROLES
 from selfrep_sa.index.query.phrases import Phrases
 from selfrep_sa.profiling.record_table import RecordTable
-from selfrep_sa.text.interning import intern_spans
 
 RUN = 8
 
@@ -17,11 +18,14 @@ RUN = 8
 # template. So the first and last words of items are a template only if nearly all of many items have them.
 _EDGE_SHARE = 0.9
 _MIN_ITEMS_FOR_EDGES = 10
+# A run that most items have is in one of this many random items, but for a chance of one in 2**40.
+_SAMPLED_ITEMS = 40
+_INPUT = ROLES.index("input")
 
 
 @dataclass(frozen=True, eq=False)
 class ItemRuns:
-    """The words of the test items, end to end, and the runs that start at them.
+    """The words of some test items, end to end, and the runs that start at them.
 
     Attributes:
         words: A phrase for each document of each item.
@@ -41,14 +45,17 @@ class ItemRuns:
     all_template: Bool
 
     @classmethod
-    def of(cls, items: RecordTable) -> ItemRuns:
-        words = items.phrases(items.members).compacted()
-        bounds, edges = offsets_of(items.tokens), offsets_of(words.lengths)
-        item = np.repeat(np.arange(len(items)), items.tokens)
-        input_words = items.sum(items.document_tokens * (items.roles == 0))
+    def of(cls, items: RecordTable, part: slice, template: Bool) -> ItemRuns:
+        """Cut the items of `part`. `template` says which places of the test set do not count."""
+        documents = items.members[items.bounds[part.start] : items.bounds[part.stop]]
+        words, sizes = items.phrases(documents).compacted(), items.tokens[part]
+        bounds, edges = offsets_of(sizes), offsets_of(words.lengths)
+        item = np.repeat(np.arange(len(sizes)), sizes)
+        is_input = np.repeat(items.roles[documents] == _INPUT, words.lengths)
+        input_words = np.bincount(item[is_input], minlength=len(sizes))
         input_ends = np.where(input_words > 0, bounds[:-1] + input_words, bounds[1:])
-        counted = ~(_in_shared_runs(words, item, len(items)) | _at_shared_edges(words, bounds, input_ends))
-        all_template = np.bincount(item, counted, len(items)) == 0
+        counted = ~template[concatenated_ranges(items.document_places[documents], words.lengths)]
+        all_template = np.bincount(item, counted, len(sizes)) == 0
         counted |= all_template[item]
         breaks = distinct(edges, np.flatnonzero(np.diff(counted)) + 1)
         starts, lengths = breaks[:-1][counted[breaks[:-1]]], np.diff(breaks)[counted[breaks[:-1]]]
@@ -67,32 +74,49 @@ def covered(starts: I64, lengths: I64 | int, size: int) -> Bool:
     return opened.cumsum()[:-1] > 0
 
 
-def _in_shared_runs(words: Phrases, item: I64, items: int) -> Bool:
-    """Which words lie in a run of 8 that more than half of the items have."""
-    starts = concatenated_ranges(words.starts, np.maximum(words.lengths - RUN + 1, 0))
-    edges = (words.ids.itemsize * np.stack([starts, starts + RUN], axis=1)).astype(np.uint32).ravel()
-    runs = intern_spans(words.ids.view(np.uint8), edges, np.array([0, len(starts)]))[1][:-1].astype(np.int64)
-    holders = np.bincount(distinct(runs * items + item[starts]) // items)
-    return covered(starts[holders[runs] > max(items // 2, 1)], RUN, len(item))
+def find_template(items: RecordTable) -> Bool:
+    """Which places of the test set hold words of a template that most of its items share."""
+    template = np.zeros(items.document_places[-1], bool)
+    for starts in _shared_runs(items):
+        template[starts[:, None] + np.arange(RUN)] = True
+    if len(items) >= _MIN_ITEMS_FOR_EDGES:
+        inputs = items.sum(items.roles == _INPUT)
+        last_inputs = items.members[items.bounds[:-1] + np.where(inputs, inputs, items.sizes) - 1]
+        for documents, step in (
+            (items.firsts, 1),
+            (last_inputs, -1),
+            (items.members[items.bounds[1:] - 1], -1),
+        ):
+            for places in _shared_edge(items, documents, step):
+                template[places] = True
+    return template
 
 
-def _at_shared_edges(words: Phrases, bounds: I64, input_ends: I64) -> Bool:
-    """Which words open or close the input, or close the whole item, as they do in nearly all items."""
-    shared = np.zeros(bounds[-1], bool)
-    items, firsts, lasts = len(input_ends), bounds[:-1], bounds[1:] - 1
-    if items < _MIN_ITEMS_FOR_EDGES:
-        return shared
-    for origins, step, lengths in (
-        (firsts, 1, input_ends - firsts),
-        (input_ends - 1, -1, input_ends - firsts),
-        (lasts, -1, np.diff(bounds)),
-    ):
-        agreeing = np.arange(items)
-        for depth in range(RUN):
-            agreeing = agreeing[lengths[agreeing] > depth]
-            ids = words.ids[origins[agreeing] + step * depth]
-            agreeing = agreeing[ids == np.bincount(ids, minlength=1).argmax()]
-            if len(agreeing) < _EDGE_SHARE * items:
-                break
-            shared[origins[agreeing] + step * depth] = True
-    return shared
+def _shared_runs(items: RecordTable) -> Iterator[I64]:
+    """Yield the places of each run of 8 that more than half of the items have, and at least two."""
+    index, half = items.index, max(len(items) // 2, 1)
+    sample = items.documents_of(np.random.default_rng(0).permutation(len(items))[:_SAMPLED_ITEMS])
+    starts = concatenated_ranges(
+        items.document_places[sample], np.maximum(items.document_tokens[sample] - RUN + 1, 0)
+    )
+    seen = np.zeros(items.document_places[-1], bool)
+    for start in starts[index.count(index.phrases_at(starts, np.full(len(starts), RUN))) > half].tolist():
+        if not seen[start]:
+            places = index.places_of(index.phrases_at(np.array([start]), np.array([RUN])))[1]
+            seen[places] = True
+            if len(distinct(items.of_document[index.documents_at(places)])) > half:
+                yield places
+
+
+def _shared_edge(items: RecordTable, documents: I64, step: int) -> Iterator[I64]:
+    """Yield the places of each word that nearly all of the documents start with, or end with for step -1."""
+    edges, agreeing = items.document_places, documents
+    for depth in range(RUN):
+        agreeing = agreeing[items.document_tokens[agreeing] > depth]
+        places = edges[agreeing] + depth if step == 1 else edges[agreeing + 1] - 2 - depth
+        ids = items.index.tokens_at(places)
+        same = ids == np.bincount(ids, minlength=1).argmax()
+        if same.sum() < _EDGE_SHARE * len(documents):
+            return
+        agreeing = agreeing[same]
+        yield places[same]

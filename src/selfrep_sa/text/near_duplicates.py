@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from selfrep_sa.base.arrays import F64, I64, U8, U32, Bool, Out, distinct, is_among
+from selfrep_sa.base.arrays import F64, I32, I64, U8, U32, Bool, Out, distinct, is_among
 from selfrep_sa.base.jit import as_int, helper, kernel
 from selfrep_sa.base.threads import thread_map
 from selfrep_sa.text.tokens import Tokens
@@ -23,6 +23,18 @@ _PAIRS_PER_STEP = 1 << 16
 _LOW_HALF = 0xFFFFFFFF
 _MULTIPLIER = -0x61C8864680B583EB
 _EMPTY_BIN = np.iinfo(np.int64).max
+
+
+def _lender_table() -> I32:
+    """Entry `BINS * lender + borrower` is how late the borrower turns to that lender, and then the lender."""
+    bins = np.arange(BINS)
+    shuffled = (BINS * bins[:, None] + bins + 1) * _MULTIPLIER
+    lateness = 1 + np.argsort(np.argsort((shuffled ^ shuffled >> 29) * _MULTIPLIER, axis=0), axis=0)
+    np.fill_diagonal(lateness, 0)
+    return (lateness * BINS + bins[:, None]).astype(np.int32).ravel()
+
+
+_LENDERS = _lender_table()
 
 
 def jaccard(ids: U32, starts: I64, lengths: I64, ones: I64, others: I64, n: int = NGRAM) -> F64:
@@ -47,7 +59,15 @@ def word_hashes(tokens: Tokens) -> I64:
 def signatures(tokens: Tokens, hashes: I64) -> U8:
     """A row of `BINS` bytes for each text. The share of bytes that two rows agree in estimates `jaccard`."""
     signed = np.empty((len(tokens), BINS), np.uint8)
-    _sign(tokens.ids, tokens.offsets, hashes, np.empty(BINS, np.int64), signed.ravel())
+    _sign(
+        tokens.ids,
+        tokens.offsets,
+        hashes,
+        _LENDERS,
+        np.empty(BINS, np.int64),
+        np.empty(BINS, np.int32),
+        signed.ravel(),
+    )
     return signed
 
 
@@ -126,7 +146,9 @@ def _hash_words(data: U8, offsets: I64, hashes: Out[I64]) -> None:
 
 
 @kernel
-def _sign(ids: U32, offsets: I64, hashes: I64, least: Out[I64], signed: Out[U8]) -> None:
+def _sign(
+    ids: U32, offsets: I64, hashes: I64, lenders: I32, least: Out[I64], chosen: Out[I32], signed: Out[U8]
+) -> None:
     """One-permutation MinHash, in constant time a token: each n-gram falls in one bin, which keeps the least.
 
     An empty bin borrows from another, in an order that depends on the bin and not on the text.
@@ -134,7 +156,7 @@ def _sign(ids: U32, offsets: I64, hashes: I64, least: Out[I64], signed: Out[U8])
     for text in range(len(offsets) - 1):
         first, end = offsets[text], offsets[text + 1] - 1
         for place in range(BINS):
-            least[place] = _EMPTY_BIN
+            least[place], chosen[place] = _EMPTY_BIN, 2 * BINS * BINS
         # Each token shifts its predecessors by 13 bits, so the sixth from last has left the 64 bits.
         window = 0
         for at in range(first, max(end, first + 1)):
@@ -143,10 +165,13 @@ def _sign(ids: U32, offsets: I64, hashes: I64, least: Out[I64], signed: Out[U8])
                 mixed = _mix(window * _MULTIPLIER, 0)
                 place = mixed >> 58 & BINS - 1
                 least[place] = min(least[place], mixed & (1 << 58) - 1)
+        for lender in range(BINS):
+            if least[lender] != _EMPTY_BIN:
+                offers = lenders[BINS * lender :]
+                for place in range(BINS):
+                    chosen[place] = min(chosen[place], offers[place])
         for place in range(BINS):
-            lender, step = place, (place + 1) * _MULTIPLIER >> 58 | 1
-            while least[lender] == _EMPTY_BIN:
-                lender = (lender + step) & BINS - 1
+            lender = chosen[place] & BINS - 1
             signed[BINS * text + place] = _mix((least[lender] + place) * _MULTIPLIER, 0) >> 56 & 0xFF
 
 
