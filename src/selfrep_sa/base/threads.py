@@ -74,8 +74,21 @@ def thread_map(work: Callable[[T], R], items: Iterable[T]) -> list[R]:
     return list(map(work, listed) if len(listed) < 2 else stream_map(work, listed))
 
 
+@contextmanager
+def in_background(work: Callable[[], object]) -> Iterator[None]:
+    """Do `work` beside the block, or before it if there is only one thread. Its error is raised last."""
+    if thread_count() == 1:
+        work()
+        yield
+        return
+    with ThreadPoolExecutor(1) as executor:
+        done = executor.submit(work)
+        yield
+        done.result()
+
+
 def even_slices(size: int, smallest: int) -> list[slice]:
-    """Cut `range(size)` into a slice a thread, or fewer if they would be under `smallest`."""
+    """Cut `range(size)` into one slice for each thread, or into fewer if they would be under `smallest`."""
     count = 1 if size < 2 * smallest else min(thread_count(), size // smallest)
     return [slice(a, b) for a, b in pairwise(size * part // count for part in range(count + 1))]
 

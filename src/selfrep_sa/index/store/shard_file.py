@@ -13,6 +13,7 @@ from selfrep_sa.base.arrays import offsets_of
 from selfrep_sa.base.fingerprints import checksum_of_file
 from selfrep_sa.base.mapped_arrays import map_file
 from selfrep_sa.base.safe_output import atomic
+from selfrep_sa.base.threads import in_background
 from selfrep_sa.corpus.documents import Role
 from selfrep_sa.index.catalog import Catalog, FileField
 from selfrep_sa.index.shard import Shard
@@ -27,17 +28,23 @@ _ALIGNMENT = 64
 
 
 def write_shard(shard: Shard, path: Path) -> None:
-    """Write the file whole or not at all."""
-    datasets = _datasets(shard)
+    """Write the file whole or not at all. The text is compressed while the arrays go to the disk."""
     # Through a Python file, a full disk is a plain OSError and not a failure inside HDF5.
     with (
         atomic(path) as temporary,
         temporary.open("wb+") as raw,
         h5py.File(raw, "w", alignment_interval=_ALIGNMENT) as file,
     ):
+
+        def write_arrays() -> None:
+            file.update(_array_datasets(shard))
+            os.fsync(raw.fileno())
+
         file.attrs["role"] = np.bytes_(shard.role)
-        for name, array in datasets.items():
-            file[name] = array
+        with in_background(write_arrays):
+            frames = shard.text.compressed_blocks()
+            text = np.concatenate(frames)
+        file.update(frame_offsets=offsets_of(np.array(list(map(len, frames)))), text=text)
 
 
 def store_shard(shard: Shard, path: Path) -> StoredShard:
@@ -71,8 +78,7 @@ def open_shard(path: Path, role: Role) -> Shard:
     )
 
 
-def _datasets(shard: Shard) -> dict[str, NDArray[Any]]:
-    frames = shard.text.compressed_blocks()
+def _array_datasets(shard: Shard) -> dict[str, NDArray[Any]]:
     return {
         "tokens": shard.tokens.ids,
         "offsets": shard.tokens.offsets,
@@ -85,8 +91,6 @@ def _datasets(shard: Shard) -> dict[str, NDArray[Any]]:
         **_catalog_datasets(shard.catalog),
         "text_offsets": shard.text.offsets,
         "block_offsets": shard.text.block_offsets,
-        "frame_offsets": offsets_of(np.array([len(frame) for frame in frames])),
-        "text": np.concatenate(frames),
     }
 
 
