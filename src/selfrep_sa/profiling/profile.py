@@ -97,7 +97,7 @@ def _profile(
 ) -> Profile:
     records = RecordTable.of(index)
     groups = None if by is None else Partition.by_metadata(records, by)
-    scan = scan_corpus(records, groups, executor)
+    scan = scan_corpus(records, by, groups, executor)
     duplicates = find_duplicates(records, executor)
     contamination, contaminated = _contamination(records, tests)
     with progress.task("Choosing what to show"):
