@@ -6,7 +6,7 @@ and checks no bounds.
 
 import inspect
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cache, wraps
 from typing import Annotated, Any, TypeVar, cast, get_args, get_origin
 
@@ -43,8 +43,25 @@ def kernel(function: F) -> F:
 
 
 def helper(function: F) -> F:
-    """Compile `function` into the kernels that call it. Keep it in their file, which the cache watches."""
+    """Compile `function` into the kernels that call it.
+
+    The cache watches only a kernel's own file. After changing a helper that another file imports, touch that.
+    """
     return cast(F, numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function))
+
+
+class ArrayTable:
+    """Any number of arrays as one argument, which is how one kernel reads all the shards of an index.
+
+    `entries` holds their addresses, so it is valid only while this object lives, and only in this process.
+    """
+
+    def __init__(self, arrays: Iterable[np.ndarray]):
+        self._arrays = [np.ascontiguousarray(array) for array in arrays]
+        self.entries = np.array([(a.ctypes.data, len(a)) for a in self._arrays], np.int64).ravel()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return ArrayTable, (self._arrays,)
 
 
 def _compile(function: Callable[..., Any]) -> Any:
@@ -102,11 +119,7 @@ def _say_once(message: str) -> None:
 
 
 def _element_pointer(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    """The first argument is an array, or the address of a uint32 array."""
-    if isinstance(signature.args[0], types.Integer):
-        data = builder.inttoptr(arguments[0], cgutils.int32_t.as_pointer())
-    else:
-        data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+    data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
     return builder.gep(data, [context.cast(builder, arguments[1], signature.args[1], types.int64)])
 
 
@@ -130,12 +143,21 @@ def _load_eight(typing_context: Any, array: Any, index: Any) -> Any:
     return types.int64(array, index), generate
 
 
-def _load_u32(typing_context: Any, address: Any, index: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        element = builder.load(_element_pointer(context, builder, signature, arguments))
-        return builder.zext(element, ir.IntType(64))
+def _array_reader(element: Any) -> Any:
+    """An intrinsic that makes a read-only array from an address and a length in an `ArrayTable`."""
+    array_type = types.Array(element, 1, "C", readonly=True)
 
-    return types.int64(types.int64, types.int64), generate
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        table = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+        entry = builder.gep(table, [builder.add(arguments[1], arguments[1])])
+        array = context.make_array(array_type)(context, builder)
+        size = context.get_constant(types.intp, element.bitwidth // 8)
+        data = builder.inttoptr(builder.load(entry), array.data.type)
+        length = builder.load(cgutils.gep(builder, entry, 1))
+        context.populate_array(array, data=data, shape=[length], strides=[size], itemsize=size, meminfo=None)
+        return array._getvalue()
+
+    return intrinsic(lambda typing_context, table, number: (array_type(table, types.int64), generate))
 
 
 def _popcount(typing_context: Any, word: Any) -> Any:
@@ -150,6 +172,8 @@ prefetch: Callable[[Any, Any], None] = intrinsic(_prefetch)
 """Start to load `array[index]` into the cache. Any index is safe."""
 load_eight: Callable[[Any, Any], int] = intrinsic(_load_eight)
 """The eight bytes from `array[index]` on, as one little-endian integer."""
-load_u32: Callable[[Any, Any], int] = intrinsic(_load_u32)
-"""Element `index` of the uint32 array at `address`: how one kernel reads any number of shards."""
+u8_in: Callable[[Any, int], Any] = _array_reader(types.uint8)
+"""The array with this number in an `ArrayTable`'s `entries`, which must be of this element type."""
+u32_in: Callable[[Any, int], Any] = _array_reader(types.uint32)
+i64_in: Callable[[Any, int], Any] = _array_reader(types.int64)
 popcount: Callable[[Any], int] = intrinsic(_popcount)

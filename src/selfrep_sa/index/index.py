@@ -14,7 +14,7 @@ from typing import Any, TypeVar, Unpack, overload
 import numpy as np
 
 from selfrep_sa.base import progress
-from selfrep_sa.base.arrays import I64, U32, concatenated_ranges, groups_of, offsets_of
+from selfrep_sa.base.arrays import I64, U32, groups_of, offsets_of
 from selfrep_sa.base.errors import InputError
 from selfrep_sa.base.fingerprints import checksum_of_value
 from selfrep_sa.base.threads import at_most_threads, run_tasks
@@ -24,10 +24,14 @@ from selfrep_sa.corpus.sources import Corpus, Source, open_sources
 from selfrep_sa.index.build.batches import Batch
 from selfrep_sa.index.build.memory_budget import shard_tokens_within, threads_within
 from selfrep_sa.index.build.sharding import DEFAULT_SHARD_TOKENS, build_shards
+from selfrep_sa.index.document_lookup import Locator
 from selfrep_sa.index.query import batch_queries as queries
-from selfrep_sa.index.query.binary_search import count_one
-from selfrep_sa.index.query.hits import Hit, HitMaker, cut_spans
+from selfrep_sa.index.query.binary_search import PhraseCounter
+from selfrep_sa.index.query.document_filter import DocumentFilter
+from selfrep_sa.index.query.hits import Hit, HitMaker
+from selfrep_sa.index.query.locating import locate
 from selfrep_sa.index.query.phrases import Phrases
+from selfrep_sa.index.query.shard_tokens import ShardTokens
 from selfrep_sa.index.records import Records
 from selfrep_sa.index.shard import Shard
 from selfrep_sa.index.store.manifest import Manifest
@@ -35,11 +39,12 @@ from selfrep_sa.index.store.opening import open_shards, stored_tokenizer
 from selfrep_sa.text.texts import Texts
 from selfrep_sa.text.tokenizers.by_name import tokenizer_named
 from selfrep_sa.text.tokenizers.rules import Tokenizer
-from selfrep_sa.text.vocabulary import look_up, merge_vocabularies
+from selfrep_sa.text.vocabulary import merge_vocabularies
 
 R = TypeVar("R")
 
 Queries = Iterable[str] | Phrases
+Where = Mapping[str, str] | None
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -130,10 +135,13 @@ class Index:
 
     def only(self, *roles: Role) -> Index:
         """The part of the index that has these roles."""
-        shards = tuple(shard for shard in self.shards if shard.role in roles)
-        blanks = {role: count for role, count in self.blanks.items() if role in roles}
-        whole = shards == self.shards and blanks == self.blanks
-        return self if whole else replace(self, shards=shards, blanks=blanks)
+        if roles not in self._parts:
+            shards = tuple(shard for shard in self.shards if shard.role in roles)
+            blanks = {role: count for role, count in self.blanks.items() if role in roles}
+            if shards == self.shards and blanks == self.blanks:
+                return self
+            self._parts[roles] = replace(self, shards=shards, blanks=blanks)
+        return self._parts[roles]
 
     def retokenized(self, tokenizer: Tokenizer) -> Index:
         """The same documents, cut from the stored text by another tokenizer."""
@@ -152,28 +160,50 @@ class Index:
         )
 
     @overload
-    def count(self, phrases: str) -> int: ...  # type: ignore[overload-overlap]
+    def count(self, phrases: str, *, where: Where = None) -> int: ...  # type: ignore[overload-overlap]
     @overload
-    def count(self, phrases: Queries, *, executor: Executor | None = None) -> I64: ...
-    def count(self, phrases: Queries, *, executor: Executor | None = None) -> int | I64:
-        """The occurrences of a phrase, or of each of many. Overlapping ones count."""
-        if isinstance(phrases, str):
-            words = Texts.of(self.tokenizer.words(phrases))
-            return sum(count_one(s.tokens.ids, s.order, look_up(s.tokens.words, words)) for s in self.shards)
-        return self._fold(queries.count, np.add, self.encode(phrases), executor)
+    def count(self, phrases: Queries, *, where: Where = None, executor: Executor | None = None) -> I64: ...
+    def count(self, phrases: Queries, *, where: Where = None, executor: Executor | None = None) -> int | I64:
+        """Count the occurrences of a phrase, or of each of many. Overlapping ones count.
+
+        Args:
+            phrases: One string, or many, which are searched as a batch.
+            where: Counts only in the records whose metadata has these values.
+            executor: Searches the shards of a stored index as a task each, such as on a cluster.
+
+        Example:
+            >>> selfrep_sa.Index.of(["a b a b", "A b."]).count("a b")
+            3
+        """
+        if isinstance(phrases, str) and not where:
+            return self._count_one(Texts.of(self.tokenizer.words(phrases)))
+        counts = self._sum(partial(queries.count, self._filter(where)), phrases, executor)
+        return int(counts[0]) if isinstance(phrases, str) else counts
 
     @overload
-    def df(self, phrases: str) -> int: ...  # type: ignore[overload-overlap]
+    def df(self, phrases: str, *, rejected: bool = True) -> int: ...  # type: ignore[overload-overlap]
     @overload
-    def df(self, phrases: Queries, *, executor: Executor | None = None) -> I64: ...
-    def df(self, phrases: Queries, *, executor: Executor | None = None) -> int | I64:
-        """The number of documents that hold a phrase, or each of many."""
-        counts = self._fold(queries.count_documents, np.add, self.encode(phrases), executor)
+    def df(self, phrases: Queries, *, rejected: bool = True, executor: Executor | None = None) -> I64: ...
+    def df(self, phrases: Queries, *, rejected: bool = True, executor: Executor | None = None) -> int | I64:
+        """Count the documents that hold a phrase, or each of many: its document frequency.
+
+        Args:
+            phrases: One string, or many.
+            rejected: Whether the rejected answers of preference data count.
+            executor: As for `count`.
+
+        Example:
+            >>> selfrep_sa.Index.of(["a b a b", "A b."]).df(["a b", "b a"]).tolist()
+            [2, 1]
+        """
+        counts = self._sum(partial(queries.count_documents, DocumentFilter({}, rejected)), phrases, executor)
         return int(counts[0]) if isinstance(phrases, str) else counts
 
     def longest_prefixes(self, phrases: Queries, *, executor: Executor | None = None) -> I64:
         """For each phrase, how many of its leading tokens occur together."""
-        return self._fold(queries.longest_prefix, np.maximum, self.encode(phrases), executor)
+        encoded = self.encode(phrases)
+        answers = self._ask_shards(queries.longest_prefix, encoded, executor)
+        return reduce(np.maximum, answers, np.zeros(len(encoded), np.int64))
 
     @overload
     def longest_matches(self, texts: str) -> I64: ...  # type: ignore[overload-overlap]
@@ -197,12 +227,32 @@ class Index:
         return tables[0] if isinstance(phrases, str) else tables
 
     @overload
-    def locate(self, phrases: str, *, limit: int | None = None) -> list[Hit]: ...  # type: ignore[overload-overlap]
+    def locate(  # type: ignore[overload-overlap]
+        self, phrases: str, *, limit: int | None = None, offset: int = 0, where: Where = None
+    ) -> list[Hit]: ...
     @overload
-    def locate(self, phrases: Queries, *, limit: int | None = None) -> list[list[Hit]]: ...
-    def locate(self, phrases: Queries, *, limit: int | None = None) -> list[Hit] | list[list[Hit]]:
-        """The first `limit` occurrences of a phrase, or of each of many, in record order."""
-        hits = queries.locate(self.shards, self.encode(phrases), limit, self.hit_maker)
+    def locate(
+        self, phrases: Queries, *, limit: int | I64 | None = None, offset: int | I64 = 0, where: Where = None
+    ) -> list[list[Hit]]: ...
+    def locate(
+        self, phrases: Queries, *, limit: int | I64 | None = None, offset: int | I64 = 0, where: Where = None
+    ) -> list[Hit] | list[list[Hit]]:
+        """List the occurrences of a phrase, or of each of many, in record order.
+
+        Args:
+            phrases: One string, or many.
+            limit: The most hits to give for a phrase, or None for all. An array has a limit for each phrase.
+            offset: How many hits to skip first, for paging. It may be an array too.
+            where: Gives only the hits in records whose metadata has these values.
+
+        Raises:
+            InputError: If `limit` or `offset` is negative, or `where` names a field that no record has.
+
+        Example:
+            >>> [hit.record for hit in selfrep_sa.Index.of(["a b a b", "A b."]).locate("a b", offset=1)]
+            [1, 2]
+        """
+        hits = locate(self.shards, self.encode(phrases), offset, limit, self._filter(where), self._hit_maker)
         return hits[0] if isinstance(phrases, str) else hits
 
     # Places, for analyses
@@ -221,8 +271,9 @@ class Index:
         return merge_vocabularies([shard.tokens.words for shard in self.shards])
 
     @cached_property
-    def hit_maker(self) -> HitMaker:
-        return HitMaker(self.tokenizer)
+    def shard_tokens(self) -> ShardTokens:
+        """The tokens of all the shards, as ids in `vocabulary`."""
+        return ShardTokens([shard.tokens.ids for shard in self.shards], self.vocabulary[1])
 
     def by_shard(self, places: I64) -> Iterator[tuple[int, I64 | slice, I64]]:
         """For each shard that has any of `places`: its number, which of them, and their positions in it."""
@@ -233,24 +284,18 @@ class Index:
             yield number, members, places[members] - self.place_starts[number]
 
     def documents_at(self, places: I64) -> I64:
-        documents = np.empty(len(places), np.int64)
-        for number, members, positions in self.by_shard(places):
-            found = self.shards[number].locator.documents(positions.astype(np.uint32))
-            documents[members] = found + self.document_starts[number]
-        return documents
+        """The number of the document that holds each place."""
+        return self._locator.documents(places)
 
     def tokens_at(self, places: I64) -> U32:
         """Ids in `vocabulary`. Place -1, like the place before any document, has 0."""
-        ids = np.zeros(len(places), np.uint32)
-        for number, members, positions in self.by_shard(places):
-            if number >= 0:
-                ids[members] = self.vocabulary[1][number][self.shards[number].tokens.ids[positions]]
-        return ids
+        return self.shard_tokens.windows(self.shard_tokens.addresses(places), 1).ravel()
 
     def phrases_at(self, places: I64, lengths: I64) -> Phrases:
+        """Spans of the index, as phrases that can be searched for."""
         if len(self.shards) == 1:
             return Phrases(self.shards[0].tokens.words, self.shards[0].tokens.ids, places, lengths)
-        ids = self.tokens_at(concatenated_ranges(places, lengths))
+        ids = self.shard_tokens.spans(self.shard_tokens.addresses(places), lengths)
         return Phrases(self.vocabulary[0], ids, offsets_of(lengths)[:-1], lengths)
 
     def places_of(self, phrases: Phrases) -> tuple[I64, I64]:
@@ -258,32 +303,65 @@ class Index:
         return queries.places(self.shards, self.place_starts, phrases)
 
     def texts_at(self, places: I64, lengths: I64) -> list[str]:
-        """Spans of an index of `words`, cut from the original text."""
+        """Spans of the index, cut from the original text."""
         texts = np.empty(len(places), object)
         for number, members, positions in self.by_shard(places):
-            texts[members] = cut_spans(self.shards[number], positions, lengths[members])
+            texts[members] = self._hit_maker.texts(self.shards[number], positions, lengths[members])
         return list(texts)
 
     def text_of(self, document: int) -> str:
         number = int(self.document_starts.searchsorted(document, "right")) - 1
         return self.shards[number].text[document - int(self.document_starts[number])]
 
-    def hit_at(self, place: int, length: int) -> Hit:
-        number = int(self.place_starts.searchsorted(place, "right")) - 1
-        return self.hit_maker(self.shards[number], place - int(self.place_starts[number]), length)
+    def hits_at(self, places: I64, lengths: I64) -> list[Hit]:
+        """Spans of the index as hits. Each block of the stored text is unpacked once."""
+        hits = np.empty(len(places), object)
+        for number, members, positions in self.by_shard(places):
+            hits[members] = self._hit_maker.hits(self.shards[number], positions, lengths[members])
+        return list(hits)
 
-    def _fold(
-        self,
-        query: Callable[[Shard, Phrases], I64],
-        combine: np.ufunc,
-        phrases: Phrases,
-        executor: Executor | None,
-    ) -> I64:
+    def hit_at(self, place: int, length: int) -> Hit:
+        return self.hits_at(np.array([place]), np.array([length]))[0]
+
+    @cached_property
+    def _parts(self) -> dict[tuple[Role, ...], Index]:
+        return {}
+
+    @cached_property
+    def _hit_maker(self) -> HitMaker:
+        return HitMaker(self.tokenizer)
+
+    @cached_property
+    def _count_one(self) -> PhraseCounter:
+        return PhraseCounter([shard.tokens for shard in self.shards], [shard.order for shard in self.shards])
+
+    @cached_property
+    def _locator(self) -> Locator:
+        if len(self.shards) == 1:
+            return self.shards[0].locator
+        ends = [
+            s.tokens.offsets[1:] + start for s, start in zip(self.shards, self.place_starts, strict=False)
+        ]
+        return Locator(np.concatenate([np.zeros(1, np.int64), *ends]))
+
+    def _filter(self, where: Where) -> DocumentFilter:
+        return DocumentFilter.checked(where, self.records.metadata_names)
+
+    def _sum(self, query: Callable[..., tuple[I64, I64]], phrases: Queries, executor: Executor | None) -> I64:
+        encoded = self.encode(phrases)
+        totals = np.zeros(len(encoded), np.int64)
+        for numbers, counts in self._ask_shards(partial(query, len(self.shards) > 1), encoded, executor):
+            totals[numbers] += counts
+        return totals
+
+    def _ask_shards(
+        self, query: Callable[[Shard, Phrases], R], phrases: Phrases, executor: Executor | None
+    ) -> Iterable[R]:
         """Put a query to every shard: here, or as a task each."""
-        answers: Iterable[I64] = (query(shard, phrases) for shard in self.shards)
         if executor:
-            answers = run_tasks(partial(_ask, self, query, phrases), range(len(self.shards)), executor)
-        return reduce(combine, answers, np.zeros(len(phrases), np.int64))
+            work = partial(_ask, self, query, phrases.prepared())
+            return run_tasks(work, range(len(self.shards)), executor)
+        return queries.ask_each(self.shards, query, phrases)
 
 
 def _ask(index: Index, query: Callable[[Shard, Phrases], R], phrases: Phrases, shard: int) -> R:

@@ -4,26 +4,41 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
+from selfrep_sa.base.arrays import I64
 from selfrep_sa.base.errors import InputError
 from selfrep_sa.base.mapped_arrays import spooled
 from selfrep_sa.base.threads import stream_map
 from selfrep_sa.corpus.documents import Role
 from selfrep_sa.index.catalog import Catalog
 from selfrep_sa.index.document_lookup import Locator
-from selfrep_sa.index.query.binary_search import Ranges, find_ranges
+from selfrep_sa.index.query.binary_search import Ranges, find_ranges, may_occur
 from selfrep_sa.index.query.phrases import Phrases
 from selfrep_sa.index.sort.lcp import Lcp
 from selfrep_sa.index.sort.suffix_sort import MAX_TOKENS, SuffixArray, sort_suffixes
 from selfrep_sa.index.store.stored_text import StoredText
 from selfrep_sa.text.tokenizers.rules import Tokenizer
 from selfrep_sa.text.tokens import Tokens
+from selfrep_sa.text.vocabulary import look_up
+
+_MIN_SCREENED = 64
+
+
+class Matches(NamedTuple):
+    """The phrases that a shard has, by their numbers in ascending order, and the ranks `low:high` of each."""
+
+    numbers: I64
+    low: I64
+    high: I64
 
 
 @dataclass(frozen=True, eq=False)
 class Shard:
+    """Only the modules of this package read `order`, the suffix and LCP arrays. All others ask an `Index`."""
+
     role: Role
     catalog: Catalog
     text: StoredText
@@ -44,8 +59,21 @@ class Shard:
         return Locator(self.tokens.offsets)
 
     def find(self, phrases: Phrases) -> Ranges:
-        ids = phrases.ids_in(self.tokens.words)
-        return find_ranges(self.tokens.ids, self.order, ids, phrases.starts, phrases.lengths)
+        """The range of ranks and the longest prefix of every phrase."""
+        if phrases.words is not self.tokens.words:
+            phrases = phrases.translated(self.tokens.words, look_up(self.tokens.words, phrases.words))
+        return find_ranges(self.tokens.ids, self.order, phrases.ids, phrases.starts, phrases.lengths)
+
+    def matches(self, phrases: Phrases, *, mostly_absent: bool = False) -> Matches:
+        """The ranges of the phrases that occur. `mostly_absent` is a hint, which changes only the speed."""
+        numbers = None
+        if mostly_absent and len(phrases) >= _MIN_SCREENED:
+            own_ids = look_up(self.tokens.words, phrases.words)
+            numbers = may_occur(self.tokens.ids, self.order, own_ids, phrases)
+            phrases = phrases.take(numbers).translated(self.tokens.words, own_ids)
+        low, high, _ = self.find(phrases)
+        found = np.flatnonzero(high > low)
+        return Matches(found if numbers is None else numbers[found], low[found], high[found])
 
     def retokenized(self, tokenizer: Tokenizer) -> Shard:
         tokens = tokenizer.join(list(stream_map(tokenizer.cut, self.text.batches())))

@@ -51,7 +51,10 @@ class _Weighed:
 def heaviest_repeats(collection: Collection, executor: Executor | None) -> tuple[Spans, Spans]:
     """The repeats that most of their inputs lack, and those that most have; each list by falling weight."""
     analysis = partial(_collect, collection.holders, collection.support)
-    own, copied = zip(*map_blocks(collection.words, MIN_TOKENS, analysis, executor), strict=True)
+    found = map_blocks(
+        collection.words, MIN_TOKENS, analysis, executor, min_occurrences=MIN_DOCUMENTS, left_maximal=True
+    )
+    own, copied = zip(*found, strict=True)
     return _affordable(_heaviest(list(own))), _affordable(_heaviest(list(copied)))
 
 

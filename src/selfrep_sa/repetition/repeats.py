@@ -71,7 +71,9 @@ def all_repeats(
     """Every maximal repeat, the most widespread first. Their text is made as they are asked for."""
     collection = Collection.load(corpus, inputs, role, reading)
     index = collection.words
-    spans = _listable(map_blocks(index, MIN_TOKENS, partial(_gather, collection.holders), executor))
+    spans = _listable(
+        map_blocks(index, MIN_TOKENS, partial(_gather, collection.holders), executor, left_maximal=True)
+    )
     spans = spans.take(np.lexsort((spans.place, -spans.length, -spans.documents)))
     parts = budget_slices(offsets_of(spans.length), _TOKENS_AT_A_TIME)
     return (repeat for part in parts for repeat in describe(index, spans.take(part)))

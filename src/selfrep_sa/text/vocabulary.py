@@ -4,16 +4,21 @@ A vocabulary is a sorted `Texts` whose first entry is the empty string: id 0, wh
 """
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 
-from selfrep_sa.base.arrays import I64, U8, U32, Out, offsets_of
-from selfrep_sa.base.jit import kernel
+from selfrep_sa.base.arrays import I64, U8, U32, Bool, Out, offsets_of
+from selfrep_sa.base.jit import ArrayTable, as_int, helper, i64_in, kernel, u8_in
+from selfrep_sa.base.threads import thread_count, thread_map
 from selfrep_sa.text.interning import intern
 from selfrep_sa.text.texts import Texts
 
 UNKNOWN = 0xFFFFFFFF
 """The id of a word that a vocabulary lacks. It equals no token."""
+
+_WORDS_PER_MERGE = 1 << 16
+_ASCENTS_TO_GALLOP = 4
 
 
 def sorted_vocabulary(words: Texts) -> tuple[Texts, U32]:
@@ -29,15 +34,53 @@ def merge_vocabularies(vocabularies: Sequence[Texts]) -> tuple[Texts, list[U32]]
     """The union, and for each vocabulary the table from its ids to the union's."""
     if len(vocabularies) == 1:
         return vocabularies[0], [np.arange(len(vocabularies[0]), dtype=np.uint32)]
-    union, ids = sorted_vocabulary(Texts.concatenate(vocabularies))
-    return union, np.split(ids, offsets_of(np.array([len(v) for v in vocabularies], np.int64))[1:])[:-1]
+    # Sorted vocabularies can be cut at the same words, and each stretch of the alphabet merged on its own.
+    largest = max(vocabularies, key=len, default=Texts.of([""]))
+    stretches = max(1, min(sum(map(len, vocabularies)) // _WORDS_PER_MERGE, 4 * thread_count(), len(largest)))
+    pivots = largest.take(np.arange(stretches) * len(largest) // stretches)
+    cuts = [[*_ranks(vocabulary, pivots)[0].tolist(), len(vocabulary)] for vocabulary in vocabularies]
+
+    def merge(stretch: int) -> tuple[Texts, U32]:
+        parts = [v.slice(*own[stretch : stretch + 2]) for v, own in zip(vocabularies, cuts, strict=True)]
+        return sorted_vocabulary(Texts.concatenate(parts))
+
+    tables = [np.empty(len(vocabulary), np.uint32) for vocabulary in vocabularies]
+    unions, earlier = [Texts.of([""])], 0
+    for stretch, (union, ids) in enumerate(thread_map(merge, range(stretches))):
+        edges = offsets_of(np.array([own[stretch + 1] - own[stretch] for own in cuts], np.int64)).tolist()
+        for table, own, (start, stop) in zip(tables, cuts, pairwise(edges), strict=True):
+            table[own[stretch] : own[stretch + 1]] = ids[start:stop] + earlier
+        unions.append(union.slice(1, len(union)))  # Each starts with the empty string.
+        earlier += len(union) - 1
+    return Texts.concatenate(unions), tables
 
 
 def look_up(vocabulary: Texts, words: Texts) -> U32:
-    """The id of each word, or UNKNOWN."""
-    ids = np.empty(len(words), np.uint32)
-    _look_up(vocabulary.data, vocabulary.offsets, words.data, words.offsets, ids)
+    """The id of each word, or UNKNOWN. It is quickest if the words are sorted."""
+    ids, found = _ranks(vocabulary, words)
+    ids[~found] = UNKNOWN
     return ids
+
+
+class Vocabularies:
+    """Several vocabularies, in all of which one call looks up a few words."""
+
+    def __init__(self, vocabularies: Sequence[Texts]):
+        self._count = len(vocabularies)
+        self._table = ArrayTable(array for words in vocabularies for array in (words.data, words.offsets))
+
+    def look_up(self, words: Texts) -> U32:
+        """The ids of the words in each vocabulary in turn. Where any is missing, the first id is UNKNOWN."""
+        ids = np.empty(self._count * len(words), np.uint32)
+        _look_up_in_each(self._table.entries, words.data, words.offsets, ids)
+        return ids
+
+
+def _ranks(vocabulary: Texts, words: Texts) -> tuple[U32, Bool]:
+    """For each word, how many entries sort before it, and whether the vocabulary has it."""
+    ranks, found = np.empty(len(words), np.uint32), np.empty(len(words), np.bool_)
+    _rank_words(vocabulary.data, vocabulary.offsets, words.data, words.offsets, ranks, found)
+    return ranks, found
 
 
 def _byte_order(words: Texts) -> I64:
@@ -56,6 +99,7 @@ def _byte_order(words: Texts) -> I64:
 
 @kernel
 def _leading_bytes(data: U8, offsets: I64, keys: Out[I64]) -> None:
+    """The first eight bytes of each word as a big-endian integer, padded with zeros. O(words)."""
     for word in range(len(keys)):
         key = 0
         for at in range(offsets[word], offsets[word] + 8):
@@ -63,23 +107,55 @@ def _leading_bytes(data: U8, offsets: I64, keys: Out[I64]) -> None:
         keys[word] = key
 
 
+@helper
+def _compare(known: U8, known_offsets: I64, entry: int, word: U8) -> int:
+    """Negative, zero or positive, as the entry sorts before the word, equals it or sorts after it."""
+    start = known_offsets[np.uint64(entry)]
+    length = known_offsets[np.uint64(entry + 1)] - start
+    for k in range(min(length, len(word))):
+        if known[np.uint64(start + k)] != word[k]:
+            return as_int(known[np.uint64(start + k)]) - as_int(word[k])
+    return length - len(word)
+
+
+@helper
+def _search(known: U8, known_offsets: I64, word: U8, low: int, high: int) -> tuple[int, bool]:
+    """The first entry in `low:high` that is not below the word, and whether it is the word."""
+    while low < high:
+        middle = (low + high) >> 1
+        order = _compare(known, known_offsets, middle, word)
+        if order == 0:
+            return middle, True
+        low, high = (middle + 1, high) if order < 0 else (low, middle)
+    return low, False
+
+
 @kernel
-def _look_up(known: U8, known_offsets: I64, data: U8, offsets: I64, ids: Out[U32]) -> None:
-    """A binary search for each word."""
-    for word in range(len(ids)):
-        ids[word] = UNKNOWN
-        low, high = 0, len(known_offsets) - 1
-        while low < high:
-            middle = (low + high) >> 1
-            a, a_end = known_offsets[middle], known_offsets[middle + 1]
-            b, b_end = offsets[word], offsets[word + 1]
-            while a < a_end and b < b_end and known[a] == data[b]:
-                a += 1
-                b += 1
-            if a == a_end and b == b_end:
-                ids[word] = middle
+def _rank_words(
+    known: U8, known_offsets: I64, data: U8, offsets: I64, ranks: Out[U32], found: Out[Bool]
+) -> None:
+    """A binary search for each word. While the words ascend, it gallops on from the last: O(log distance)."""
+    size, rank, ascents = len(known_offsets) - 1, 0, 0
+    for i in range(len(ranks)):
+        word, low, high = data[offsets[i] : offsets[i + 1]], 0, size
+        if ascents >= _ASCENTS_TO_GALLOP and rank and _compare(known, known_offsets, rank - 1, word) < 0:
+            low, stride = rank, 2
+            while low + stride <= size and _compare(known, known_offsets, low + stride - 1, word) < 0:
+                low, stride = low + stride, 2 * stride
+            high = min(low + stride, size)
+        low, found[i] = _search(known, known_offsets, word, low, high)
+        ranks[i], rank, ascents = low, low, (ascents + 1) * (low >= rank)
+
+
+@kernel
+def _look_up_in_each(table: I64, data: U8, offsets: I64, ids: Out[U32]) -> None:
+    """A binary search for each word in each vocabulary, up to the first word that it lacks."""
+    words = len(offsets) - 1
+    for number in range(len(table) // 4):
+        known, known_offsets = u8_in(table, 2 * number), i64_in(table, 2 * number + 1)
+        for i in range(words):
+            word = data[offsets[i] : offsets[i + 1]]
+            ids[number * words + i], found = _search(known, known_offsets, word, 0, len(known_offsets) - 1)
+            if not found:
+                ids[number * words] = UNKNOWN
                 break
-            if a == a_end or (b < b_end and known[a] < data[b]):
-                low = middle + 1
-            else:
-                high = middle

@@ -4,20 +4,24 @@ from corpora import block_sizes, blocks_of, corpora, index_of, shard_sizes
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from selfrep_sa.index.scan.blocks import iterate_blocks
+from selfrep_sa.index.scan.blocks import map_blocks
 from selfrep_sa.index.scan.lcp_intervals import Intervals
 
 
-def in_blocks(index, n):
+def iterate_blocks(index, n, **wanted):
+    return [block for stretch in map_blocks(index, n, list, **wanted) for block in stretch]
+
+
+def in_blocks(index, n, **wanted):
     return [
         pair
-        for block in iterate_blocks(index, n)
+        for block in iterate_blocks(index, n, **wanted)
         for pair in zip(block.places.tolist(), block.lcp.tolist(), strict=True)
     ]
 
 
 @settings(max_examples=200)
-@given(corpora(min_size=0), shard_sizes, block_sizes, st.integers(1, 5))
+@given(corpora(min_size=0), shard_sizes, block_sizes, st.integers(1, 10))
 def test_blocks_are_the_sorted_order_whatever_the_shards(documents, shard_tokens, block_size, n):
     order = [*brute.sorted_suffixes(documents), (None, 0)]
     expected = [
@@ -25,6 +29,26 @@ def test_blocks_are_the_sorted_order_whatever_the_shards(documents, shard_tokens
     ]
     with blocks_of(block_size):
         assert in_blocks(index_of(documents, shard_tokens), n) == expected
+
+
+@given(corpora(), shard_sizes, block_sizes, st.integers(1, 10), st.integers(2, 4), st.booleans())
+def test_blocks_hold_the_wanted_groups_and_no_others(
+    documents, shard_tokens, block_size, n, least, left_maximal
+):
+    before = [word for document in documents for word in (object(), *document)]
+    groups = []
+    for place, lcp in brute.sorted_suffixes(documents):
+        groups += [] if lcp >= n else [[]]
+        groups[-1].append((place, lcp * (lcp >= n)))
+    expected = [
+        pair
+        for group in groups
+        if len(group) >= least and (not left_maximal or len({before[place] for place, _ in group}) > 1)
+        for pair in group
+    ]
+    with blocks_of(block_size):
+        index = index_of(documents, shard_tokens)
+        assert in_blocks(index, n, min_occurrences=least, left_maximal=left_maximal) == expected
 
 
 def test_long_duplicates_in_different_shards_merge_exactly():

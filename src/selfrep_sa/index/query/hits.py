@@ -2,26 +2,52 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from dataclasses import field as dataclass_field
 from functools import lru_cache, partial
+from itertools import repeat
 from typing import Any
 
 import numpy as np
 
-from selfrep_sa.base.arrays import I64, U8, groups_of
+from selfrep_sa.base.arrays import I64, U8, U32, Out, budget_slices, offsets_of
+from selfrep_sa.base.jit import as_int, helper, kernel
+from selfrep_sa.base.threads import thread_map
 from selfrep_sa.corpus.documents import Role
 from selfrep_sa.index.shard import Shard
 from selfrep_sa.text.gather import gather_spans
 from selfrep_sa.text.texts import Texts
-from selfrep_sa.text.tokenizers.boundaries import find_tokens, word_classes
-from selfrep_sa.text.tokenizers.rules import Tokenizer
+from selfrep_sa.text.tokenizers.boundaries import find_tokens
+from selfrep_sa.text.tokenizers.rules import RuleTokenizer, Tokenizer
 
 _CONTEXT = 80
 _BLOCKS_KEPT = 512  # 64 MiB
+_BYTES_PER_TASK = 1 << 21
+# The columns that `_cut_spans` writes: three in characters of the document, then two in bytes of the batch.
+_START, _END, _SNIPPET_START, _FIRST_BYTE, _END_BYTE = range(5)
+_COLUMNS = 5
 
 
 @dataclass(frozen=True)
 class Hit:
-    """`start`, `end` and `snippet_start` are offsets in the characters of the record's field."""
+    """One occurrence of a phrase in a corpus.
+
+    Attributes:
+        file: The file that holds it.
+        record: The number of its record in that file, from 1.
+        id: The record's own id, if it has one.
+        field: The field of the record that holds it.
+        role: Whether that field is an input, a target or plain text.
+        start: Where the match starts, in characters of the field or the turn.
+        end: Where the match ends.
+        snippet: The match with some text on either side.
+        snippet_start: Where the snippet starts.
+        turn: The turn of the conversation, from 1, or None outside one.
+        metadata: The short fields of the record.
+
+    Example:
+        >>> selfrep_sa.Index.of(["Rain stopped play."]).locate("stopped")[0].parts
+        ('Rain ', 'stopped', ' play.')
+    """
 
     file: str
     record: int
@@ -32,6 +58,8 @@ class Hit:
     end: int
     snippet: str
     snippet_start: int
+    turn: int | None = None
+    metadata: dict[str, str] = dataclass_field(default_factory=dict, hash=False)
 
     @property
     def parts(self) -> tuple[str, str, str]:
@@ -41,7 +69,7 @@ class Hit:
 
 
 @dataclass(frozen=True)
-class _Blocks:
+class _CachedBlocks:
     read: Callable[[int], U8]
 
     def __getitem__(self, number: int) -> U8:
@@ -49,52 +77,137 @@ class _Blocks:
 
 
 class HitMaker:
-    """Makes hits, and remembers the last documents and blocks read, so that each is unpacked and cut once."""
+    """Cuts spans of tokens out of the stored text, and remembers the blocks that it unpacked last."""
 
     def __init__(self, tokenizer: Tokenizer):
-        block = lru_cache(maxsize=_BLOCKS_KEPT)(lambda shard, number: shard.text.blocks[number])
+        self._tokenizer = tokenizer
+        self._block = lru_cache(maxsize=_BLOCKS_KEPT)(lambda shard, number: shard.text.blocks[number])
 
-        @lru_cache(maxsize=64)
-        def read(shard: Shard, document: int) -> tuple[str, I64, I64]:
-            blocks: Any = _Blocks(partial(block, shard))
-            text = replace(shard.text, blocks=blocks)[document]
-            return text, *tokenizer.spans(text)
-
-        self._read = read
-
-    def __call__(self, shard: Shard, position: int, length: int) -> Hit:
-        document = int(shard.tokens.offsets.searchsorted(position, "right")) - 1
-        text, starts, ends = self._read(shard, document)
-        first = position - shard.tokens.offsets[document]
-        start, end = int(starts[first]), int(ends[first + length - 1])
-        # The snippet reaches to the edges of whole tokens, or of the text.
-        left = 0 if start <= _CONTEXT else int(starts[starts.searchsorted(start - _CONTEXT)])
-        right = (
-            len(text)
-            if end + _CONTEXT >= len(text)
-            else int(ends[ends.searchsorted(end + _CONTEXT, "right") - 1])
+    def hits(self, shard: Shard, positions: I64, lengths: I64) -> list[Hit]:
+        documents, catalog = shard.locator.documents(positions), shard.catalog
+        offsets, snippets = self._cut(shard, documents, positions, lengths, _CONTEXT)
+        origins = [catalog.origins[number] for number in catalog.origin_numbers[documents].tolist()]
+        metadata: list[dict[str, str]] = [{} for _ in snippets]
+        for name, values in catalog.metadata.items():
+            for own, value in zip(metadata, values.take(documents), strict=True):
+                if value:
+                    own[name] = value
+        starts, ends, snippet_starts = offsets.T.tolist()
+        return list(
+            map(
+                Hit,
+                [origin.file for origin in origins],
+                catalog.records[documents].tolist(),
+                [identifier or None for identifier in catalog.ids.take(documents)],
+                [origin.field for origin in origins],
+                repeat(shard.role),
+                starts,
+                ends,
+                snippets,
+                snippet_starts,
+                [turn or None for turn in catalog.turns[documents].tolist()],
+                metadata,
+            )
         )
-        catalog = shard.catalog
-        origin = catalog.origin(document)
-        record, identifier = int(catalog.records[document]), catalog.ids[document] or None
-        return Hit(
-            origin.file, record, identifier, origin.field, shard.role, start, end, text[left:right], left
-        )
+
+    def texts(self, shard: Shard, positions: I64, lengths: I64) -> list[str]:
+        """The original text of each span, and nothing around it."""
+        return self._cut(shard, shard.locator.documents(positions), positions, lengths, 0)[1]
+
+    def _cut(
+        self, shard: Shard, documents: I64, positions: I64, lengths: I64, context: int
+    ) -> tuple[I64, list[str]]:
+        """Each span's three offsets in characters, and its snippet. Each document is tokenized once."""
+        order = np.argsort(positions)
+        documents, lengths = documents[order], lengths[order].astype(np.int64)
+        first_tokens = positions[order] - shard.tokens.offsets[documents]
+        span_starts = np.flatnonzero(np.diff(documents, prepend=-1, append=-1))
+        documents = documents[span_starts[:-1]]
+        blocks: Any = _CachedBlocks(partial(self._block, shard))
+        text = replace(shard.text, blocks=blocks)
+        rows = np.empty((len(order), _COLUMNS), np.int64)
+
+        def cut(part: slice) -> Texts:
+            texts, edges = text.take(documents[part]), span_starts[part.start : part.stop + 1]
+            tokens = self._token_edges(texts)
+            _cut_spans(
+                texts.data, texts.offsets, *tokens, edges, first_tokens, lengths, context, rows.ravel()
+            )
+            return Texts(*gather_spans(texts.data, *rows[edges[0] : edges[-1], _FIRST_BYTE:].T))
+
+        # A task's cost is in the blocks that it unpacks, so a gap between documents counts up to a block.
+        gaps = np.minimum(np.diff(text.offsets[documents], prepend=0), text.block_offsets[1])
+        costs = offsets_of(np.maximum(gaps, text.offsets[documents + 1] - text.offsets[documents]))
+        snippets = Texts.concatenate(thread_map(cut, budget_slices(costs, _BYTES_PER_TASK)))
+        given_order = np.argsort(order)
+        return rows[given_order, :_FIRST_BYTE], list(snippets.take(given_order))
+
+    def _token_edges(self, texts: Texts) -> tuple[U32, I64]:
+        """The start and end byte of each token, and the tokens before each text, as from `find_tokens`."""
+        if isinstance(self._tokenizer, RuleTokenizer):
+            return find_tokens(texts, self._tokenizer.classes())
+        edges = []
+        for text, start, stop in zip(texts, texts.offsets[:-1], texts.offsets[1:], strict=True):
+            characters = np.append(start + np.flatnonzero(texts.data[start:stop] & 0xC0 != 0x80), stop)
+            edges.append(characters[np.stack(self._tokenizer.spans(text), axis=1).ravel()])
+        return np.concatenate(edges).astype(np.uint32), offsets_of(np.array(list(map(len, edges))) // 2)
 
 
-def cut_spans(shard: Shard, positions: I64, lengths: I64) -> list[str]:
-    """The text of many spans of words. Documents that share a block of the stored text are read together."""
-    documents = shard.locator.documents(positions.astype(np.uint32))
-    spans = np.empty(len(positions), object)
-    for _, members in groups_of(
-        shard.text.block_offsets.searchsorted(shard.text.offsets[documents], "right")
-    ):
-        first, last = int(documents[members].min()), int(documents[members].max())
-        texts = shard.text.slice(first, last + 1)
-        edges = find_tokens(texts, word_classes())[0].astype(np.int64)
-        # Positions count the ends of documents, and edges do not.
-        tokens = positions[members] - shard.tokens.offsets[first] - (documents[members] - first)
-        spans[members] = list(
-            Texts(*gather_spans(texts.data, edges[2 * tokens], edges[2 * (tokens + lengths[members]) - 1]))
-        )
-    return list(spans)
+@helper
+def _count_characters(data: U8) -> int:
+    count = 0
+    for k in range(len(data)):
+        count += data[k] & 0xC0 != 0x80
+    return count
+
+
+@helper
+def _move(data: U8, at: int, characters: int, step: int, limit: int) -> int:
+    """The byte that is some characters from `at`, in the direction `step`; or `limit`, if that is nearer."""
+    while characters and at != limit:
+        at += step
+        characters -= at == limit or data[np.uint64(at)] & 0xC0 != 0x80
+    return at
+
+
+@kernel
+def _cut_spans(
+    data: U8,
+    offsets: I64,
+    edges: U32,
+    tokens_before: I64,
+    span_starts: I64,
+    first_tokens: I64,
+    lengths: I64,
+    context: int,
+    rows: Out[I64],
+) -> None:
+    """A snippet reaches up to `context` characters to either side, to the edge of a token or of the text.
+
+    A text's spans ascend, so its characters are counted once: O(text + snippets). Token numbers are clamped,
+    so that even a damaged shard is never read out of bounds.
+    """
+    for text in range(len(offsets) - 1):
+        own = edges[2 * tokens_before[text] : 2 * tokens_before[text + 1]]
+        counted, characters = offsets[text], 0
+        for span in range(span_starts[text], span_starts[text + 1]):
+            row = rows[_COLUMNS * span : _COLUMNS * (span + 1)]
+            row[:] = 0
+            first, last = 2 * first_tokens[span], 2 * (first_tokens[span] + lengths[span]) - 1
+            if not 0 <= first < last < len(own):
+                continue
+            start, end = as_int(own[first]), as_int(own[last])
+            left = _move(data, start, context, -1, offsets[text])
+            right = _move(data, end, context, 1, offsets[text + 1])
+            if left > offsets[text]:
+                while first and own[first - 2] >= left:
+                    first -= 2
+                left = as_int(own[first])
+            if right < offsets[text + 1]:
+                while last + 2 < len(own) and own[last + 2] <= right:
+                    last += 2
+                right = as_int(own[last])
+            counted, characters = start, characters + _count_characters(data[counted:start])
+            row[_START], row[_END] = characters, characters + _count_characters(data[start:end])
+            row[_SNIPPET_START] = characters - _count_characters(data[left:start])
+            row[_FIRST_BYTE], row[_END_BYTE] = left, right

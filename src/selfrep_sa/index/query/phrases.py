@@ -9,10 +9,11 @@ from itertools import chain, pairwise
 import numpy as np
 
 from selfrep_sa.base.arrays import I64, U32, concatenated_ranges, offsets_of
-from selfrep_sa.text.interning import intern
 from selfrep_sa.text.texts import Texts
 from selfrep_sa.text.tokens import Tokens
-from selfrep_sa.text.vocabulary import look_up
+from selfrep_sa.text.vocabulary import look_up, sorted_vocabulary
+
+_MAX_WORDS_PER_ID = 32  # Past this, sorting the ids is cheaper than a table over the vocabulary.
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +42,7 @@ class Phrases:
         """From tokens that are already folded."""
         words = Texts.of(chain.from_iterable(phrases))
         lengths = np.fromiter(map(len, phrases), np.int64, len(phrases))
-        return cls(*intern(words), offsets_of(lengths)[:-1], lengths)
+        return cls(*sorted_vocabulary(words), offsets_of(lengths)[:-1], lengths)
 
     def __len__(self) -> int:
         return len(self.starts)
@@ -61,9 +62,33 @@ class Phrases:
 
     def compacted(self) -> Phrases:
         """The same phrases with only the ids and words that they use: cheap to translate or to send."""
-        used, ids = np.unique(self.ids[concatenated_ranges(self.starts, self.lengths)], return_inverse=True)
-        words = self.words.take(used.astype(np.int64))
-        return Phrases(words, ids.astype(np.uint32), offsets_of(self.lengths)[:-1], self.lengths)
+        return self._end_to_end()._with_own_words()
+
+    def prepared(self) -> Phrases:
+        """The same phrases in the form that is cheapest to translate for many shards."""
+        compact = self._end_to_end() if 2 * self.lengths.sum() < len(self.ids) else self
+        return compact._with_own_words()
+
+    def translated(self, words: Texts, table: U32) -> Phrases:
+        """The same phrases in another vocabulary, to which `table` takes their ids."""
+        compact = self._end_to_end() if 4 * self.lengths.sum() < len(self.ids) else self
+        return Phrases(words, table[compact.ids], compact.starts, self.lengths)
 
     def ids_in(self, vocabulary: Texts) -> U32:
+        """`ids`, as another vocabulary numbers their words; UNKNOWN where it lacks one."""
         return self.ids if vocabulary is self.words else look_up(vocabulary, self.words)[self.ids]
+
+    def _end_to_end(self) -> Phrases:
+        ids = self.ids[concatenated_ranges(self.starts, self.lengths)]
+        return Phrases(self.words, ids, offsets_of(self.lengths)[:-1], self.lengths)
+
+    def _with_own_words(self) -> Phrases:
+        if len(self.words) > _MAX_WORDS_PER_ID * len(self.ids):
+            used, ids = np.unique(self.ids, return_inverse=True)
+        else:
+            is_used = np.zeros(len(self.words), np.bool_)
+            is_used[self.ids] = True
+            used, ids = np.flatnonzero(is_used), (np.cumsum(is_used, dtype=np.uint32) - 1)[self.ids]
+        return replace(
+            self, words=self.words.take(used.astype(np.int64)), ids=ids.astype(np.uint32, copy=False)
+        )

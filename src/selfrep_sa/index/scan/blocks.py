@@ -1,7 +1,6 @@
 """The sorted order of one shard or of many, in blocks that analyses can take one at a time."""
 
-from bisect import bisect_left
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor
 from dataclasses import dataclass
 from functools import partial
@@ -11,16 +10,22 @@ from typing import TypeVar
 import numpy as np
 
 from selfrep_sa.base import progress
-from selfrep_sa.base.arrays import I64, U32, offsets_of
-from selfrep_sa.base.threads import run_tasks, thread_count
+from selfrep_sa.base.arrays import I64, U32, Out
+from selfrep_sa.base.jit import kernel
+from selfrep_sa.base.threads import run_tasks, thread_map
 from selfrep_sa.index.index import Index
-from selfrep_sa.index.scan.merge_shards import POSITION_BITS, POSITION_MASK, Merger
+from selfrep_sa.index.query.shard_tokens import POSITION_BITS, token_at
+from selfrep_sa.index.scan.merge_shards import Merger
+from selfrep_sa.index.scan.ngram_groups import WantedGroups, in_large_groups, in_left_maximal_groups
+from selfrep_sa.index.scan.work_stealing import map_stretches
 
 R = TypeVar("R")
 
 BLOCK_SUFFIXES = 1 << 20
+
 _SAMPLES_PER_BLOCK = 16
 _EXECUTOR_TASKS = 64
+_MAX_CUT_TOKENS = 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,91 +39,112 @@ class Block:
     lcp: U32
     places: I64
     documents: I64
+    known_previous: U32 | None = None
 
     @property
     def previous(self) -> U32:
         """The token before each suffix; 0 at a document's start."""
-        return self.index.tokens_at(self.places - 1)
+        return self.index.tokens_at(self.places - 1) if self.known_previous is None else self.known_previous
 
 
 def map_blocks(
-    index: Index, n: int, analysis: Callable[[Iterator[Block]], R], executor: Executor | None = None
-) -> list[R]:
-    """Run `analysis` on stretches of blocks, in parallel. The results are in sorted order."""
-    cuts = _cuts(index, n)
-    tasks = min(len(cuts) - 1, _EXECUTOR_TASKS if executor else thread_count())
-    stretches = [cuts[a : b + 1] for a, b in pairwise((len(cuts) - 1) * k // tasks for k in range(tasks + 1))]
-    with progress.task("Finding repeats", tasks if executor else len(cuts) - 1) as advance:
-        task = partial(_analyse, index, n, analysis, None if executor else advance)
-        return run_tasks(task, stretches, executor, advance if executor else None)
-
-
-def iterate_blocks(index: Index, n: int) -> Iterator[Block]:
-    """Every block in turn, for results that are too large to gather."""
-    return _blocks(index, n, _cuts(index, n), None)
-
-
-def _analyse(
     index: Index,
     n: int,
     analysis: Callable[[Iterator[Block]], R],
-    advance: progress.Advance | None,
-    cuts: I64,
-) -> R:
-    return analysis(_blocks(index, n, cuts, advance))
+    executor: Executor | None = None,
+    *,
+    min_occurrences: int = 2,
+    left_maximal: bool = False,
+) -> list[R]:
+    """Run `analysis` on stretches of consecutive blocks, in parallel.
+
+    Args:
+        index: The shards to walk, as if they were one.
+        n: The length of the shortest repeats of interest.
+        analysis: Takes the blocks of one stretch. Where stretches end varies from run to run.
+        executor: Runs the stretches, in place of this process's threads.
+        min_occurrences: Leaves out the n-grams that occur less often.
+        left_maximal: Leaves out the n-grams that always follow one token, and so start no maximal repeat.
+
+    Returns:
+        The result of each stretch, in sorted order. There is at least one.
+    """
+    cuts, wanted = _cuts(index, n), WantedGroups(n, max(2, min_occurrences), left_maximal)
+    blocks = len(cuts) - 1
+    tasks = min(blocks, _EXECUTOR_TASKS)
+    with progress.task("Finding repeats", tasks if executor else blocks) as advance:
+        if executor:
+            edges = pairwise(blocks * k // tasks for k in range(tasks + 1))
+            work = partial(_analyse, index, wanted, analysis)
+            return run_tasks(work, [cuts[start : stop + 1] for start, stop in edges], executor, advance)
+
+        def ranks(numbers: Iterator[int]) -> Iterator[tuple[I64, I64]]:
+            for number in numbers:
+                yield cuts[number], cuts[number + 1]
+                advance(1)
+
+        return map_stretches(lambda numbers: analysis(_blocks(index, wanted, ranks(numbers))), blocks)
+
+
+def _analyse(index: Index, wanted: WantedGroups, analysis: Callable[[Iterator[Block]], R], cuts: I64) -> R:
+    return analysis(_blocks(index, wanted, pairwise(cuts)))
 
 
 def _cuts(index: Index, n: int) -> I64:
     """For each edge between blocks, a rank in each shard: that of the first suffix from some n-gram on."""
-    sizes = [len(shard.order.suffixes) for shard in index.shards]
+    orders = [shard.order.suffixes for shard in index.shards]
+    sizes = [len(suffixes) for suffixes in orders]
     if sum(sizes) <= BLOCK_SUFFIXES:
         return np.array([[0] * len(sizes), sizes], np.int64)
-
-    def ngram(number: int, position: int) -> list[int]:
-        ids = index.vocabulary[1][number][index.shards[number].tokens.ids[position : position + n]].tolist()
-        return ids[: ids.index(0)] if 0 in ids else ids
-
-    step = max(1, BLOCK_SUFFIXES // _SAMPLES_PER_BLOCK)
-    samples = sorted(
-        ngram(number, position)
-        for number, shard in enumerate(index.shards)
-        # Counting on from shard to shard spreads the samples of small shards over the whole order.
-        for position in shard.order.suffixes[-sum(sizes[:number]) % step :: step].tolist()
-    )
-    rows = [
-        [
-            bisect_left(shard.order.suffixes, edge, key=partial(ngram, k))
-            for k, shard in enumerate(index.shards)
-        ]
-        for edge in samples[_SAMPLES_PER_BLOCK::_SAMPLES_PER_BLOCK]
+    step, width = max(1, BLOCK_SUFFIXES // _SAMPLES_PER_BLOCK), min(n, _MAX_CUT_TOKENS)
+    # Counting on from shard to shard spreads the samples of small shards over the whole order.
+    sampled = [
+        suffixes[-earlier % step :: step] + np.int64(number << POSITION_BITS)
+        for number, (suffixes, earlier) in enumerate(zip(orders, np.cumsum([0, *sizes[:-1]]), strict=True))
     ]
-    return np.unique(np.array([[0] * len(sizes), *rows, sizes], np.int64), axis=0)
-
-
-def _blocks(index: Index, n: int, cuts: I64, advance: progress.Advance | None) -> Iterator[Block]:
-    merger = (
-        Merger([s.tokens.ids for s in index.shards], index.vocabulary[1]) if len(index.shards) > 1 else None
+    samples = index.shard_tokens.windows(np.concatenate(sampled), width)
+    edges = samples[np.lexsort(samples.T[::-1])[_SAMPLES_PER_BLOCK::_SAMPLES_PER_BLOCK]]
+    ranks, table = np.empty((len(orders), len(edges)), np.int64), index.shard_tokens.table
+    thread_map(
+        lambda k: _first_ranks(table, k << POSITION_BITS, orders[k], edges.ravel(), width, ranks[k]),
+        range(len(orders)),
     )
-    for lows, highs in pairwise(cuts if index.shards else ()):
-        runs = [(s.order, low, high) for s, low, high in zip(index.shards, lows, highs, strict=True)]
+    return np.unique(np.vstack([[0] * len(sizes), ranks.T, sizes]), axis=0)
+
+
+def _blocks(index: Index, wanted: WantedGroups, ranks: Iterable[tuple[I64, I64]]) -> Iterator[Block]:
+    merger = Merger(index.shard_tokens, wanted) if len(index.shards) > 1 else None
+    for lows, highs in ranks if index.shards else ():
+        runs = list(zip((shard.order for shard in index.shards), lows.tolist(), highs.tolist(), strict=True))
+        lcp = np.concatenate([order.lcp.read(low, high) for order, low, high in runs])
         if merger:
-            keys, lcp = merger.merge(
-                np.concatenate(
-                    [o.suffixes[a:b] + np.int64(k << POSITION_BITS) for k, (o, a, b) in enumerate(runs)]
-                ),
-                np.concatenate([order.lcp.read(low, high) for order, low, high in runs]),
-                offsets_of(highs - lows),
-                n,
-            )
+            addresses = np.repeat(np.arange(len(runs)) << POSITION_BITS, highs - lows)
+            addresses |= np.concatenate([order.suffixes[low:high] for order, low, high in runs])
+            addresses, lcp = merger.merge(addresses, lcp)
         else:
-            ((order, low, high),) = runs
-            keys, lcp = order.suffixes[low:high].astype(np.int64), order.lcp.read(low, high)
-        joined = lcp >= n
-        kept = np.flatnonzero(joined | np.append(joined[1:], False))
+            addresses = runs[0][0].suffixes[lows[0] : highs[0]]
+        kept = in_large_groups(lcp, wanted.n, wanted.min_occurrences)
+        lcp, addresses, previous = lcp[kept], addresses[kept].astype(np.int64), None
+        if wanted.left_maximal:
+            previous = index.shard_tokens.windows(addresses - 1, 1).ravel()
+            kept = in_left_maximal_groups(lcp, wanted.n, previous)
+            lcp, addresses, previous = lcp[kept], addresses[kept], previous[kept]
         if len(kept):
-            places = keys[kept]
-            if merger:
-                places = index.place_starts[places >> POSITION_BITS] + (places & POSITION_MASK)
-            yield Block(index, lcp[kept] * joined[kept], places, index.documents_at(places))
-        if advance:
-            advance(1)
+            places = index.shard_tokens.places(addresses) if merger else addresses
+            yield Block(index, lcp * (lcp >= wanted.n), places, index.documents_at(places), previous)
+
+
+@kernel
+def _first_ranks(table: I64, shard: int, suffixes: U32, ngrams: U32, width: int, ranks: Out[I64]) -> None:
+    """For each row of `ngrams`, the first rank whose suffix is not below it. O(width log n) for each."""
+    for row in range(len(ranks)):
+        ngram, low, high = ngrams[row * width :], 0, len(suffixes)
+        while low < high:
+            middle, k = low + high >> 1, 0
+            while k < width - 1 and token_at(table, shard + suffixes[middle] + k) == ngram[k] != 0:
+                k += 1
+            if token_at(table, shard + suffixes[middle] + k) < ngram[k]:
+                low = middle + 1
+            else:
+                high = middle
+        ranks[row] = low

@@ -7,14 +7,20 @@ from dataclasses import dataclass
 import numpy as np
 
 from selfrep_sa.base.arrays import I64, U32, Bool, Out
-from selfrep_sa.base.jit import as_int, kernel
+from selfrep_sa.base.jit import as_int, kernel, prefetch
 
 ROOT = 0
+
+_MAX_COLOURS_PER_SUFFIX = 64  # Past this, numbering the colours afresh is cheaper than a table of all.
+_LOOK_AHEAD = 16
 
 
 @dataclass(frozen=True, eq=False)
 class Intervals:
-    """Node `v` is the `depth[v]` tokens that suffixes `left[v]:right[v]` share. Suffixes have a colour."""
+    """Node `v` is the `depth[v]` tokens that suffixes `left[v]:right[v]` share.
+
+    Each suffix has a colour, such as its document, so that the distinct colours under a node can be counted.
+    """
 
     depth: I64
     left: I64
@@ -29,19 +35,20 @@ class Intervals:
 
     @classmethod
     def of(cls, lcp: U32, colours: I64) -> Intervals:
-        """One pass with a stack, O(n log depth). The nodes do not depend on the colours."""
-        size = len(lcp)
-        if colours.max() > 8 * size:
-            colours = np.unique(colours, return_inverse=True)[1]
+        """Build the tree in one pass with a stack, O(n log depth). The nodes do not depend on the colours."""
+        size, largest = len(lcp), colours.max(initial=0)
+        if largest > _MAX_COLOURS_PER_SUFFIX * size:
+            colours, largest = np.unique(colours, return_inverse=True)[1], size
         depth, left, right, parent, order, node_of, shared, stack = np.empty((8, size + 1), np.int64)
-        last = np.full(colours.max() + 1, -1)
+        last = np.zeros(largest + 1, np.uint32)
         nodes = _build(lcp, colours, last, stack, depth, left, right, parent, order, node_of, shared)
         tree = depth[:nodes], left[:nodes], right[:nodes], parent[:nodes], order[: nodes - 1]
         return cls(*tree, node_of[:size], shared[:size])
 
     def count_colours(self, longer_than: I64 | None = None, among: Bool | None = None) -> I64:
-        """The distinct colours under each node, by Hui's method: count each suffix, and cancel each twin.
+        """The distinct colours under each node, by Hui's method.
 
+        Each suffix counts once, and is cancelled from the node up where it meets the last one of its colour.
         With `longer_than`, a suffix counts only in nodes deeper than its own entry. With `among`, only
         those suffixes count; a colour must be wholly among them or not at all.
         """
@@ -51,18 +58,17 @@ class Intervals:
             level, jump = np.zeros((2, len(self.depth)), np.int64)
             _climb(self.children_first, self.parent, self.depth, longer_than, level, jump, floor)
             cancel_at = np.where(self.depth[floor] > self.depth[cancel_at], floor, cancel_at)
-        nodes = len(self.depth)
         counted = slice(None) if among is None else among
-        counts = np.bincount(self.node_of[counted], minlength=nodes)
-        counts -= np.bincount(cancel_at[counted], minlength=nodes)
-        _fold_up(self.children_first, self.parent, False, counts)
+        counts = np.zeros(len(self.depth), np.int64)
+        _count_below(self.children_first, self.parent, self.node_of[counted], cancel_at[counted], counts)
         return counts
 
     def least(self, values: I64) -> I64:
         """For each node, the least of its suffixes' values."""
         least = np.full(len(self.depth), np.iinfo(np.int64).max)
-        np.minimum.at(least, self.node_of, values)
-        _fold_up(self.children_first, self.parent, True, least)
+        _least_below(
+            self.children_first, self.parent, self.node_of, np.ascontiguousarray(values, np.int64), least
+        )
         return least
 
     def path_sums(self, weights: I64) -> I64:
@@ -77,7 +83,7 @@ class Intervals:
 def _build(
     lcp: U32,
     colours: I64,
-    last: Out[I64],
+    last: Out[U32],
     stack: Out[I64],
     depth: Out[I64],
     left: Out[I64],
@@ -87,7 +93,10 @@ def _build(
     node_of: Out[I64],
     shared: Out[I64],
 ) -> int:
-    """The stack holds the nodes that contain suffix `i`, so any shared with an earlier suffix is on it."""
+    """The stack holds the nodes that contain suffix `i`, so any shared with an earlier suffix is on it.
+
+    `last` holds, for each colour, its last suffix plus one. O(n log depth).
+    """
     stack[0] = depth[ROOT] = left[ROOT] = parent[ROOT] = ROOT
     right[ROOT] = len(lcp)
     nodes, closed, top = 1, 0, 0
@@ -99,7 +108,8 @@ def _build(
             nodes += 1
         node_of[i] = stack[top]
 
-        twin, last[colours[i]] = last[colours[i]], i
+        prefetch(last, colours[min(i + _LOOK_AHEAD, len(lcp) - 1)])
+        twin, last[colours[i]] = as_int(last[colours[i]]) - 1, i + 1
         low, high = 0, top if top and twin >= left[stack[1]] else 0
         while low < high:
             middle = (low + high + 1) >> 1
@@ -123,14 +133,27 @@ def _build(
 
 
 @kernel
-def _fold_up(children_first: I64, parent: I64, least: bool, values: Out[I64]) -> None:
+def _count_below(children_first: I64, parent: I64, added: I64, cancelled: I64, counts: Out[I64]) -> None:
+    """Add one and cancel one for each suffix, then sum from the leaves up. O(n)."""
+    for i in range(len(added)):
+        counts[added[i]] += 1
+        counts[cancelled[i]] -= 1
     for node in children_first:
-        above = parent[node]
-        values[above] = min(values[above], values[node]) if least else values[above] + values[node]
+        counts[parent[node]] += counts[node]
+
+
+@kernel
+def _least_below(children_first: I64, parent: I64, node_of: I64, values: I64, least: Out[I64]) -> None:
+    """Take each suffix's value to its node, then take minima from the leaves up. O(n)."""
+    for i in range(len(node_of)):
+        least[node_of[i]] = min(least[node_of[i]], values[i])
+    for node in children_first:
+        least[parent[node]] = min(least[parent[node]], least[node])
 
 
 @kernel
 def _sum_down(children_first: I64, parent: I64, values: Out[I64]) -> None:
+    """A parent's sum is complete before its children read it. O(nodes)."""
     for i in range(len(children_first) - 1, -1, -1):
         values[children_first[i]] += values[parent[children_first[i]]]
 

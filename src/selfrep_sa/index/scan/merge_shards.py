@@ -1,75 +1,116 @@
-"""Merging sorted runs of suffixes from several shards, with their LCPs.
+"""Putting sorted runs of suffixes from several shards in one order, with their LCP values.
 
-A suffix is named by a key: its shard's number above bit 32, its position below. A long duplicate would be
-compared afresh for each of its suffixes, so a memo notes how far two places that were compared went on.
+Suffixes whose n-gram is too rare are dropped by its hash, and that is most of them. The rest are sorted
+afresh by their first eight tokens, which is quicker than merging many runs. Only those that still tie are
+merged. A long duplicate would be compared anew for each of its suffixes, so a memo notes how far the text at
+two compared addresses went on alike.
 """
-
-from collections.abc import Sequence
 
 import numpy as np
 
 from selfrep_sa.base.arrays import I64, U8, U32, Out
-from selfrep_sa.base.jit import as_int, helper, kernel, load_u32, prefetch
+from selfrep_sa.base.jit import as_int, helper, kernel, prefetch
+from selfrep_sa.index.query.shard_tokens import POSITION_BITS, ShardTokens, prefetch_token, token_at
+from selfrep_sa.index.scan.ngram_groups import WantedGroups, in_large_groups, in_left_maximal_groups
+from selfrep_sa.index.sort.tied_groups import extend_lcp, sort_groups, tied_ranks
 
-POSITION_BITS = 32
-POSITION_MASK = (1 << POSITION_BITS) - 1
-
+_KEY_DEPTH = 8
+_SLOTS_PER_SUFFIX = 4
+_MAX_SLOT_COUNT = 255
 _MEMO_EVERY = 32
-_MOST_MEMO_BITS = 21
-_LOOK_AHEAD = 12
-_MOST_HASHED = 8
+_MAX_MEMO_BITS = 21
+_LOOK_AHEAD = 16
 _MULTIPLIER = 0x2545F4914F6CDD1D
-# A shard's row in the table that the kernel reads.
-_TOKENS, _LAST_POSITION, _GLOBAL_IDS, _LAST_ID = range(4)
-_ROW = 4
 
 
 class Merger:
-    """`global_ids[s]` takes the token ids of shard `s` to ids in which all shards sort alike."""
+    """Merges blocks for one thread, and keeps its memo from block to block."""
 
-    def __init__(self, tokens: Sequence[U32], global_ids: Sequence[U32]):
-        self._keep_alive = tokens, global_ids
-        rows = [
-            [t.ctypes.data, len(t) - 1, g.ctypes.data, len(g) - 1]
-            for t, g in zip(tokens, global_ids, strict=True)
-        ]
-        self._shards = np.array(rows, np.int64).ravel()
-        self._memo_bits = min((sum(map(len, tokens)) // _MEMO_EVERY + 1).bit_length(), _MOST_MEMO_BITS)
+    def __init__(self, tokens: ShardTokens, wanted: WantedGroups):
+        self._tokens, self._wanted = tokens, wanted
+        self._n = min(wanted.n, _KEY_DEPTH)
+        self._memo_bits = min((tokens.size // _MEMO_EVERY + 1).bit_length(), _MAX_MEMO_BITS)
         self._memo = np.zeros(3 << self._memo_bits, np.int64)
 
-    def merge(self, keys: I64, lcp: U32, bounds: I64, n: int) -> tuple[I64, U32]:
-        """Merge the runs between `bounds`, given in shard order, in O(size log runs). Reuses its input.
+    def merge(self, addresses: I64, lcp: U32) -> tuple[I64, U32]:
+        """Sort a run of each shard, given end to end with each shard's own `lcp`, in O(size log size).
 
-        Most suffixes whose first `n` tokens no other has are dropped first, which is most of them all.
+        The result has all the wanted groups, and perhaps others. The arguments are overwritten.
         """
-        bits = (8 * len(keys) + 1).bit_length()
-        slots, seen = np.empty(len(keys), np.int64), np.zeros(1 << bits, np.uint8)
-        _drop_singles(self._shards, n, bits, slots, seen, bounds, keys, lcp)
-        keys, lcp, bounds = keys[: bounds[-1]], lcp[: bounds[-1]], np.unique(bounds)
-        spare_keys, spare_lcp = np.empty_like(keys), np.empty_like(lcp)
-        while len(bounds) > 2:
-            if len(bounds) % 2 == 0:
-                bounds = np.append(bounds, bounds[-1])
-            _merge_pairs(self._shards, self._memo, self._memo_bits, bounds, keys, lcp, spare_keys, spare_lcp)
-            keys, lcp, spare_keys, spare_lcp = spare_keys, spare_lcp, keys, lcp
-            bounds = bounds[::2].copy()
-        return keys, lcp
+        table, wanted = self._tokens.table, self._wanted
+        bits = (_SLOTS_PER_SUFFIX * len(addresses) + 1).bit_length()
+        slots, counts = np.empty(len(addresses), np.int64), np.zeros(1 << bits, np.uint8)
+        _hash_ngrams(table, addresses, self._n, bits, slots)
+        size = _drop_rare(slots, min(wanted.min_occurrences, _MAX_SLOT_COUNT), counts, addresses, lcp)
+        del slots, counts
+
+        order, shared = self._sort_by_keys(addresses[:size])
+        kept = in_large_groups(shared, self._n, wanted.min_occurrences)
+        order, shared = order[kept], shared[kept]
+        if wanted.left_maximal:
+            previous = self._tokens.windows(addresses[order] - 1, 1).ravel()
+            kept = in_left_maximal_groups(shared, self._n, previous)
+            order, shared = order[kept], shared[kept]
+
+        addresses, lcp = addresses[order], lcp[order]
+        spare = np.empty(len(order) + 1, np.int64), np.empty_like(addresses), np.empty_like(lcp)
+        _merge_ties(table, self._memo, self._memo_bits, shared, *spare, addresses, lcp)
+        return addresses, lcp
+
+    def _sort_by_keys(self, addresses: I64) -> tuple[I64, U32]:
+        """A stable order by the first `_KEY_DEPTH` tokens, and how many of those each neighbour shares."""
+        windows = self._tokens.windows(addresses, _KEY_DEPTH).ravel()
+        token_bits, row_bits = self._tokens.token_bits, len(addresses).bit_length()
+        packed = (63 - row_bits) // token_bits
+        keys, shared = np.arange(len(addresses)), np.zeros(len(addresses), np.uint8)
+        for depth in range(0, _KEY_DEPTH if len(keys) else 0, packed):
+            tied, layout = tied_ranks(shared, depth), (min(packed, _KEY_DEPTH - depth), token_bits, row_bits)
+            _pack_keys(windows, tied, depth, *layout, keys)
+            sort_groups(keys, shared, tied, depth)
+            extend_lcp(keys, shared, depth, *layout)
+        keys &= (1 << row_bits) - 1
+        return keys, shared.astype(np.uint32)
 
 
-@helper
-def _token(shards: I64, key: int) -> int:
-    """The global id at `key`. Clamped, so that even a rotten shard is never read out of bounds."""
-    row = (key >> POSITION_BITS) * _ROW
-    position = key & POSITION_MASK
-    if position >= shards[row + _LAST_POSITION]:
-        return 0
-    token = load_u32(shards[row + _TOKENS], position)
-    return load_u32(shards[row + _GLOBAL_IDS], min(token, shards[row + _LAST_ID]))
+@kernel
+def _hash_ngrams(table: I64, addresses: I64, n: int, bits: int, slots: Out[I64]) -> None:
+    """Hash the `n` tokens at each address, at one cache miss each. Equal n-grams get equal slots."""
+    for i in range(len(addresses)):
+        ahead = addresses[np.uint64(min(i + _LOOK_AHEAD, len(addresses) - 1))]
+        prefetch_token(table, ahead)
+        prefetch_token(table, ahead + n - 1)
+        mixed = 0
+        for k in range(n):
+            mixed = (mixed + token_at(table, addresses[i] + k)) * _MULTIPLIER
+        slots[i] = mixed >> 64 - bits & (1 << bits) - 1
 
 
-@helper
-def _prefetch_tokens(shards: I64, key: int) -> None:
-    prefetch(shards[(key >> POSITION_BITS) * _ROW + _TOKENS], key & POSITION_MASK)
+@kernel
+def _drop_rare(slots: I64, least: int, counts: Out[U8], addresses: Out[I64], lcp: Out[U32]) -> int:
+    """Keep the suffixes whose slot has `least` of them. A collision only keeps too many. O(n)."""
+    for i in range(len(slots)):
+        prefetch(counts, slots[np.uint64(min(i + _LOOK_AHEAD, len(slots) - 1))])
+        counts[np.uint64(slots[i])] = min(counts[np.uint64(slots[i])] + 1, least)
+    kept = 0
+    for i in range(len(slots)):
+        prefetch(counts, slots[np.uint64(min(i + _LOOK_AHEAD, len(slots) - 1))])
+        addresses[np.uint64(kept)], lcp[np.uint64(kept)] = addresses[i], lcp[i]
+        kept += counts[np.uint64(slots[i])] == least
+    return kept
+
+
+@kernel
+def _pack_keys(
+    windows: U32, tied: U32, depth: int, packed: int, token_bits: int, row_bits: int, keys: Out[I64]
+) -> None:
+    """A key becomes the next tokens of its row of `windows`, then the number of that row. O(tied)."""
+    mask = (1 << row_bits) - 1
+    for i in range(len(tied)):
+        prefetch(windows, (keys[tied[np.uint64(min(i + _LOOK_AHEAD, len(tied) - 1))]] & mask) * _KEY_DEPTH)
+        row, key = keys[tied[i]] & mask, 0
+        for k in range(packed):
+            key = key << token_bits | windows[np.uint64(row * _KEY_DEPTH + depth + k)]
+        keys[tied[i]] = key << row_bits | row
 
 
 @helper
@@ -78,12 +119,12 @@ def _memo_slot(a: int, b: int, bits: int) -> int:
 
 
 @helper
-def _extend(shards: I64, memo: I64, memo_bits: int, a: int, b: int, known: int) -> int:
+def _common_length(table: I64, memo: I64, memo_bits: int, a: int, b: int, known: int) -> int:
     """The LCP of suffixes `a` and `b`, which is at least `known`. A lost memo entry only costs time."""
     length, recalled = known, 0
     while True:
-        token = _token(shards, a + length)
-        if token == 0 or token != _token(shards, b + length):
+        token = token_at(table, a + length)
+        if token == 0 or token != token_at(table, b + length):
             break
         if (a + length) % _MEMO_EVERY == 0:
             slot = _memo_slot(a + length, b + length, memo_bits)
@@ -98,68 +139,60 @@ def _extend(shards: I64, memo: I64, memo_bits: int, a: int, b: int, known: int) 
     return length + recalled
 
 
-@kernel
-def _drop_singles(
-    shards: I64,
-    n: int,
-    bits: int,
-    slots: Out[I64],
-    seen: Out[U8],
-    bounds: Out[I64],
-    keys: Out[I64],
-    lcp: Out[U32],
-) -> None:
-    """Keep the suffixes whose leading tokens hash like another's. A collision only keeps one more."""
-    for i in range(len(keys)):
-        _prefetch_tokens(shards, keys[min(i + _LOOK_AHEAD, len(keys) - 1)])
-        mixed = 0
-        for k in range(min(n, _MOST_HASHED)):
-            token = _token(shards, keys[i] + k)
-            mixed = (mixed + token) * _MULTIPLIER
-            if token == 0:
-                break
-        slots[i] = mixed >> 64 - bits & (1 << bits) - 1
-    for slot in slots:
-        seen[slot] = min(seen[slot] + 1, 2)
-    kept = start = 0
-    for run in range(1, len(bounds)):
-        shared = 0
-        for i in range(start, bounds[run]):
-            shared = min(shared, as_int(lcp[i]))
-            keys[kept], lcp[kept] = keys[i], shared
-            keep = seen[slots[i]] == 2
-            kept += keep
-            shared = POSITION_MASK if keep else shared
-        start, bounds[run] = bounds[run], kept
-
-
-@kernel
-def _merge_pairs(
-    shards: I64,
-    memo: Out[I64],
-    memo_bits: int,
-    bounds: I64,
-    keys: I64,
-    lcp: U32,
-    merged: Out[I64],
-    merged_lcp: Out[U32],
+@helper
+def _merge_two(
+    table: I64, memo: I64, memo_bits: int, middle: int, runs: I64, lcp: U32, merged: I64, merged_lcp: U32
 ) -> None:
     """Each head knows what it shares with the last suffix put out; tokens are read only when that ties."""
-    for pair in range(0, len(bounds) - 1, 2):
-        a, a_end, b_end = bounds[pair], bounds[pair + 1], bounds[pair + 2]
-        b, a_shared, b_shared = a_end, 0, 0
-        for out in range(a, b_end):
-            from_a = b == b_end or (a < a_end and a_shared > b_shared)
-            shared = a_shared if from_a else b_shared
-            if a < a_end and b < b_end and a_shared == b_shared:
-                length = _extend(shards, memo, memo_bits, keys[a], keys[b], shared)
-                from_a = _token(shards, keys[a] + length) <= _token(shards, keys[b] + length)
-                a_shared = b_shared = length
-            taken = a if from_a else b
-            merged[out], merged_lcp[out] = keys[taken], shared
-            following = as_int(lcp[min(taken + 1, b_end - 1)])
-            if from_a:
-                a, a_shared = a + 1, following
-            else:
-                b, b_shared = b + 1, following
-            _prefetch_tokens(shards, keys[min(taken + _LOOK_AHEAD, b_end - 1)] + 4)
+    a, b, end = 0, middle, len(runs)
+    a_shared = b_shared = _KEY_DEPTH
+    for out in range(end):
+        from_a = b == end or (a < middle and a_shared > b_shared)
+        shared = a_shared if from_a else b_shared
+        if a < middle and b < end and a_shared == b_shared:
+            length = _common_length(table, memo, memo_bits, runs[a], runs[b], shared)
+            from_a = token_at(table, runs[a] + length) <= token_at(table, runs[b] + length)
+            a_shared = b_shared = length
+        taken = a if from_a else b
+        merged[out], merged_lcp[out] = runs[taken], shared
+        following = as_int(lcp[min(taken + 1, end - 1)])
+        if from_a:
+            a, a_shared = a + 1, following
+        else:
+            b, b_shared = b + 1, following
+    for out in range(end):
+        runs[out], lcp[out] = merged[out], merged_lcp[out]
+
+
+@kernel
+def _merge_ties(
+    table: I64,
+    memo: Out[I64],
+    memo_bits: int,
+    shared: U32,
+    edges: Out[I64],
+    spare: Out[I64],
+    spare_lcp: Out[U32],
+    addresses: Out[I64],
+    lcp: Out[U32],
+) -> None:
+    """Finish each group that ties to `_KEY_DEPTH`, in O(size log shards) comparisons.
+
+    A group is a sorted run from each of some shards, and within a run `lcp` is the shard's own.
+    """
+    runs = 0
+    for i in range(len(shared)):
+        prefetch_token(table, addresses[min(i + _LOOK_AHEAD, len(shared) - 1)] + _KEY_DEPTH)
+        if runs == 0 or addresses[i] >> POSITION_BITS != addresses[i - 1] >> POSITION_BITS:
+            edges[runs] = i
+            runs += 1
+        if i + 1 < len(shared) and shared[i + 1] == _KEY_DEPTH:
+            continue
+        edges[runs], width = i + 1, 1
+        while width < runs:
+            for run in range(0, runs - width, 2 * width):
+                start, stop = edges[run], edges[min(run + 2 * width, runs)]
+                middle, both, both_lcp = edges[run + width] - start, addresses[start:stop], lcp[start:stop]
+                _merge_two(table, memo, memo_bits, middle, both, both_lcp, spare, spare_lcp)
+            width *= 2
+        lcp[edges[0]], runs = shared[edges[0]], 0

@@ -14,7 +14,7 @@ from selfrep_sa.base.jit import as_int, helper, kernel, prefetch
 from selfrep_sa.base.threads import even_slices, thread_map
 from selfrep_sa.index.sort.lcp import Lcp
 from selfrep_sa.index.sort.long_repeats import find_branches, sort_long_repeats
-from selfrep_sa.index.sort.tied_groups import sort_groups, tied_ranks
+from selfrep_sa.index.sort.tied_groups import extend_lcp, sort_groups, tied_ranks
 
 MAX_TOKENS = 1 << 28
 
@@ -95,7 +95,7 @@ def _sort_chunk(tokens: U32, keys: I64, lcp: U8, layout: _KeyLayout, final_depth
 
     def refine(tied: U32, depth: int) -> None:
         sort_groups(keys, lcp, tied, depth)
-        _compare_neighbours(keys, lcp, depth, *layout)
+        extend_lcp(keys, lcp, depth, *layout)
 
     refine(np.arange(len(keys), dtype=np.uint32), 1)
     # Reading the text is a cache miss for each suffix, so one reading fetches the keys of two rounds.
@@ -198,22 +198,6 @@ def _advance_keys(keys: Out[I64], fetched: U32, next_keys: I64, position_bits: i
     """Replace each key from `_fetch_keys` by the one that it points to. O(fetched)."""
     for rank in fetched:
         keys[rank] = next_keys[np.uint64(keys[rank] & (1 << position_bits) - 1)]
-
-
-@kernel
-def _compare_neighbours(
-    keys: I64, lcp: Out[U8], depth: int, packed: int, token_bits: int, position_bits: int
-) -> None:
-    """Extend the LCP of tied ranks by the tokens that their keys share, other than a document's end.
-
-    It takes a pass over all ranks for each token, which vector instructions make quicker than skipping.
-    """
-    earlier, later, shared = keys[:-1], keys[1:], lcp[1:]
-    for k in range(packed):
-        mask, length = (1 << token_bits) - 1 << position_bits + (packed - 1 - k) * token_bits, depth + k
-        for i in range(len(shared)):
-            token = later[i] & mask
-            shared[i] += (shared[i] == length) & (token == earlier[i] & mask) & (token != 0)
 
 
 @kernel

@@ -1,4 +1,4 @@
-"""Sorting groups of tied suffixes by integer keys, which both stages of the suffix sort do.
+"""Sorting groups of tied suffixes by integer keys, for the suffix sort and the merge of shards.
 
 While the sort is at some depth, `lcp[rank] == depth` says that a rank ties with the one before it.
 """
@@ -48,6 +48,20 @@ def tied_ranks(lcp: U8, depth: int) -> U32:
     """The ranks that tie with a neighbour."""
     tied = np.empty(len(lcp) + 1, np.uint32)
     return tied[: _list_tied(lcp, depth, tied)]
+
+
+@kernel
+def extend_lcp(keys: I64, lcp: Out[U8], depth: int, packed: int, token_bits: int, position_bits: int) -> None:
+    """Extend the LCP of tied ranks by the tokens that their keys share, other than a document's end.
+
+    It takes a pass over all ranks for each token, which vector instructions make quicker than skipping.
+    """
+    earlier, later, shared = keys[:-1], keys[1:], lcp[1:]
+    for k in range(packed):
+        mask, length = (1 << token_bits) - 1 << position_bits + (packed - 1 - k) * token_bits, depth + k
+        for i in range(len(shared)):
+            token = later[i] & mask
+            shared[i] += (shared[i] == length) & (token == earlier[i] & mask) & (token != 0)
 
 
 @kernel
