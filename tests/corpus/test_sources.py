@@ -31,12 +31,15 @@ def documents(corpus, **reading):
 @pytest.mark.parametrize(
     ("names", "reading", "expected"),
     [
-        ("id text title", {}, "text:text"),
+        ("id text title", {}, "text:text title:text"),
         ("text summary", {}, "text:input summary:target"),
         ("Article Highlights", {}, "Article:input Highlights:target"),
         ("input_text target_text", {}, "input_text:input target_text:target"),
-        ("input generated reference", {}, "input:input generated:target"),
-        ("url title article", {}, "article:input"),
+        ("input generated reference", {}, "input:input generated:target reference:text"),
+        ("url title article", {}, "article:input title:text"),
+        ("article document summary", {}, "article:input document:input summary:target"),
+        ("dialogue note", {}, "dialogue:input note:text"),
+        ("first second", {}, "first:text second:text"),
         ("whatever", {}, "whatever:text"),
         ("dialogue note", {"field": "NOTE"}, "dialogue:input note:target"),
         ("dialogue note", {"field": ["other", "note"]}, "dialogue:input note:target"),
@@ -62,9 +65,6 @@ def test_labels_are_not_texts():
     [
         ("summary abstract", {}),
         ("bart_summary reference", {}),
-        ("article document summary", {}),
-        ("dialogue note", {}),
-        ("first second", {}),
         ("text", {"field": "txet"}),
         ("text", {"id_field": "key"}),
     ],

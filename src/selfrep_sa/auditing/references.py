@@ -5,7 +5,9 @@ from contextlib import suppress
 from dataclasses import replace
 
 from selfrep_sa.base.errors import InputError
-from selfrep_sa.corpus.fields import Field, Purpose, kind_of
+from selfrep_sa.corpus.layouts.fields import Field
+from selfrep_sa.corpus.layouts.names import kind_of
+from selfrep_sa.corpus.layouts.places import Purpose
 from selfrep_sa.corpus.options import ReadOptions, for_other_files
 from selfrep_sa.corpus.sources import Corpus, open_sources
 from selfrep_sa.corpus.summaries import read_summaries

@@ -12,6 +12,10 @@ RoleFlag = Annotated[
     Literal["input", "target", "text"] | None,
     typer.Option("--role", help="Which documents of a corpus or index to analyse. Default: the summaries."),
 ]
+By = Annotated[
+    str | None,
+    typer.Option("--by", metavar="FIELD", help="Also give the figures for each value of this short field."),
+]
 Cluster = Annotated[
     str | None,
     typer.Option("--cluster", metavar="ADDRESS", help="Run on the Dask scheduler at this address."),

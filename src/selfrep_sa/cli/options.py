@@ -1,42 +1,44 @@
 """Flags that several commands share."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import wraps
-from typing import Annotated, Any
+from typing import Annotated, Any, get_args
 
 import typer
 
-from selfrep_sa.corpus.options import Format, Lists
+from selfrep_sa.corpus.options import USER_OPTIONS, Format, ReadOptions
 
 Json = Annotated[bool, typer.Option("--json", help="Print JSON instead of a table.")]
 Force = Annotated[
     bool, typer.Option("--force", help="Replace output files that are edited or not selfrep's.")
 ]
 
+_READING_HELP = {
+    "field": "Field of the summaries or texts. Repeat it if files name it differently.",
+    "input_field": "Field of the inputs, or 'none'. Repeat it for several.",
+    "id_field": "Field of the record ids, or 'none'.",
+    "input_id": "Field that is equal for summaries of one input, or 'none'.",
+    "lists": "Join a list of sentences, or take each item as a summary.",
+    "format": f"Overrides the suffix: {', '.join(get_args(Format))}. 'document' makes each file one text.",
+    "sheet": "Sheet of a workbook.",
+    "split": "Split of a dataset's folder, or 'all'. Default: all but validation and test.",
+    "encoding": "Encoding of text files, such as utf-16 or cp1252. Default: UTF-8.",
+}
 
-def _flag(name: str, kind: Any, metavar: str | None, description: str) -> inspect.Parameter:
-    option = typer.Option(metavar=metavar, help=description, rich_help_panel="Reading", show_default=False)
-    annotation = Annotated[kind | None, option]
+
+def _flag(name: str, kind: Any) -> inspect.Parameter:
+    """The flag of one of the `ReadOptions`. One that takes several names can be repeated."""
+    kind = list[str] | None if Sequence[str] in get_args(kind) else kind
+    metavar = {"lists": None, "format": "FORMAT"}.get(name, "NAME")
+    option = typer.Option(
+        metavar=metavar, help=_READING_HELP[name], rich_help_panel="Reading", show_default=False
+    )
+    annotation = Annotated[kind, option]  # type: ignore[valid-type]
     return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
 
 
-_READING = [
-    _flag(
-        "field", list[str], "NAME", "Field of the summaries or texts. Repeat it if files name it differently."
-    ),
-    _flag("input_field", list[str], "NAME", "Field of the inputs, or 'none'."),
-    _flag("id_field", str, "NAME", "Field of the record ids, or 'none'."),
-    _flag("input_id", str, "NAME", "Field that is equal for summaries of one input, or 'none'."),
-    _flag("lists", Lists, None, "Join a list of sentences, or take each item as a summary."),
-    _flag(
-        "format",
-        Format,
-        "FORMAT",
-        "Overrides the suffix: text, document (one a file), jsonl, json, csv, tsv, parquet, arrow, xlsx.",
-    ),
-    _flag("sheet", str, "NAME", "Sheet of a workbook."),
-]
+_READING = [_flag(name, ReadOptions.__annotations__[name]) for name in USER_OPTIONS]
 
 
 def with_reading(command: Callable[..., None]) -> Callable[..., None]:

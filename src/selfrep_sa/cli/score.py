@@ -1,3 +1,5 @@
+"""The command `selfrep score`."""
+
 from pathlib import Path
 from typing import Annotated
 
@@ -5,7 +7,7 @@ import typer
 
 from selfrep_sa.base.cluster import connect
 from selfrep_sa.base.safe_output import OutputFolder
-from selfrep_sa.cli.analysis_options import Cluster, Inputs, RoleFlag, Seed
+from selfrep_sa.cli.analysis_options import By, Cluster, Inputs, RoleFlag, Seed
 from selfrep_sa.cli.options import Force, Json, with_reading
 from selfrep_sa.corpus.options import ReadOptions
 
@@ -20,6 +22,7 @@ def score(
         typer.Option(metavar="OUT.csv", help="Write each summary's record, length and repetition."),
     ] = None,
     n: Annotated[int, typer.Option("-n", "--n", min=1, help="The shortest n-gram that counts.")] = 4,
+    by: By = None,
     diversity: Annotated[
         bool, typer.Option("--diversity", help="Add the diversity package's number.")
     ] = False,
@@ -38,7 +41,15 @@ def score(
     folder = per_summary and OutputFolder(per_summary.parent, [per_summary.name], force=force)
     with connect(cluster) as executor:
         scores = compare(
-            files, inputs=inputs, n=n, diversity=diversity, role=role, seed=seed, executor=executor, **reading
+            files,
+            inputs=inputs,
+            n=n,
+            by=by,
+            diversity=diversity,
+            role=role,
+            seed=seed,
+            executor=executor,
+            **reading,
         )
     if folder and per_summary:
         folder.write_text(per_summary.name, per_summary_csv(scores))

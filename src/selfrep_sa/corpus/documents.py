@@ -3,15 +3,21 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
+
+import numpy as np
 
 from selfrep_sa.base.arrays import I64, Bool
 from selfrep_sa.text.texts import Texts
 
 Role = Literal["input", "target", "text"]
 ROLES: tuple[Role, ...] = ("input", "target", "text")
+
+
+def blank_texts(count: int) -> Texts:
+    return Texts(np.zeros(0, np.uint8), np.zeros(count + 1, np.int64))
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,11 +32,38 @@ class Documents:
     """1-based record numbers, as the user's editor shows them."""
     ids: Texts | None = None
     turns: I64 | None = None
-    """In a conversation, the 1-based turn of each document; a record then has any number of documents."""
+    """In a conversation, the 1-based turn of each document, or 0 for one that is no turn."""
     metadata: Mapping[str, Texts] = dataclasses.field(default_factory=dict)
     """The short scalar fields of each document's record, as text. A missing value is empty."""
     rejected: Bool | None = None
     """Which documents are rejected or badly rated answers: searched, but never cut or learned from."""
+    side: bool = False
+    """Whether this is prose beside the main text, such as a title, read only so that no search misses it."""
+
+    @classmethod
+    def concatenate(cls, parts: Sequence[Documents]) -> Documents:
+        """The documents end to end, under the first one's file, field and role."""
+        if len(parts) == 1:
+            return parts[0]
+
+        def numbers(name: str, dtype: type) -> Any:
+            given = [getattr(part, name) for part in parts]
+            filled = (np.zeros(len(p), dtype) if g is None else g for p, g in zip(parts, given, strict=True))
+            return None if all(values is None for values in given) else np.concatenate([*filled])
+
+        def metadata(name: str) -> Texts:
+            return Texts.concatenate([part.metadata.get(name) or blank_texts(len(part)) for part in parts])
+
+        ids = [part.ids for part in parts if part.ids is not None]
+        return replace(
+            parts[0],
+            texts=Texts.concatenate([part.texts for part in parts]),
+            records=numbers("records", np.int64),
+            ids=Texts.concatenate(ids) if len(ids) == len(parts) else None,
+            turns=numbers("turns", np.int64),
+            metadata={name: metadata(name) for name in dict.fromkeys(n for p in parts for n in p.metadata)},
+            rejected=numbers("rejected", bool),
+        )
 
     def __len__(self) -> int:
         return len(self.texts)

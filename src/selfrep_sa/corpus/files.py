@@ -9,10 +9,11 @@ from pathlib import Path, PurePath
 
 from selfrep_sa.base.errors import InputError
 from selfrep_sa.corpus.documents import Role
-from selfrep_sa.corpus.fields import is_field_name
+from selfrep_sa.corpus.formats.fairseq import FairseqTable, looks_like_fairseq
 from selfrep_sa.corpus.formats.jsonl import JsonLinesTable, looks_like_jsonl
 from selfrep_sa.corpus.formats.table import Table
 from selfrep_sa.corpus.formats.text import DocumentsTable, TextTable
+from selfrep_sa.corpus.layouts.names import is_field_name
 from selfrep_sa.corpus.options import Format, ReadOptions
 from selfrep_sa.corpus.streams import COMPRESSIONS, Stream
 
@@ -32,7 +33,7 @@ TABLE_SUFFIXES: dict[str, Format] = {
     ".xlsm": "xlsx",
 }
 ROLE_SUFFIXES: dict[str, Role] = {".source": "input", ".src": "input", ".target": "target", ".tgt": "target"}
-_ARCHIVES = (".zip", ".tar", ".tgz", ".7z", ".rar")
+_ARCHIVES = (".tar", ".tgz", ".7z", ".rar")
 _UNREAD = (".xls", ".ods", ".numbers", ".pdf", ".doc", ".docx", ".pkl", ".pickle", ".pt", ".npy", ".h5")
 
 
@@ -56,6 +57,8 @@ def given_format(name: str, reading: ReadOptions) -> Format | None:
 
 @dataclass(frozen=True)
 class File:
+    """A file to read, or a folder whose files are each one document."""
+
     name: str
     """As the user gave it."""
     path: Path | None
@@ -64,6 +67,13 @@ class File:
     """Its path from the name of the file or folder that the user gave."""
     members: tuple[str, ...] = ()
     """If `path` is a folder of one-document files, those."""
+    url: str | None = None
+    """Where a remote or zipped file comes from. Its `path` is then a temporary copy."""
+    split: str | None = None
+    given: str | None = None
+    """The folder, glob or archive that the user named, if the file was found in one."""
+    left_out: tuple[str, ...] = ()
+    """What that folder holds besides, and is not read."""
 
     @property
     def paths(self) -> list[Path]:
@@ -79,7 +89,7 @@ class File:
 
     def open(self, reading: ReadOptions) -> Table:
         if self.path and self.members:
-            return DocumentsTable(self.path, self.members)
+            return DocumentsTable(self.path, self.members, reading)
         suffix = suffix_of(self.name)
         if suffix in _ARCHIVES + _UNREAD:
             remedy = "unpack it" if suffix in _ARCHIVES else "save it as text, JSONL, CSV, xlsx or Parquet"
@@ -91,7 +101,7 @@ class File:
             direct = self.paths and uncompressed(self.name) == PurePath(self.name)
             file = str(self.path) if direct else Stream(self.name, self.path).whole()
             return (ParquetTable if format == "parquet" else IpcTable)(self.name, file)
-        stream = Stream(self.name, self.path)
+        stream = Stream(self.name, self.path, None if format == "xlsx" else reading)
         if not given_format(self.name, reading):
             format = _by_content(stream.head, suffix, reading)
         return _open_stream(stream, format, reading)
@@ -105,6 +115,8 @@ def _by_content(head: bytes, suffix: str, reading: ReadOptions) -> Format | None
             return "jsonl"  # `datasets` and Spark write it under the name .json.
         if re.match(rb"\s*(\[\s*\{\s*\"|[\[{]\r?\n\s*\")", head):
             return "json"
+    if format is None and looks_like_fairseq(head):
+        return "fairseq"
     if format is None:
         names = re.split("[,;\t]", head[:1000].partition(b"\n")[0].decode(errors="replace").strip())
         bare = all(re.fullmatch(r'"?(\w+( \w+)?)?"?', name) for name in names)
@@ -128,4 +140,4 @@ def _open_stream(stream: Stream, format: Format | None, reading: ReadOptions) ->
         from selfrep_sa.corpus.formats.excel import ExcelTable
 
         return ExcelTable(stream, reading)
-    return TextTable(stream)
+    return FairseqTable(stream) if format == "fairseq" else TextTable(stream)

@@ -5,10 +5,11 @@ from typing import Literal, TypedDict, get_args
 
 from selfrep_sa.base.errors import InputError
 
-Format = Literal["text", "document", "jsonl", "json", "csv", "tsv", "parquet", "arrow", "xlsx"]
+Format = Literal["text", "document", "jsonl", "json", "csv", "tsv", "parquet", "arrow", "xlsx", "fairseq"]
 Lists = Literal["join", "each"]
 
 NO_FIELD = "none"
+ALL_SPLITS = "all"
 
 
 class ReadOptions(TypedDict, total=False):
@@ -28,8 +29,16 @@ class ReadOptions(TypedDict, total=False):
     """The format, where the file name does not tell it. "document" makes each file one document."""
     sheet: str | None
     """The sheet of a workbook."""
+    split: str | None
+    """The split of a folder or `DatasetDict` to read, or "all". By default, all but validation and test."""
+    encoding: str | None
+    """The encoding of text files, by Python's name for it. The default is UTF-8."""
     fields_optional: bool
     """Let a table that lacks a named field fall back on the usual names: see `for_other_files`."""
+
+
+USER_OPTIONS = tuple(name for name in ReadOptions.__annotations__ if name != "fields_optional")
+"""The options that users give: as flags, as keyword arguments, or in a study's file."""
 
 
 def for_other_files(reading: ReadOptions) -> ReadOptions:
@@ -38,8 +47,15 @@ def for_other_files(reading: ReadOptions) -> ReadOptions:
 
 
 def check_options(reading: ReadOptions) -> None:
+    """Refuse an unknown option, as Python does an unknown keyword, and a value that is not allowed."""
     for name in sorted(reading.keys() - ReadOptions.__annotations__.keys()):
         raise TypeError(f"unexpected keyword argument {name!r}")
     for name, choices in (("lists", get_args(Lists)), ("format", get_args(Format))):
         if reading.get(name) not in (None, *choices):
             raise InputError(f"{name} is {reading.get(name)!r}; it must be one of {', '.join(choices)}")
+    try:
+        "a".encode(reading.get("encoding") or "utf-8")
+    except (LookupError, UnicodeError):
+        raise InputError(
+            f"there is no encoding {reading.get('encoding')!r}; use a name such as utf-16 or cp1252"
+        ) from None

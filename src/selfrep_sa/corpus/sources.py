@@ -4,77 +4,26 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from selfrep_sa.base.arrays import I64
 from selfrep_sa.base.errors import InputError
-from selfrep_sa.corpus.cells import CellError, column_texts
 from selfrep_sa.corpus.documents import ROLES, Documents, Role
-from selfrep_sa.corpus.fields import Field, Layout, Purpose, choose_layout, field_name
 from selfrep_sa.corpus.files import ROLE_SUFFIXES, File, suffix_of, uncompressed
 from selfrep_sa.corpus.folders import find_files
-from selfrep_sa.corpus.formats.memory import Memory
-from selfrep_sa.corpus.formats.table import Rows, Table
-from selfrep_sa.corpus.options import NO_FIELD, Lists, ReadOptions, check_options
+from selfrep_sa.corpus.formats.memory import splits_in_memory
+from selfrep_sa.corpus.options import ReadOptions, check_options
 from selfrep_sa.corpus.parallel_files import side_by_side
-from selfrep_sa.text.texts import Texts
+from selfrep_sa.corpus.parts import Part
+from selfrep_sa.corpus.what_was_read import WhatWasRead
 
 Corpus: TypeAlias = str | os.PathLike[str] | Iterable[Any]
 """A path, a list of `Path`s, or data in memory. A bare string is a path; a list of strings is texts.
 
-A path is a file, a folder or "-" for standard input, and may start with `input=`, `target=` or `text=`.
+A path is a file, a folder, a glob, a zip archive, a URL or "-" for standard input. It may start with
+`input=`, `target=` or `text=`.
 """
-
-
-@dataclass(frozen=True, eq=False)
-class Part:
-    """A file or data in memory, with the role that a prefix or its suffix gives it."""
-
-    origin: File | Memory
-    role: Role | None
-    reading: ReadOptions
-
-    def open(self, purpose: Purpose) -> tuple[Table, Layout]:
-        table = self.origin.open(self.reading)
-        if self.role is None:
-            return table, choose_layout(self.origin.name, table.sample, self.reading, purpose)
-        if purpose == "corpus":
-            purpose = "inputs" if self.role == "input" else "summaries"
-        layout = choose_layout(self.origin.name, table.sample, self.reading, purpose)
-        return table, replace(layout, texts=((layout.texts[-1][0], self.role),))
-
-    def batches(self, purpose: Purpose = "corpus") -> Iterator[tuple[Documents, ...]]:
-        table, layout = self.open(purpose)
-        return (self.documents(rows, layout) for rows in table.rows(layout.fields) if len(rows.records))
-
-    def documents(self, rows: Rows, layout: Layout) -> tuple[Documents, ...]:
-        ids = None
-        if layout.id is not None:
-            ids, _ = self.texts(rows, layout.id, "join")
-        elif rows.keys is not None and self.reading.get("id_field") != NO_FIELD:
-            ids = Texts.of(rows.keys)
-        batch = []
-        for field, role in layout.texts:
-            texts, places = self.texts(rows, field, self.lists(role))
-            name = field_name(field) if field else role
-            if places is None:
-                batch.append(Documents(self.origin.name, name, role, texts, rows.records, ids))
-            else:
-                repeated = None if ids is None else ids.take(places)
-                batch.append(Documents(self.origin.name, name, role, texts, rows.records[places], repeated))
-        return tuple(batch)
-
-    def lists(self, role: Role) -> Lists | None:
-        return "join" if role == "input" else self.reading.get("lists")
-
-    def texts(self, rows: Rows, field: Field, lists: Lists | None) -> tuple[Texts, I64 | None]:
-        try:
-            return column_texts(rows.columns[field], lists)
-        except CellError as error:
-            place = f"{self.origin.name}, record {rows.records[error.row]}"
-            raise InputError(f"{place}: {field_name(field)!r} holds {error}") from None
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,37 +46,57 @@ class Source:
         """Bytes on disk."""
         return sum(part.origin.size for part in self.parts if isinstance(part.origin, File))
 
-    def batches(self) -> Iterator[tuple[Documents, ...]]:
-        """A few megabytes of records at a time: a `Documents` for each text field, the input first.
+    @property
+    def split(self) -> str | None:
+        """The split that its name or its folder's name gives it: "train", "validation" or "test"."""
+        return self.parts[-1].origin.split
 
-        Blanks and nulls are there as blank strings. With `lists="each"` a record's number may repeat.
+    @property
+    def read(self) -> WhatWasRead:
+        """What was read. Ask after `batches` has ended, since late records may add fields."""
+        return WhatWasRead.merged(part.what_was_read() for part in self.parts)
+
+    def batches(self) -> Iterator[tuple[Documents, ...]]:
+        """A few megabytes of records at a time, as a `Documents` for each field and role.
+
+        Blanks and nulls are there as blank strings. A record may have several documents in one `Documents`:
+        the turns of a conversation, or the items of a list. Later batches may have more fields.
         """
         if len(self.parts) == 1:
             return self.parts[0].batches()
         names = [part.origin.name for part in self.parts]
-        return side_by_side(names, [(batch[0] for batch in part.batches()) for part in self.parts])
+        return side_by_side(names, [part.batches() for part in self.parts])
 
 
 def open_sources(corpus: Corpus, reading: ReadOptions | None = None) -> list[Source]:
-    """Find the files of `corpus`, without reading them yet.
+    """Find the files of `corpus`, without reading them yet. Validation and test splits are left out.
 
     A table that lacks a named field is an error. Where the options were meant for other files, as they are
     for the training data of an audit, pass `for_other_files(reading)`.
     """
-    reading = reading or {}
+    return _sources(corpus, reading or {}, held_out=False)
+
+
+def held_out_sources(corpus: Corpus, reading: ReadOptions | None = None) -> list[Source]:
+    """The validation and test splits that `open_sources` leaves out of the same corpus."""
+    return _sources(corpus, reading or {}, held_out=True)
+
+
+def _sources(corpus: Corpus, reading: ReadOptions, held_out: bool) -> list[Source]:
     check_options(reading)
     if isinstance(corpus, str | os.PathLike):
-        return _file_sources([os.fspath(corpus)], reading)
-    memory = Memory.of(corpus)
-    items = memory.data if isinstance(memory.data, list) else []
+        return _file_sources([os.fspath(corpus)], reading, held_out)
+    if isinstance(corpus, Iterator | set):
+        corpus = list(corpus)
+    items = corpus if isinstance(corpus, list | tuple) else []
     if items and (isinstance(items[0], os.PathLike) or isinstance(items[-1], os.PathLike)):
-        return _file_sources([os.fspath(item) for item in items], reading)
+        return _file_sources([os.fspath(item) for item in items], reading, held_out)
     if items and all(isinstance(item, str) and _names_a_file(item) for item in items):
         raise InputError(
             f"a list of strings is taken as texts, but these name files ({items[0]}); "
             "pass pathlib.Path objects"
         )
-    return [Source((Part(memory, None, reading),))]
+    return [Source((Part(memory, None, reading),)) for memory in splits_in_memory(corpus, reading, held_out)]
 
 
 def split_role(argument: str) -> tuple[Role | None, str]:
@@ -143,14 +112,14 @@ def _names_a_file(text: str) -> bool:
     return bool(path.strip("./")) and os.path.exists(path)
 
 
-def _file_sources(arguments: Sequence[str], reading: ReadOptions) -> list[Source]:
+def _file_sources(arguments: Sequence[str], reading: ReadOptions, held_out: bool) -> list[Source]:
     """Pair `x.source` with `x.target`, and the n-th `input=` file with the n-th `target=` file."""
     groups: dict[object, list[Part]] = {}
     prefixed = dict.fromkeys(ROLES, 0)
     seen = set()
     for argument in arguments:
         prefix, name = split_role(argument)
-        for file in find_files(name, reading):
+        for file in find_files(name, reading, held_out):
             if (identity := (prefix, file.path and file.path.resolve(), file.members)) in seen:
                 raise InputError(f"{file.name} is given twice, so all of it would repeat; give it once")
             seen.add(identity)

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import codecs
 import io
 import os
+import re
 import sys
-from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -18,10 +19,13 @@ import numpy as np
 
 from selfrep_sa.base.arrays import I64
 from selfrep_sa.base.errors import InputError
+from selfrep_sa.corpus.options import ReadOptions
 from selfrep_sa.text.texts import BATCH_BYTES, MAX_RECORD_BYTES, Texts
 
 COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".xz": "lzma", ".zst": "zstd", ".zstd": "zstd"}
-SAVE_AS_UTF8 = 'save the file as UTF-8 (in Excel, "CSV UTF-8"), or convert it with iconv'
+_LAST_CHARACTER = re.compile(rb"(?:[\xc0-\xff][\x80-\xbf]*)?\Z")
+_ZSTD_MAX_WINDOW_LOG = 31
+"""Large dumps are compressed with `zstd --long=31`, which a decoder refuses unless it is told to allow it."""
 
 
 @contextmanager
@@ -32,11 +36,9 @@ def open_bytes(path: Path | str, mode: str) -> Iterator[IO[bytes]]:
         if compression is None:
             yield file
         elif compression == "zstd":
-            import pyarrow as pa
-
-            with (pa.CompressedInputStream if mode == "rb" else pa.CompressedOutputStream)(
-                file, "zstd"
-            ) as stream:
+            zstd = import_module("compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd")
+            options = {zstd.DecompressionParameter.window_log_max: _ZSTD_MAX_WINDOW_LOG}
+            with zstd.open(file, mode, options=options if mode == "rb" else None) as stream:
                 yield stream
         elif compression == "gzip":
             import gzip
@@ -50,13 +52,23 @@ def open_bytes(path: Path | str, mode: str) -> Iterator[IO[bytes]]:
 
 
 class Stream:
-    """One pass over a file, or over standard input if `path` is None. `head` is its start, after any BOM."""
+    """One pass over a file, or over standard input if `path` is None.
 
-    def __init__(self, name: str, path: Path | str | None):
+    Attributes:
+        encoding: The file's encoding. Whatever it is, the stream gives UTF-8.
+        bom: The byte order mark that the stream starts with, if any.
+        head: The first chunk, after the byte order mark.
+    """
+
+    def __init__(self, name: str, path: Path | str | None, reading: ReadOptions | None = None):
         self.name = name
         self._rest = self._read(path)
         head = next(self._rest, b"")
-        self.bom = BOM_UTF8 if head.startswith(BOM_UTF8) else b""
+        self.encoding = _encoding_of(head, reading or {})
+        if self.encoding != "utf-8":
+            self._rest = self._transcoded(chain([head], self._rest))
+            head = next(self._rest, b"")
+        self.bom = codecs.BOM_UTF8 if head.startswith(codecs.BOM_UTF8) else b""
         self.head = head[len(self.bom) :]
 
     def chunks(self) -> Iterable[bytes]:
@@ -66,14 +78,31 @@ class Stream:
         return io.BytesIO(b"".join(self.chunks()))
 
     def text(self) -> str:
-        try:
-            return b"".join(self.chunks()).decode()
-        except UnicodeDecodeError as error:
-            raise not_utf8(self.name, error) from None
+        self.refuse_binary()
+        return decoded(b"".join(self.chunks()), self.name)
+
+    def text_chunks(self) -> Iterator[str]:
+        """The text, a few megabytes at a time, cut between characters."""
+        self.refuse_binary()
+        line, unfinished = 1, b""
+        for chunk in self.chunks():
+            data = unfinished + chunk
+            end = len(data) - len(_LAST_CHARACTER.search(data[-4:])[0])  # type: ignore[index]
+            yield decoded(data[:end], self.name, line)
+            line, unfinished = line + chunk.count(b"\n"), data[end:]
+        if unfinished:
+            yield decoded(unfinished, self.name, line)
+
+    def refuse_binary(self) -> None:
+        """Text has hardly any zero bytes, unless it is UTF-16."""
+        if _has_many_zeros(self.head):
+            order = "" if self.head[:2] in (b"\xff\xfe", b"\xfe\xff") else "-le" if self.head[0] else "-be"
+            raise InputError(
+                f"{self.name} is UTF-16 or binary, not UTF-8; if it is text, pass --encoding utf-16{order}"
+            )
 
     def lines(self) -> Iterator[Lines]:
-        if self.head.count(0, 0, 4096) > 1 + min(len(self.head), 4096) // 8:
-            raise InputError(f"{self.name} is UTF-16 or binary, not UTF-8 text; {SAVE_AS_UTF8}")
+        self.refuse_binary()
         newline = b"\r" if b"\n" not in self.head and b"\r" in self.head[:-1] else b"\n"
         first = 1
         unfinished: list[bytes | memoryview] = []
@@ -89,6 +118,20 @@ class Stream:
         if any(unfinished):
             yield Lines.of(self.name, b"".join(unfinished), first, newline)
 
+    def _transcoded(self, chunks: Iterable[bytes]) -> Iterator[bytes]:
+        lines = 1
+        try:
+            for text in codecs.iterdecode(chunks, self.encoding):
+                lines += text.count("\n")
+                yield text.encode(errors="surrogatepass")
+        except UnicodeError as error:
+            if isinstance(error, UnicodeDecodeError):
+                lines += error.object[: error.start].decode(self.encoding, "ignore").count("\n")
+            raise InputError(
+                f"{self.name}, line {lines}: this is not {self.encoding}; "
+                "pass the file's true --encoding, or none if it is UTF-8"
+            ) from None
+
     def _read(self, path: Path | str | None) -> Iterator[bytes]:
         if path is None:
             yield from iter(lambda: sys.stdin.buffer.read(BATCH_BYTES), b"")
@@ -100,6 +143,21 @@ class Stream:
                 raise
             except Exception as error:  # Each decompressor has exceptions of its own.
                 raise damaged(self.name, error) from error
+
+
+def _encoding_of(head: bytes, reading: ReadOptions) -> str:
+    """`--encoding`, unless it was meant for another file and would garble this one, which is UTF-8."""
+    encoding = codecs.lookup(reading.get("encoding") or "utf-8").name.removesuffix("-sig")
+    if encoding != "utf-8" and reading.get("fields_optional") and not _has_many_zeros(head):
+        as_utf8 = head.decode(errors="replace")
+        if "\ufffd" not in as_utf8[:-1] and head.decode(encoding, "replace") != as_utf8:
+            return "utf-8"
+    return encoding
+
+
+def _has_many_zeros(head: bytes) -> bool:
+    marked = head[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+    return marked or head.count(0, 0, 4096) > 1 + min(len(head), 4096) // 8
 
 
 def damaged(name: str, error: Exception) -> InputError:
@@ -138,11 +196,7 @@ class Lines:
         return self.data[self.offsets[number] : self.offsets[number + 1]]
 
     def decoded(self) -> str:
-        try:
-            return self.data.decode()
-        except UnicodeDecodeError as error:
-            line = self.first + self.data.count(self.newline, 0, error.start)
-            raise not_utf8(f"{self.name}, line {line}", error) from None
+        return decoded(self.data, self.name, self.first, self.newline)
 
     def texts(self) -> Texts:
         """The lines without their ends."""
@@ -161,5 +215,13 @@ class Lines:
         return Texts(np.frombuffer(joined.replace(self.newline, b""), np.uint8), offsets)
 
 
-def not_utf8(place: str, error: UnicodeDecodeError) -> InputError:
-    return InputError(f"{place}: byte 0x{error.object[error.start]:02X} is not UTF-8; {SAVE_AS_UTF8}")
+def decoded(data: bytes, name: str, first_line: int = 1, newline: bytes = b"\n") -> str:
+    """The one decoder of users' bytes, whose error names the file, the line and the remedy."""
+    try:
+        return data.decode()
+    except UnicodeDecodeError as error:
+        line = first_line + data.count(newline, 0, error.start)
+        raise InputError(
+            f"{name}, line {line}: byte 0x{data[error.start]:02X} is not UTF-8; save the file as UTF-8, "
+            "or name its encoding, as in --encoding cp1252"
+        ) from None

@@ -29,7 +29,7 @@ class WhatWasRead:
 
     Example:
         >>> selfrep_sa.score("data/train.jsonl").read.fields
-        {'input': ('document',), 'target': ('summary',)}
+        {'input': ('article',), 'target': ('summary',)}
     """
 
     files: tuple[str, ...] = ()

@@ -4,16 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
 from selfrep_sa.base.arrays import I64, distinct
 from selfrep_sa.base.errors import InputError
-from selfrep_sa.corpus.documents import ROLES, Role
+from selfrep_sa.corpus.documents import ROLES, Documents, Role
+from selfrep_sa.corpus.folders import natural_order
+from selfrep_sa.corpus.layouts.names import folded
 from selfrep_sa.corpus.options import ReadOptions
 from selfrep_sa.corpus.sources import Corpus, open_sources
 from selfrep_sa.corpus.summaries import SummarySet, read_summaries
+from selfrep_sa.corpus.what_was_read import WhatWasRead
 from selfrep_sa.index.index import Index
 from selfrep_sa.index.loading import Indexable, existing_index
 from selfrep_sa.scoring.novelty import supported_lengths
@@ -21,19 +24,39 @@ from selfrep_sa.text.texts import Texts
 from selfrep_sa.text.tokenizers.boundaries import blank
 from selfrep_sa.text.tokenizers.rules import PAPER, WORDS, Tokenizer
 
+MAX_GROUPS = 200
+NO_VALUE = "(none)"
+
+_SAMPLED_DOCUMENTS = 100
+_SAMPLED_CHARACTERS = 500
+
 
 @dataclass(frozen=True, eq=False)
 class Collection:
-    """`holders` and `inputs` have a row for each document of the index, so none for blank ones."""
+    """Documents that are compared with each other. They are numbered from 0, without the blank ones.
+
+    Attributes:
+        name: A short name for tables.
+        indexed_with: Gives their index for a tokenizer.
+        documents: How many there are.
+        blank_documents: How many blank ones were left out.
+        text_bytes: The size of their text.
+        holders: For each, a number that it shares with the others of the same input or conversation, which do
+            not count as repeating it. None if each stands alone.
+        inputs: The input of each, if they have inputs.
+        read: What was read.
+        take: Gives some of them, by their numbers, with their records and metadata.
+    """
 
     name: str
     indexed_with: Callable[[Tokenizer], Index]
     documents: int
     blank_documents: int
     text_bytes: int
-    holders: I64 | None = None
-    """None if every document is its own holder."""
-    inputs: Texts | None = None
+    holders: I64 | None
+    inputs: Texts | None
+    read: WhatWasRead
+    take: Callable[[I64], Documents]
 
     @classmethod
     def load(
@@ -66,6 +89,8 @@ class Collection:
             len(documents.texts.data),
             holders if np.bincount(holders).max() > 1 else None,
             inputs if inputs is None or len(kept) == len(inputs) else inputs.take(kept),
+            summaries.read,
+            lambda numbers: documents.take(kept[numbers]),
         )
 
     @classmethod
@@ -74,15 +99,55 @@ class Collection:
             raise InputError(f"there is no role {role!r}; choose {', '.join(ROLES)}")
         if not index.roles:
             raise InputError(f"{index.name} has no text")
-        if role is None and (len(index.roles) == 1 or "text" not in index.roles):
-            role = index.roles[-1]
+        if role is None:
+            role = _main_role(index)
         if role not in index.roles:
             raise InputError(f"{index.name} has the roles {', '.join(index.roles)}; choose one with --role")
         assert role
         part = index.only(role)
         text_bytes = sum(int(shard.text.offsets[-1]) for shard in part.shards)
         name = index.name if len(index.roles) == 1 else f"{index.name} ({role}s)"
-        return cls(name, part.retokenized, part.documents, part.blanks.get(role, 0), text_bytes)
+        keys = part.records.keys()
+        holders = np.unique(keys, return_inverse=True)[1] if (keys[1:] == keys[:-1]).any() else None
+        read = getattr(index, "read", None) or WhatWasRead((index.name,))
+        take = partial(_documents_of, part, role)
+        blanks = part.blanks.get(role, 0)
+        return cls(name, part.retokenized, part.documents, blanks, text_bytes, holders, None, read, take)
+
+    def grouped(self, by: str) -> dict[str, Collection]:
+        """A collection for each value of a metadata field, in natural order and named by the value.
+
+        Raises:
+            InputError: If there is no such field, or it has too many values. The message lists the fields.
+        """
+        records = self.words.records
+        names = [name for name in records.metadata_names if by in (name, name.rpartition(".")[2])]
+        names = (
+            [by] if by in names else names or [n for n in records.metadata_names if folded(n) == folded(by)]
+        )
+        if len(names) != 1:
+            listed = ", ".join(map(repr, records.metadata_names))
+            remedy = (
+                f"its short fields are: {listed}" if listed else "it has no short fields, so leave --by out"
+            )
+            raise InputError(f"{self.name} has no field {by!r} to group by; {remedy}")
+        members: dict[str, list[int]] = {}
+        for document, value in enumerate(records.metadata(names[0])):
+            members.setdefault(value.strip() or NO_VALUE, []).append(document)
+            if len(members) > MAX_GROUPS:
+                raise InputError(
+                    f"{self.name}: {by!r} has over {MAX_GROUPS} values; group by a field with fewer"
+                )
+        return {
+            value: self.subset(np.array(members[value]), value)
+            for value in sorted(members, key=natural_order)
+        }
+
+    def subset(self, numbers: I64, name: str) -> Collection:
+        """The documents with these numbers, in ascending order, as a collection of their own."""
+        inputs = None if self.inputs is None else self.inputs.take(numbers)
+        holders = np.unique(self.holders_of(numbers), return_inverse=True)[1]
+        return Collection.of_summaries(SummarySet(name, self.take(numbers), inputs, holders, self.read))
 
     @cached_property
     def words(self) -> Index:
@@ -91,6 +156,21 @@ class Collection:
     @cached_property
     def paper(self) -> Index:
         return self.indexed_with(PAPER)
+
+    @cached_property
+    def is_unspaced(self) -> bool:
+        """Whether the text is mostly in scripts without spaces, where a `paper` token is a whole sentence."""
+        spread = np.arange(0, self.documents, self.documents // _SAMPLED_DOCUMENTS + 1)
+        sample = Texts.of(text[:_SAMPLED_CHARACTERS] for text in self.take(spread).texts)
+        mostly_three_bytes = 6 * np.count_nonzero(sample.data >= 0xE0) > len(sample.data)
+        return bool(
+            mostly_three_bytes and WORDS.cut(sample).lengths.sum() > 2 * PAPER.cut(sample).lengths.sum()
+        )
+
+    @property
+    def headline(self) -> Index:
+        """The index behind the figures that lead: `paper`'s, or `words`' where that cannot apply."""
+        return self.words if self.is_unspaced else self.paper
 
     @cached_property
     def holder_count(self) -> int:
@@ -111,6 +191,25 @@ class Collection:
 
     def holders_of(self, documents: I64) -> I64:
         return documents if self.holders is None else self.holders[documents]
+
+
+def _main_role(index: Index) -> Role:
+    """The targets; else the texts, unless they are only side text beside inputs."""
+    read = getattr(index, "read", None) or WhatWasRead()
+    only_side = read.side_fields and set(read.fields.get("text", ())) <= set(read.side_fields)
+    preferred: tuple[Role, ...] = ("target", "input", "text") if only_side else ("target", "text", "input")
+    return next(role for role in preferred if role in index.roles)
+
+
+def _documents_of(index: Index, role: Role, numbers: I64) -> Documents:
+    records = index.records
+    metadata = {name: records.metadata(name, numbers) for name in records.metadata_names}
+    texts, turns = records.texts(numbers), records.turns(numbers)
+    # Records of several files may share a number, and an index wants them in ascending order.
+    own = records.numbers(numbers)
+    if (np.diff(own) < 0).any():
+        own = np.unique(records.keys(numbers), return_inverse=True)[1] + 1
+    return Documents(index.name, role, role, texts, own, None, turns, metadata, records.rejected(numbers))
 
 
 def named_apart(collections: list[Collection], labels: list[str]) -> list[Collection]:

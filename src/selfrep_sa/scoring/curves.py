@@ -25,9 +25,10 @@ class Curves:
 
 
 def curves(collection: Collection, scored: Score, seed: int) -> Curves:
+    """The headline score for n from 4 to 16, and for the set's size halved again and again."""
     longest = scored.per_summary.longest_repeat
     by_length = (ScoreAtLength(n, float(np.mean(longest >= n))) for n in range(PAPER_N, _LONGEST_N + 1))
     sizes = sorted({max(min(2, collection.documents), collection.documents >> k) for k in range(_HALVINGS)})
     return Curves(
-        tuple(by_length), tuple(sampled_scores(collection.paper, collection.holders, PAPER_N, sizes, seed))
+        tuple(by_length), tuple(sampled_scores(collection.headline, collection.holders, PAPER_N, sizes, seed))
     )

@@ -1,5 +1,7 @@
 """The paper's scores for sets of summaries."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Iterable, Mapping
 from concurrent.futures import Executor
@@ -13,8 +15,10 @@ from selfrep_sa.base.errors import InputError
 from selfrep_sa.base.threads import thread_map
 from selfrep_sa.base.version import __version__
 from selfrep_sa.corpus.documents import Role
+from selfrep_sa.corpus.formats.memory import is_dataset_dict
 from selfrep_sa.corpus.options import ReadOptions
 from selfrep_sa.corpus.sources import Corpus
+from selfrep_sa.corpus.what_was_read import WhatWasRead
 from selfrep_sa.index.index import Index
 from selfrep_sa.index.loading import Indexable, several
 from selfrep_sa.scoring.collection import Collection, named_apart
@@ -25,6 +29,7 @@ from selfrep_sa.text.tokenizers.rules import CASED
 from selfrep_sa.views.result import NOT_IN_JSON, Result
 
 PAPER_N = 4
+LOOP_WORDS = 8
 
 _SMALL_BYTES = 32 << 20
 
@@ -34,19 +39,54 @@ Systems = Indexable | Iterable[Indexable] | Mapping[str, Indexable]
 
 @dataclass(frozen=True, eq=False)
 class PerSummary:
-    """A row for each summary that is not blank."""
+    """Parallel arrays with one entry for each summary that is not blank, by the score's `tokenizer`.
+
+    Attributes:
+        record: The number of its record, from 1.
+        length: Its length in tokens.
+        repetition: The paper's Equation 1.
+        longest_repeat: The length in tokens of its longest phrase that another has; 0 if that is under `n`.
+    """
 
     record: I64
     length: I64
-    """In white-space tokens."""
     repetition: F64
-    """Equation 1."""
     longest_repeat: I64
-    """In white-space tokens; 0 if under `n`."""
 
 
 @dataclass(frozen=True)
 class Score(Result):
+    """How much one set of summaries repeats itself.
+
+    Attributes:
+        name: The set's name, or the value that a group shares.
+        documents: The number of summaries that are not blank.
+        blank_documents: The number of blank ones, which are left out.
+        holders: The number of different inputs or conversations that the summaries belong to.
+        with_repeat: How many summaries share an n-gram with a summary of another input.
+        score: Their share, with the `paper` tokenizer, which splits at white space.
+        score_words: The same share with the `words` tokenizer.
+        mean_repetition: The mean of the paper's Equation 1.
+        mean_length: The mean length in `paper` tokens.
+        mean_repetition_words: The mean of Equation 1 with the `words` tokenizer.
+        mean_length_words: The mean length in `words` tokens.
+        tokenizer: Whose figures to lead with: "paper", or "words" for scripts without spaces.
+        loops: The share of summaries that repeat a run of 8 words within themselves.
+        novelty: The percentages of 1- to 4-grams that the input lacks, if there are inputs.
+        diversity: The `diversity` package's self-repetition score, if it was asked for.
+        matched: The score at the size of the smallest set, when sets of different sizes are compared.
+        signature: The settings that the figures depend on.
+        read: Which files and fields were read, and what was left out.
+        per_summary: The figures of each summary. `to_pandas()` gives them as a table.
+        by: The field that `groups` are formed by.
+        groups: A score for each value of that field, from the summaries of that group alone.
+
+    Example:
+        >>> scored = selfrep_sa.score(["The bridge will stay shut today.", "The bridge will stay open."])
+        >>> scored.score, scored.mean_length
+        (1.0, 5.5)
+    """
+
     notebook_view = "selfrep_sa.scoring.views.notebook"
 
     name: str
@@ -55,19 +95,26 @@ class Score(Result):
     holders: int
     with_repeat: int
     score: float
-    """The share of summaries with an n-gram that another has, with the `paper` tokenizer."""
     score_words: float
-    """The same with the `words` tokenizer."""
     mean_repetition: float
     mean_length: float
+    mean_repetition_words: float
+    mean_length_words: float
+    tokenizer: str
+    loops: float
     novelty: tuple[float | None, ...] | None
-    """The percentage of 1- to 4-grams that the input lacks, if there are inputs."""
     diversity: float | None
-    """The `diversity` package's self-repetition score, if asked for."""
     matched: SampledScore | None
-    """The score at the size of the smallest set, when sets of different sizes are compared."""
     signature: str
+    read: WhatWasRead = field(compare=False)
     per_summary: PerSummary = field(repr=False, compare=False, metadata=NOT_IN_JSON)
+    by: str | None = None
+    groups: tuple[Score, ...] = ()
+
+    @property
+    def headline(self) -> float:
+        """`score`, or `score_words` where the `paper` tokenizer cannot apply."""
+        return self.score if self.tokenizer == "paper" else self.score_words
 
 
 def score(
@@ -75,13 +122,36 @@ def score(
     *,
     inputs: Corpus | None = None,
     n: int = PAPER_N,
+    by: str | None = None,
     diversity: bool = False,
     role: Role | None = None,
     executor: Executor | None = None,
     **reading: Unpack[ReadOptions],
 ) -> Score:
-    """Score one set of summaries: a file, a list of strings, a column, or an index."""
-    return score_collection(Collection.load(summaries, inputs, role, reading), n, diversity, executor)
+    """Score how much one set of summaries repeats itself.
+
+    Args:
+        summaries: A file or folder, a list of strings, a column or table, or an index.
+        inputs: What was summarized, in the same order. By default the table's own input fields.
+        n: The shortest n-gram that counts as a repeat.
+        by: A short field, such as the name of a model. Each of its values is also scored by itself.
+        diversity: Whether to add the `diversity` package's number.
+        role: Which documents of a corpus or an index to score. By default the targets.
+        executor: Runs the work on a stored index, for instance on a Dask cluster.
+        **reading: How to read files, such as `field="summary"`; see `ReadOptions`.
+
+    Returns:
+        The figures of the set, and those of each summary.
+
+    Raises:
+        InputError: If the data cannot be read, has no text, or leaves the field in doubt.
+
+    Example:
+        >>> selfrep_sa.score("data/train.jsonl").read.fields["target"]
+        ('summary',)
+    """
+    collection = Collection.load(summaries, inputs, role, reading)
+    return compare_collections([collection], n, diversity, 0, executor, by)[0]
 
 
 def compare(
@@ -89,20 +159,45 @@ def compare(
     *,
     inputs: Corpus | None = None,
     n: int = PAPER_N,
+    by: str | None = None,
     diversity: bool = False,
     role: Role | None = None,
     seed: int = 0,
     executor: Executor | None = None,
     **reading: Unpack[ReadOptions],
 ) -> list[Score]:
-    """Score several sets. If their sizes differ, each is also scored at the smallest."""
-    return compare_collections(load_systems(systems, inputs, role, reading), n, diversity, seed, executor)
+    """Score several sets of summaries. If their sizes differ, each is also scored at the smallest size.
+
+    Args:
+        systems: A list of sets, or a mapping from names to sets. Each is what `score` takes.
+        inputs: What all of the sets summarize, in the same order.
+        n: The shortest n-gram that counts as a repeat.
+        by: A short field by whose values each set is also scored.
+        diversity: Whether to add the `diversity` package's number.
+        role: Which documents of a corpus or an index to score. By default the targets.
+        seed: Chooses the samples behind the scores at the smallest size.
+        executor: Runs the work on a stored index, for instance on a Dask cluster.
+        **reading: How to read files; see `ReadOptions`.
+
+    Returns:
+        A score for each set, in the order given.
+
+    Raises:
+        InputError: If a set cannot be read, has no text, or leaves the field in doubt.
+
+    Example:
+        >>> sets = {"model": "data/summaries.txt", "people": "data/references.txt"}
+        >>> [scored.name for scored in selfrep_sa.compare(sets)]
+        ['model', 'people']
+    """
+    return compare_collections(load_systems(systems, inputs, role, reading), n, diversity, seed, executor, by)
 
 
 def load_systems(
     systems: Systems, inputs: Corpus | None, role: Role | None, reading: ReadOptions
 ) -> list[Collection]:
-    if isinstance(systems, Mapping):
+    """Read each set, and give each a name of its own."""
+    if isinstance(systems, Mapping) and not is_dataset_dict(systems):
         return [replace(Collection.load(s, inputs, role, reading), name=name) for name, s in systems.items()]
     sets = several(systems)
     collections = [Collection.load(summaries, inputs, role, reading) for summaries in sets]
@@ -113,38 +208,43 @@ def load_systems(
 
 
 def compare_collections(
-    collections: list[Collection], n: int, diversity: bool, seed: int, executor: Executor | None
+    collections: list[Collection],
+    n: int,
+    diversity: bool,
+    seed: int,
+    executor: Executor | None,
+    by: str | None = None,
 ) -> list[Score]:
+    """`compare`, for sets that have been read."""
     sizes = [collection.documents for collection in collections]
-    scores = [score_collection(collection, n, diversity, executor) for collection in collections]
-    if len(set(sizes)) < 2:
-        return scores
-    return [
-        replace(
-            scored, matched=sampled_scores(collection.paper, collection.holders, n, [min(sizes)], seed)[0]
+    scores = []
+    for collection in collections:
+        groups = list(collection.grouped(by).values()) if by else []
+        scored = score_collection(collection, n, diversity, executor)
+        if len(set(sizes)) > 1:
+            (matched,) = sampled_scores(collection.headline, collection.holders, n, [min(sizes)], seed)
+            scored = replace(scored, matched=matched)
+        scores.append(
+            replace(scored, by=by, groups=tuple(compare_collections(groups, n, diversity, seed, None)))
         )
-        for scored, collection in zip(scores, collections, strict=True)
-    ]
+    return scores
 
 
 def score_collection(
     collection: Collection, n: int = PAPER_N, diversity: bool = False, executor: Executor | None = None
 ) -> Score:
+    """`score`, for a set that has been read."""
     if not 0 < n < 1 << 31:
         raise InputError(f"n is {n}; it must be a number of tokens, 1 or more")
 
-    def measure(tokenizer: str) -> Repetition:
+    def measure(tokenizer: str, shortest: int = n) -> Repetition:
         index: Index = getattr(collection, tokenizer)
-        return measure_repetition(index, collection.holders, n, executor if index.stored_at else None)
+        return measure_repetition(index, collection.holders, shortest, executor if index.stored_at else None)
 
     # A small set cannot keep the threads busy, so its two tokenizations go side by side.
     paper, words = (thread_map if collection.text_bytes < _SMALL_BYTES else map)(measure, ("paper", "words"))
-    per_summary = PerSummary(
-        np.concatenate([shard.catalog.records for shard in collection.paper.shards]),
-        _lengths(collection.paper),
-        np.log1p(paper.df_sum),
-        paper.longest,
-    )
+    by_paper, by_words = _per_summary(collection.paper, paper), _per_summary(collection.words, words)
+    loops = (words if n <= LOOP_WORDS else measure("words", LOOP_WORDS)).longest_loop
     with_repeat = int(np.count_nonzero(paper.longest))
     return Score(
         name=collection.name,
@@ -154,14 +254,23 @@ def score_collection(
         with_repeat=with_repeat,
         score=with_repeat / collection.documents,
         score_words=int(np.count_nonzero(words.longest)) / collection.documents,
-        mean_repetition=float(per_summary.repetition.mean()),
-        mean_length=float(per_summary.length.mean()),
+        mean_repetition=float(by_paper.repetition.mean()),
+        mean_length=float(by_paper.length.mean()),
+        mean_repetition_words=float(by_words.repetition.mean()),
+        mean_length_words=float(by_words.length.mean()),
+        tokenizer="words" if collection.is_unspaced else "paper",
+        loops=float(np.mean(loops >= LOOP_WORDS)),
         novelty=_novelty_percent(collection),
         diversity=_diversity(collection, n) if diversity else None,
         matched=None,
         signature=signature("paper+words", n, "table2+equation1"),
-        per_summary=per_summary,
+        read=collection.read,
+        per_summary=by_words if collection.is_unspaced else by_paper,
     )
+
+
+def _per_summary(index: Index, measured: Repetition) -> PerSummary:
+    return PerSummary(index.records.numbers(), _lengths(index), np.log1p(measured.df_sum), measured.longest)
 
 
 def signature(tokenizer: str, n: int, formula: str) -> str:
@@ -179,5 +288,5 @@ def _novelty_percent(collection: Collection) -> tuple[float | None, ...] | None:
 
 
 def _diversity(collection: Collection, n: int) -> float:
-    """That package knows no holders."""
+    """That package counts every summary by itself, whatever its input."""
     return float(np.log1p(measure_repetition(collection.indexed_with(CASED), None, n).others_sum).mean())

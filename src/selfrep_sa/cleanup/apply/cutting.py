@@ -7,7 +7,8 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from selfrep_sa.corpus.cells import JOINER, as_text, is_list
+from selfrep_sa.corpus.layouts.cells import JOINER, as_text
+from selfrep_sa.corpus.layouts.fields import is_list
 from selfrep_sa.text.texts import decode, encode
 
 _SPACE = re.compile(r"\s*")

@@ -13,11 +13,11 @@ import numpy as np
 from selfrep_sa.base.arrays import I64, distinct
 from selfrep_sa.cleanup.apply.cutting import Cut, Span, cut_value
 from selfrep_sa.cleanup.plan_file import Decisions
-from selfrep_sa.corpus.cells import as_text, is_list
 from selfrep_sa.corpus.documents import ROLES, Role
-from selfrep_sa.corpus.fields import Field, Layout, field_name
-from selfrep_sa.corpus.formats.table import dig
-from selfrep_sa.corpus.sources import Part
+from selfrep_sa.corpus.layouts.cells import as_text
+from selfrep_sa.corpus.layouts.fields import Field, dig, field_name, is_list
+from selfrep_sa.corpus.layouts.places import Layout
+from selfrep_sa.corpus.parts import Part
 
 _ENCODER = json.JSONEncoder(ensure_ascii=False, default=str)
 # Legal in JSON, but `str.splitlines` and some editors would break the line there.

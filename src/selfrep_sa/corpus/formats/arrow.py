@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from itertools import chain, islice
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -10,8 +10,6 @@ import numpy as np
 import pyarrow as pa
 
 from selfrep_sa.base.arrays import I64
-from selfrep_sa.corpus.cells import Column
-from selfrep_sa.corpus.fields import Field
 from selfrep_sa.corpus.formats.table import (
     SAMPLE_RECORDS,
     Edit,
@@ -22,17 +20,9 @@ from selfrep_sa.corpus.formats.table import (
     touched_rows,
     with_values,
 )
+from selfrep_sa.corpus.layouts.arrow_columns import arrow_column, python_records
+from selfrep_sa.corpus.layouts.fields import Field
 from selfrep_sa.corpus.streams import damaged, open_bytes
-
-
-def arrow_columns(batch: pa.RecordBatch, fields: list[Field]) -> dict[Field, Column]:
-    columns = {}
-    for field in fields:
-        column = batch.column(field[0] if field else 0)
-        for key in field[1:]:
-            column = column.flatten()[column.type.get_field_index(key)]
-        columns[field] = column
-    return columns
 
 
 class ArrowTable(Table):
@@ -41,14 +31,26 @@ class ArrowTable(Table):
         self._schema = schema
         with _reading(name):
             batches = filter(len, batches)
-            first = list(islice(batches, 1))
+            first: list[pa.RecordBatch] = []
+            while sum(map(len, first)) < SAMPLE_RECORDS and (batch := next(batches, None)) is not None:
+                first.append(batch)
             self._all = chain(first, batches)
-            self.sample = first[0].slice(0, SAMPLE_RECORDS).to_pylist() if first else []
+            self.sample = [
+                record for batch in first for record in python_records(batch.slice(0, SAMPLE_RECORDS))
+            ]
 
     def rows(self, fields: list[Field]) -> Iterator[Rows]:
         first = 1
         for batch in self._sized(self._batches([field[0] for field in fields if field])):
-            yield Rows(numbered(first, len(batch)), arrow_columns(batch, fields))
+            yield Rows(numbered(first, len(batch)), {field: arrow_column(batch, field) for field in fields})
+            first += len(batch)
+
+    def records(self, wanted: I64) -> Iterator[tuple[int, Any]]:
+        first = 1
+        for batch in self._sized(self._batches(None)):
+            if rows := touched_rows(wanted, first, len(batch)):
+                chosen = python_records(batch.slice(rows[0], rows[-1] - rows[0] + 1))
+                yield from ((first + row, chosen[row - rows[0]]) for row in rows)
             first += len(batch)
 
     def _batches(self, columns: list[str] | None) -> Iterable[pa.RecordBatch]:
@@ -69,6 +71,8 @@ class ArrowTable(Table):
 
 class IpcTable(ArrowTable):
     def __init__(self, name: str, file: Any):
+        self.source = file
+        """The file's path, or its bytes as a file object."""
         with _reading(name):
             file = pa.memory_map(file) if isinstance(file, str) else file
             self._random_access = file.read(6) == b"ARROW1"
@@ -91,8 +95,13 @@ class ParquetTable(ArrowTable):
     def __init__(self, name: str, file: Any):
         import pyarrow.parquet
 
+        self.source = file
+        """The file's path, or its bytes as a file object."""
         with _reading(name):
-            self._file = pyarrow.parquet.ParquetFile(file, buffer_size=1 << 20, pre_buffer=False)
+            # In nanoseconds, the time stamps that Spark writes would wrap around after the year 2262.
+            self._file = pyarrow.parquet.ParquetFile(
+                file, buffer_size=1 << 20, pre_buffer=False, coerce_int96_timestamp_unit="us"
+            )
         super().__init__(name, self._file.schema_arrow, self._file.iter_batches(SAMPLE_RECORDS))
 
     def rewrite(self, path: Path, touched: I64, edit: Edit) -> None:

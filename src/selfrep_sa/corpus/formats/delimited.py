@@ -21,20 +21,20 @@ _SEPARATORS = ",;\t|"
 class DelimitedTable(GridTable):
     def __init__(self, stream: Stream, separator: str, reading: ReadOptions):
         csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD_BYTES))
-        self._stream = stream
+        self.stream = stream
         blocks = (lines.decoded() for lines in stream.lines())
         head = next(blocks, "")
-        self._dialect = _dialect(head, separator, reading)
+        self.dialect = _dialect(head, separator, reading)
         self._blocks = chain([head], blocks)
-        top = csv.reader(io.StringIO(head, newline=""), **self._dialect)
+        top = csv.reader(io.StringIO(head, newline=""), **self.dialect)
         super().__init__(stream.name, top, reading)
 
     def rewrite(self, path: Path, touched: I64, edit: Edit) -> None:
         source: list[str] = []
         wanted = set(touched.tolist())
         with open_bytes(path, "wb") as file:
-            file.write(self._stream.bom)
-            for number, row in enumerate(self._parse(_tapped(self._lines(), source)), -self._header_row):
+            file.write(self.stream.bom)
+            for number, row in enumerate(self._parse(_tapped(self.lines(), source)), -self.header_row):
                 text = "".join(source)
                 source.clear()
                 if number in wanted:
@@ -47,20 +47,20 @@ class DelimitedTable(GridTable):
 
     def _line(self, row: list[str], old: str) -> str:
         text = io.StringIO()
-        if "quoting" in self._dialect:
+        if "quoting" in self.dialect:
             text.write("\t".join(row) + "\r\n")
         else:
-            csv.writer(text, **self._dialect).writerow(row)
+            csv.writer(text, **self.dialect).writerow(row)
         return text.getvalue()[:-2] + old[len(old.rstrip("\r\n")) :]
 
-    def _lines(self) -> Iterator[str]:
+    def lines(self) -> Iterator[str]:
         return chain.from_iterable(io.StringIO(block, newline="") for block in self._blocks)
 
     def _cells(self) -> Iterator[list[str]]:
-        return self._parse(self._lines())
+        return self._parse(self.lines())
 
     def _parse(self, lines: Iterator[str]) -> Iterator[list[str]]:
-        reader = csv.reader(lines, strict=True, **self._dialect)
+        reader = csv.reader(lines, strict=True, **self.dialect)
         line = 0
         try:
             for row in reader:
@@ -68,7 +68,7 @@ class DelimitedTable(GridTable):
                 yield row
         except csv.Error as error:
             raise InputError(
-                f"{self._stream.name}, the record from line {line + 1}: a quoted cell does not end properly "
+                f"{self.stream.name}, the record from line {line + 1}: a quoted cell does not end properly "
                 f'({error}); close the quote, and write "" for a quote inside it'
             ) from None
 

@@ -21,8 +21,8 @@ from selfrep_sa.corpus.streams import Stream, damaged
 class ExcelTable(GridTable):
     def __init__(self, stream: Stream, reading: ReadOptions):
         self._name = stream.name
-        self._content = stream.whole().getvalue()
-        self._title, self._rows = self._choose_sheet(reading)
+        self.content = stream.whole().getvalue()
+        self.title, self._rows = self._choose_sheet(reading)
         super().__init__(stream.name, self._rows, reading)
 
     def rewrite(self, path: Path, touched: I64, edit: Edit) -> None:
@@ -32,11 +32,11 @@ class ExcelTable(GridTable):
         from openpyxl.worksheet.cell_range import CellRange
 
         with self._reading(), warnings.catch_warnings(action="ignore"):  # About styles and extensions.
-            book = openpyxl.load_workbook(io.BytesIO(self._content), keep_vba=path.suffix.lower() == ".xlsm")
-        sheet = book[self._title]
+            book = openpyxl.load_workbook(io.BytesIO(self.content), keep_vba=path.suffix.lower() == ".xlsm")
+        sheet = book[self.title]
         wanted, dropped = set(touched.tolist()), []
         for line, row in enumerate(self._cells(), 1):
-            if (number := line - 1 - self._header_row) in wanted:
+            if (number := line - 1 - self.header_row) in wanted:
                 changes = self._edit_row(number, row, edit)
                 dropped += [line] * (changes is None)
                 for place, text in (changes or {}).items():
@@ -58,7 +58,7 @@ class ExcelTable(GridTable):
 
     def _choose_sheet(self, reading: ReadOptions) -> tuple[str, list[Cells]]:
         with self._reading():
-            book = CalamineWorkbook.from_filelike(io.BytesIO(self._content))
+            book = CalamineWorkbook.from_filelike(io.BytesIO(self.content))
             names = [sheet.name for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
             named = [name for name in names if name == reading.get("sheet")]
             may_choose = not reading.get("sheet") or reading.get("fields_optional")

@@ -4,13 +4,15 @@ from abc import abstractmethod
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
+from typing import Any
 
 import numpy as np
 
 from selfrep_sa.base.errors import InputError
 from selfrep_sa.base.progress import notes
-from selfrep_sa.corpus.fields import Field, is_field_name
 from selfrep_sa.corpus.formats.table import SAMPLE_RECORDS, Edit, Rows, Table, numbered, records_a_batch
+from selfrep_sa.corpus.layouts.fields import Field
+from selfrep_sa.corpus.layouts.names import is_field_name
 from selfrep_sa.corpus.options import ReadOptions
 
 Cells = Sequence[str]
@@ -41,32 +43,39 @@ class GridTable(Table):
     def __init__(self, name: str, top: Iterable[Cells], reading: ReadOptions):
         self._name = name
         first = list(islice(top, SAMPLE_RECORDS))
-        self._header_row, known = find_header(first, reading)
-        self._header = first[self._header_row] if first else []
+        self.header_row, known = find_header(first, reading)
+        self._header = first[self.header_row] if first else []
         if not known and not _is_names(self._header):
             raise InputError(
                 f"{name} has no header row; add one that names the columns, "
                 "or pass --format text if each line is a document"
             )
-        self._names = [cell.strip() for cell in self._header]
-        body = first[self._header_row + 1 :]
-        self.sample = [dict(zip(self._names, row, strict=False)) for row in body]
-        if any(self._names):
-            self.sample = [dict.fromkeys(self._names), *self.sample]
+        self.names = [cell.strip() for cell in self._header]
+        self.distinct_names = [
+            f"{name} (column {place + 1})" if name in self.names[:place] else name
+            for place, name in enumerate(self.names)
+        ]
+        body = first[self.header_row + 1 :]
+        self.sample = [dict(zip(self.distinct_names, row, strict=False)) for row in body]
+        if any(self.names):
+            self.sample = [dict.fromkeys(self.distinct_names), *self.sample]
 
     def rows(self, fields: list[Field]) -> Iterator[Rows]:
-        places = {field: self._place(field) for field in fields}
-        body = islice(self._cells(), self._header_row + 1, None)
+        places = {field: self._place(field) for field in fields if field or not self.names}
+        body = islice(self._cells(), self.header_row + 1, None)
         short: list[int] = []
         first, count = 1, SAMPLE_RECORDS
         while rows := list(islice(body, count)):
             records = numbered(first, len(rows))
             first += len(rows)
             count = min(records_a_batch(len(rows), sum(map(len, chain.from_iterable(rows)))), 16 * count)
-            if set(map(len, rows)) != {len(self._names)} or self._header in rows:
+            if set(map(len, rows)) != {len(self.names)} or self._header in rows:
                 regular = dict(self._regular(zip(records.tolist(), rows, strict=True), short))
                 records, rows = np.fromiter(regular, np.int64), list(regular.values())
-            yield Rows(records, {field: [row[place] for row in rows] for field, place in places.items()})
+            columns: dict[Field, list[Any]] = {f: [row[place] for row in rows] for f, place in places.items()}
+            if () in fields and self.names:
+                columns[()] = [dict(zip(self.distinct_names, row, strict=False)) for row in rows]
+            yield Rows(records, columns)
         if short:
             notes.warning(
                 f"{self._name}: {len(short):,} rows have fewer cells than the header, "
@@ -79,20 +88,17 @@ class GridTable(Table):
 
     def _edit_row(self, number: int, row: Cells, edit: Edit) -> dict[int, str] | None:
         """The new cells by column; None to drop the row."""
-        record: dict[str, str] = {}
-        for place, (name, cell) in enumerate(zip(self._names, row, strict=False), 1):
-            record[f"{name} (column {place})" if name in record else name] = cell
-        changes = edit(number, record)
+        changes = edit(number, dict(zip(self.distinct_names, row, strict=False)))
         return None if changes is None else {self._place(field): value for field, value in changes.items()}
 
     def _place(self, field: Field) -> int:
-        if field and self._names.count(field[0]) > 1:
+        if field and self.names.count(field[0]) > 1 and is_field_name(field[0], {}):
             raise InputError(f"{self._name} has several columns named {field[0]!r}; rename all but one")
-        return self._names.index(field[0]) if field else 0
+        return self.distinct_names.index(field[0]) if field else 0
 
     def _regular(self, rows: Iterable[tuple[int, Cells]], short: list[int]) -> Iterator[tuple[int, Cells]]:
         """The rows that are records, at full width. Those that had too few cells are added to `short`."""
-        width = max(len(self._names), 1)
+        width = max(len(self.names), 1)
         for number, row in rows:
             if len(row) > width and any(cell.strip() for cell in row[width:]):
                 raise InputError(

@@ -1,15 +1,13 @@
 """One JSON value: an array of records, an object keyed by id, or either wrapped in an object."""
 
-import codecs
 import json
 from collections.abc import Callable, Generator, Iterator
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from selfrep_sa.base.arrays import I64
 from selfrep_sa.base.errors import InputError
-from selfrep_sa.corpus.fields import Field, is_field_name
 from selfrep_sa.corpus.formats.json_spans import DECODER, read_key, replace_values, skip_space
 from selfrep_sa.corpus.formats.table import (
     SAMPLE_RECORDS,
@@ -18,40 +16,57 @@ from selfrep_sa.corpus.formats.table import (
     Table,
     batched,
     numbered,
-    object_columns,
     with_values,
 )
+from selfrep_sa.corpus.layouts.fields import Field
+from selfrep_sa.corpus.layouts.names import TARGET_KINDS, is_field_name, kind_of
+from selfrep_sa.corpus.layouts.turns import is_one_conversation
 from selfrep_sa.corpus.options import ReadOptions
-from selfrep_sa.corpus.streams import Stream, not_utf8, open_bytes, refuse_huge_record
+from selfrep_sa.corpus.streams import Stream, open_bytes, refuse_huge_record
 
 
 class Member(NamedTuple):
     key: str | None
     value: Any
     source: str
-    """As the file has it, with its key and the white space before it."""
+    """As the file has it, with its key and the white space around it."""
 
 
 Records = list[tuple[str | None, Any]]
+Shape = Literal["array", "keyed", "columns", "keyed columns", "single"]
+"""How records lie in a JSON value: in an array, in an object keyed by id, in an object of arrays, in an
+object of objects keyed by id (as pandas writes them), or as one record."""
 
 
 class JsonTable(Table):
-    """Arrays and objects keyed by id are streamed. The other shapes are read whole."""
+    """Arrays and objects keyed by id are streamed. The other shapes are read whole.
+
+    Attributes:
+        shape: How the records lie in the file, or in its member `wrapper`.
+        wrapper: The key of the outermost object under which the records are, if any.
+    """
+
+    keys_may_vary = True
 
     def __init__(self, stream: Stream, reading: ReadOptions):
-        self._stream = stream
-        self._scanner = _Scanner(stream)
+        self.stream = stream
+        self._scanner = Scanner(stream)
         members = self._scanner.members()
         first = list(islice(members, SAMPLE_RECORDS))
         self._members: Iterator[Member] = chain(first, members)
         self._keyed = stream.head.lstrip().startswith(b"{")
+        self.shape: Shape = "keyed" if self._keyed else "array"
+        self.wrapper: str | None = None
         self._rewrap = None
+        inner = None
         if self._keyed and len(first) < SAMPLE_RECORDS:
             inner = _unwrap(stream.name, {str(member.key): member.value for member in first}, reading)
-            if inner is not None:
-                records, self._rewrap = inner
-                first = [Member(key, value, str(value)) for key, value in records]
-                self._members = iter(first)
+        elif not self._keyed and is_one_conversation([member.value for member in first]):
+            inner = _single([member.value for member in self._members])
+        if inner is not None:
+            self.shape, self.wrapper, records, self._rewrap = inner
+            first = [Member(key, value, str(value)) for key, value in records]
+            self._members = iter(first)
         self.sample = [member.value for member in first[:SAMPLE_RECORDS]]
 
     def rows(self, fields: list[Field]) -> Iterator[Rows]:
@@ -59,8 +74,9 @@ class JsonTable(Table):
         self._scanner.in_bulk = not self._keyed
         for members in batched(self._members, lambda member: len(member.source)):
             keys = None if members[0].key is None else [str(member.key) for member in members]
-            columns = object_columns([member.value for member in members], fields)
-            yield Rows(numbered(first, len(members)), columns, keys)
+            yield Rows.of_objects(
+                numbered(first, len(members)), [each.value for each in members], fields, keys
+            )
             first += len(members)
 
     def rewrite(self, path: Path, touched: I64, edit: Edit) -> None:
@@ -70,10 +86,10 @@ class JsonTable(Table):
             for number, member in enumerate(self._members, 1)
         )
         kept = ((member, changes) for member, changes in edited if changes is not None)
-        head = self._stream.head
+        head = self.stream.head
         indented = b"\n" in head.strip()
         with open_bytes(path, "wb") as file:
-            file.write(self._stream.bom)
+            file.write(self.stream.bom)
             if self._rewrap:
                 top = self._rewrap(
                     [(member.key, with_values(member.value, changes)) for member, changes in kept]
@@ -86,27 +102,48 @@ class JsonTable(Table):
                 start = read_key(member.source, 0)[1] if self._keyed and changes else 0
                 text = replace_values(member.source, start, changes)
                 file.write(b"," * (place > 0) + text.encode(errors="backslashreplace"))
-            file.write(b"\n" * indented + (b"}\n" if self._keyed else b"]\n"))
+            file.write(b"}\n" if self._keyed else b"]\n")
 
 
-def _unwrap(
-    name: str, top: dict[str, Any], reading: ReadOptions
-) -> tuple[Records, Callable[..., Any]] | None:
-    """The records of an object whose keys are not ids, and how to make such an object of records again."""
+Unwrapped = tuple[Shape, str | None, Records, Callable[..., Any]]
+
+
+def _single(record: Any) -> Unwrapped:
+    return "single", None, [(None, record)], lambda kept: kept[0][1] if kept else type(record)()
+
+
+def _unwrap(name: str, top: dict[str, Any], reading: ReadOptions) -> Unwrapped | None:
+    """The shape, wrapper and records of an object whose keys are not ids."""
+    chats = [key for key, value in top.items() if isinstance(value, list) and is_one_conversation(value)]
+    if chats:
+        keyed_by_id = len(chats) == len(top) and not any(key.isalpha() for key in top)
+        return None if keyed_by_id else _single(top)
     named = {key: value for key, value in top.items() if is_field_name(key, reading) and key[-1:].isalpha()}
+    if any(
+        isinstance(v, str) and " " in v and kind_of(key) in ("text", *TARGET_KINDS)
+        for key, v in named.items()
+    ):
+        return _single(top)
     nests = [key for key, value in top.items() if _holds_records(value)]
     if 1 < len(nests) < max(len(top), 4):
         raise InputError(f"{name} holds several lists of records ({', '.join(nests)}); save one as a file")
     if len(nests) == 1:
         inner = top[nests[0]]
         if isinstance(inner, dict):
-            return list(inner.items()), lambda kept: top | {nests[0]: dict(kept)}
-        return [(None, value) for value in inner], lambda kept: top | {nests[0]: [value for _, value in kept]}
+            return "keyed", nests[0], list(inner.items()), lambda kept: top | {nests[0]: dict(kept)}
+        return (
+            "array",
+            nests[0],
+            [(None, value) for value in inner],
+            lambda kept: top | {nests[0]: [value for _, value in kept]},
+        )
     if not named:
         return None
     if all(isinstance(value, dict) for value in top.values()):
         keys = dict.fromkeys(key for column in top.values() for key in column)
         return (
+            "keyed columns",
+            None,
             [(key, {field: column[key] for field, column in top.items() if key in column}) for key in keys],
             lambda kept: {field: {key: row[field] for key, row in kept if field in row} for field in top},
         )
@@ -119,10 +156,12 @@ def _unwrap(
             key: value for key, value in top.items() if isinstance(value, list) and len(value) in lengths
         }
         return (
+            "columns",
+            None,
             [(None, dict(zip(columns, row, strict=True))) for row in zip(*columns.values(), strict=True)],
             lambda kept: top | {field: [row[field] for _, row in kept] for field in columns},
         )
-    return [(None, top)], lambda kept: kept[0][1] if kept else {}
+    return _single(top)
 
 
 def _holds_records(value: Any) -> bool:
@@ -131,14 +170,16 @@ def _holds_records(value: Any) -> bool:
     return isinstance(value, list) and bool(value) and isinstance(value[0], dict)
 
 
-class _Scanner:
+class Scanner:
     """Walks the outermost array or object, and has the `json` module parse each member."""
 
     def __init__(self, stream: Stream):
         self._name = stream.name
-        self._chunks = codecs.iterdecode(stream.chunks(), "utf-8")
+        self._chunks = stream.text_chunks()
         self._text = ""
         self._record = 1
+        self.opening = self.closing = ""
+        """The text before the first member and after the last, once `members` has come to them."""
         self.in_bulk = False
         """Set to parse many items of an array at once; their `source` then only has the right length."""
 
@@ -151,9 +192,11 @@ class _Scanner:
         if closer is None:
             raise self._invalid("it does not start with [ or {")
         at += 1
+        self.opening = self._text[:at]
         while True:
             try:
                 if self._record == 1 and self._text.startswith(closer, end := skip_space(self._text, at)):
+                    self.closing = self._text[at:end]
                     break
                 member, end = self._member(at, closer)
             except (ValueError, RecursionError) as error:
@@ -168,7 +211,9 @@ class _Scanner:
             at = end + 1
             self._record += 1
         at = end + 1
+        self.closing += closer
         while not self._text[at:].strip():
+            self.closing += self._text[at:]
             if not self._read_more(len(self._text)):
                 return
             at = 0
@@ -192,19 +237,16 @@ class _Scanner:
         value, at = DECODER.raw_decode(self._text, at)
         if not self._text.startswith((",", closer), end := skip_space(self._text, at)):
             raise json.JSONDecodeError(f"Expecting a comma or {closer}", "", 0)
-        return Member(key, value, self._text[start:at]), end
+        return Member(key, value, self._text[start:end]), end
 
     def _read_more(self, keep_from: int) -> bool:
         """At least double what is kept, so that a huge member is parsed only a few times."""
         parts = [self._text[keep_from:]]
         refuse_huge_record(self._name, self._record, len(parts[0]))
-        try:
-            for chunk in self._chunks:
-                parts.append(chunk)
-                if sum(map(len, parts)) >= 4 * len(parts[0]):
-                    break
-        except UnicodeDecodeError as error:
-            raise not_utf8(f"{self._name}, from record {self._record} on", error) from None
+        for chunk in self._chunks:
+            parts.append(chunk)
+            if sum(map(len, parts)) >= 4 * len(parts[0]):
+                break
         self._text = "".join(parts)
         return len(parts) > 1
 

@@ -4,7 +4,7 @@ import json
 import re
 from typing import Any
 
-from selfrep_sa.corpus.fields import Field
+from selfrep_sa.corpus.layouts.fields import Field
 
 DECODER = json.JSONDecoder(strict=False)
 

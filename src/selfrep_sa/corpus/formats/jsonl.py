@@ -1,8 +1,8 @@
 """JSON Lines. Arrow parses the blocks that it can; Python's parser has the last word on the others."""
 
 import json
-from collections.abc import Iterator
-from itertools import chain, islice
+from collections.abc import Iterator, Sequence
+from itertools import chain, count, islice
 from pathlib import Path
 from typing import Any
 
@@ -11,67 +11,113 @@ import numpy as np
 from selfrep_sa.base.arrays import I64
 from selfrep_sa.base.errors import InputError
 from selfrep_sa.base.threads import stream_map
-from selfrep_sa.corpus.cells import Column
-from selfrep_sa.corpus.fields import Field
 from selfrep_sa.corpus.formats.json_spans import DECODER, replace_values
-from selfrep_sa.corpus.formats.table import SAMPLE_RECORDS, Edit, Rows, Table, dig, numbered, object_columns
+from selfrep_sa.corpus.formats.table import SAMPLE_RECORDS, Edit, Rows, Table, numbered, touched_rows
 from selfrep_sa.corpus.formats.text import rewrite_lines
-from selfrep_sa.corpus.streams import Lines, Stream, not_utf8
+from selfrep_sa.corpus.layouts.fields import Field
+from selfrep_sa.corpus.layouts.turns import holds_turns
+from selfrep_sa.corpus.streams import Lines, Stream, decoded
 
 # Below this, importing Arrow takes longer than parsing in Python.
 ARROW_FROM_BYTES = 2 << 20
+_MAX_ARROW_COLUMNS = 500
+_MAX_SCHEMA_CHANGES = 8
 
 
 def looks_like_jsonl(head: bytes) -> bool:
-    """Whether the first line is a whole JSON object."""
-    line = head.lstrip().partition(b"\n")[0]
+    """Whether the first line is a whole JSON object, or a conversation that others follow."""
+    line, _, rest = head.lstrip().partition(b"\n")
+    if not line.startswith(b"{") and not (line.startswith(b"[") and rest.lstrip().startswith(b"[")):
+        return False
     try:
-        return line.startswith(b"{") and bool(DECODER.decode(line.decode()))
+        value = DECODER.decode(line.decode())
     except (ValueError, RecursionError):
         return False
+    return bool(value) if isinstance(value, dict) else holds_turns(value)
 
 
 class JsonLinesTable(Table):
-    """Empty lines count in the numbering, but are not records."""
+    """Empty lines count in the numbering, but are not records.
+
+    Arrow is given the schema of the records seen so far, and fails on a block with any other key or type.
+    Python then parses that block, so every new key reaches the caller in `Rows.whole` as Python values.
+    """
+
+    keys_may_vary = True
 
     def __init__(self, stream: Stream):
-        self._stream = stream
+        self.stream = stream
         blocks = stream.lines()
         first = list(islice(blocks, 1))
-        self._blocks = chain(first, blocks)
+        self.blocks = chain(first, blocks)
         self.sample = [record for lines in first for _, record in islice(_parse(lines), SAMPLE_RECORDS)]
 
     def rows(self, fields: list[Field]) -> Iterator[Rows]:
-        schema = self._schema(fields) if len(self._stream.head) >= ARROW_FROM_BYTES else None
-        return stream_map(lambda lines: _rows(lines, fields, schema), self._blocks)
+        by_arrow = len(self.stream.head) >= ARROW_FROM_BYTES and () not in fields
+        schema = _schema_of(self.sample, None) if by_arrow else None
+        changes = 0
+        blocks = ((lines, schema) for lines in self.blocks)  # Each takes the schema as it then is.
+        for rows in stream_map(lambda block: _rows(*block, fields), blocks):
+            yield rows
+            if schema is not None and isinstance(rows.whole, list) and changes < _MAX_SCHEMA_CHANGES:
+                schema, changes = _schema_of(rows.whole, schema), changes + 1
+
+    def records(self, wanted: I64) -> Iterator[tuple[int, Any]]:
+        for lines in self.blocks:
+            for row in touched_rows(wanted, lines.first, len(lines)):
+                yield from _parse(Lines.of(lines.name, lines[row], lines.first + row, lines.newline))
 
     def rewrite(self, path: Path, touched: I64, edit: Edit) -> None:
         def edit_line(number: int, line: str) -> str | None:
             changes = edit(number, DECODER.decode(line.removeprefix("\ufeff")))
             return None if changes is None else replace_values(line, 0, changes)
 
-        rewrite_lines(path, self._stream.bom, self._blocks, touched, edit_line)
-
-    def _schema(self, fields: list[Field]) -> Any:
-        import pyarrow as pa
-
-        def members(below: list[Field], depth: int) -> Iterator[tuple[str, Any]]:
-            for key in dict.fromkeys(field[depth] for field in below):
-                group = [field for field in below if field[depth] == key]
-                deeper = [field for field in group if len(field) > depth + 1]
-                yield key, pa.struct(members(deeper, depth + 1)) if deeper else leaf(group[0])
-
-        def leaf(field: Field) -> Any:
-            kinds = {type(dig(record, field)) for record in self.sample}
-            return pa.list_(pa.string()) if list in kinds else pa.string() if str in kinds else pa.int64()
-
-        return None if () in fields else pa.schema(members(fields, 0))
+        rewrite_lines(path, self.stream.bom, self.blocks, touched, edit_line)
 
 
-def _rows(lines: Lines, fields: list[Field], schema: Any) -> Rows:
-    columns = None if schema is None else _arrow_columns(lines, fields, schema)
-    if columns is not None:
-        return Rows(numbered(lines.first, len(lines)), columns)
+def _schema_of(records: Sequence[Any], earlier: Any) -> Any:
+    """The Arrow schema of these records and the earlier ones, or None if no small one fits them all."""
+    import pyarrow as pa
+
+    columns = count()
+
+    def type_of(values: list[Any]) -> Any:
+        present = [value for value in values if value is not None]
+        kinds = set(map(type, present))
+        if next(columns) > _MAX_ARROW_COLUMNS:
+            raise TypeError
+        if kinds == {dict}:
+            keys = dict.fromkeys(chain.from_iterable(present))
+            return pa.struct([(key, type_of([value.get(key) for value in present])) for key in keys])
+        if kinds == {list}:
+            return pa.list_(type_of(list(chain.from_iterable(present))))
+        for allowed, kind in (
+            (set(), pa.null()),
+            ({str}, pa.string()),
+            ({bool}, pa.bool_()),
+            ({int}, pa.int64()),
+            ({int, float}, pa.float64()),
+        ):
+            if kinds <= allowed:
+                return kind
+        raise TypeError
+
+    try:
+        schema = pa.schema(type_of(list(records)))
+        return (
+            schema if earlier is None else pa.unify_schemas([earlier, schema], promote_options="permissive")
+        )
+    except (TypeError, UnicodeError, RecursionError, pa.ArrowException):
+        return None
+
+
+def _rows(lines: Lines, schema: Any, fields: list[Field]) -> Rows:
+    batch = None if schema is None else _arrow_batch(lines, schema)
+    if batch is not None:
+        from selfrep_sa.corpus.layouts.arrow_columns import arrow_column
+
+        columns = {field: arrow_column(batch, field) for field in fields}
+        return Rows(numbered(lines.first, len(lines)), columns, whole=batch)
     parsed = dict(_parse(lines))
     if () not in fields:
         for number, record in parsed.items():
@@ -79,14 +125,12 @@ def _rows(lines: Lines, fields: list[Field], schema: Any) -> Rows:
                 raise InputError(
                     f"{lines.name}, line {number}: not an object like the others; mend or remove it"
                 )
-    return Rows(np.fromiter(parsed, np.int64), object_columns(list(parsed.values()), fields))
+    return Rows.of_objects(np.fromiter(parsed, np.int64), list(parsed.values()), fields)
 
 
-def _arrow_columns(lines: Lines, fields: list[Field], schema: Any) -> dict[Field, Column] | None:
+def _arrow_batch(lines: Lines, schema: Any) -> Any:
     import pyarrow as pa
     import pyarrow.json
-
-    from selfrep_sa.corpus.formats.arrow import arrow_columns
 
     # Arrow does not count lines, so it may only have blocks with an object on each.
     if (np.frombuffer(lines.data, np.uint8)[lines.offsets[:-1]] != ord("{")).any():
@@ -95,22 +139,21 @@ def _arrow_columns(lines: Lines, fields: list[Field], schema: Any) -> dict[Field
         table = pyarrow.json.read_json(
             pa.BufferReader(lines.data),
             pyarrow.json.ReadOptions(use_threads=False, block_size=len(lines.data) + 1),
-            pyarrow.json.ParseOptions(explicit_schema=schema, unexpected_field_behavior="ignore"),
+            pyarrow.json.ParseOptions(explicit_schema=schema, unexpected_field_behavior="error"),
         )
         table.validate(full=True)
     except pa.ArrowException:
         return None
-    return arrow_columns(table.to_batches()[0], fields) if len(table) == len(lines) else None
+    return table.to_batches()[0] if len(table) == len(lines) else None
 
 
 def _parse(lines: Lines) -> Iterator[tuple[int, Any]]:
     for number, line in enumerate(lines.data.split(lines.newline), lines.first):
         if not line or line.isspace():
             continue
+        text = decoded(line, lines.name, number).removeprefix("\ufeff")
         try:
-            yield number, DECODER.decode(line.decode().removeprefix("\ufeff"))
-        except UnicodeDecodeError as error:
-            raise not_utf8(f"{lines.name}, line {number}", error) from None
+            yield number, DECODER.decode(text)
         except (ValueError, RecursionError) as error:
             cause = f"{error.msg}, column {error.colno}" if isinstance(error, json.JSONDecodeError) else error
             raise InputError(

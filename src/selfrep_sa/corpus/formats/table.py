@@ -10,10 +10,10 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from selfrep_sa.base.arrays import I64
+from selfrep_sa.base.arrays import I64, is_among
 from selfrep_sa.corpus import streams
-from selfrep_sa.corpus.cells import Column
-from selfrep_sa.corpus.fields import Field
+from selfrep_sa.corpus.layouts.cells import Column
+from selfrep_sa.corpus.layouts.fields import Field, column_of
 
 T = TypeVar("T")
 
@@ -32,15 +32,42 @@ class Rows:
     columns: dict[Field, Column]
     keys: list[str] | None = None
     """Ids that are not a field: a file's name, or a record's key in an object."""
+    whole: Any = None
+    """Where records may have any keys, the records themselves: Python values, or an Arrow batch."""
+
+    @classmethod
+    def of_objects(
+        cls, records: I64, objects: list[Any], fields: list[Field], keys: list[str] | None = None
+    ) -> Rows:
+        return cls(records, {field: column_of(objects, field) for field in fields}, keys, objects)
+
+    def column(self, field: Field) -> Column:
+        """The column of a field that was asked for, or of one that came to light later."""
+        if field in self.columns:
+            return self.columns[field]
+        if isinstance(self.whole, list):
+            return column_of(self.whole, field)
+        from selfrep_sa.corpus.layouts.arrow_columns import arrow_column
+
+        return arrow_column(self.whole, field)
 
 
 class Table(ABC):
     """One pass over a file. `sample` holds its first records, as dicts where they have fields."""
 
     sample: Sequence[Any] = ()
+    keys_may_vary = False
+    """Whether later records may have fields that the sample lacks."""
 
     @abstractmethod
-    def rows(self, fields: list[Field]) -> Iterator[Rows]: ...
+    def rows(self, fields: list[Field]) -> Iterator[Rows]:
+        """Batches of records, with a column for each of `fields`. The field `()` is the whole record."""
+
+    def records(self, wanted: I64) -> Iterator[tuple[int, Any]]:
+        """The records with these sorted numbers, whole, as Python values."""
+        for rows in self.rows([()]):
+            for row in np.flatnonzero(is_among(rows.records, wanted)).tolist():
+                yield int(rows.records[row]), rows.columns[()][row]
 
     def rewrite(self, path: Path, touched: I64, edit: Edit) -> None:
         """Instead of reading it, copy the file to `path`, passing the `touched` records through `edit`."""
@@ -57,24 +84,11 @@ def numbered(first: int, count: int) -> I64:
     return np.arange(first, first + count)
 
 
-def dig(record: Any, field: Field) -> Any:
-    """A record's value for `field`; None if it has none."""
-    for key in field:
-        record = record.get(key) if isinstance(record, dict) else None
-    return record
-
-
 def with_values(record: Any, values: dict[Field, Any]) -> Any:
     """The record with these values put in."""
     for field, value in values.items():
         record = {**record, field[0]: with_values(record[field[0]], {field[1:]: value})} if field else value
     return record
-
-
-def object_columns(records: Sequence[Any], fields: list[Field]) -> dict[Field, Column]:
-    if all(len(field) == 1 for field in fields) and set(map(type, records)) == {dict}:
-        return {field: [record.get(field[0]) for record in records] for field in fields}
-    return {field: [dig(record, field) for record in records] for field in fields}
 
 
 def batched(items: Iterable[T], size_of: Callable[[T], int]) -> Iterator[list[T]]:

@@ -5,17 +5,18 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from selfrep_sa.base.arrays import I64
-from selfrep_sa.corpus.fields import Field
 from selfrep_sa.corpus.formats.table import Edit, Rows, Table, batched, numbered, touched_rows
+from selfrep_sa.corpus.layouts.fields import Field
+from selfrep_sa.corpus.options import ReadOptions
 from selfrep_sa.corpus.streams import Lines, Stream, open_bytes
 
 
 class TextTable(Table):
     def __init__(self, stream: Stream):
-        self._stream = stream
+        self.stream = stream
 
     def rows(self, fields: list[Field]) -> Iterator[Rows]:
-        for lines in self._stream.lines():
+        for lines in self.stream.lines():
             yield Rows(numbered(lines.first, len(lines)), {(): lines.texts()})
 
     def rewrite(self, path: Path, touched: I64, edit: Edit) -> None:
@@ -23,7 +24,7 @@ class TextTable(Table):
             changes = edit(number, line)
             return None if changes is None else changes.get((), line)
 
-        rewrite_lines(path, self._stream.bom, self._stream.lines(), touched, edit_line)
+        rewrite_lines(path, self.stream.bom, self.stream.lines(), touched, edit_line)
 
 
 def rewrite_lines(
@@ -47,7 +48,8 @@ def rewrite_lines(
 class DocumentsTable(Table):
     """Files under one folder. A record's id is its file's name there, without the suffix."""
 
-    def __init__(self, folder: Path, members: Sequence[str]):
+    def __init__(self, folder: Path, members: Sequence[str], reading: ReadOptions):
+        self._reading = reading
         self._folder = folder
         self._members = members
 
@@ -73,4 +75,4 @@ class DocumentsTable(Table):
 
     def _read(self, member: str) -> str:
         path = f"{self._folder}/{member}"
-        return Stream(path, path).text()
+        return Stream(path, path, self._reading).text()

@@ -1,39 +1,62 @@
 """Scores as a table."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
-from selfrep_sa.scoring.scores import Score
+from selfrep_sa.scoring.scores import LOOP_WORDS, Score
 from selfrep_sa.views.spreadsheet import to_csv
 from selfrep_sa.views.tables import MISSING, Exhibit, Value
 
+_BY_PAPER: dict[str, Callable[[Score], Value]] = {
+    "Score": lambda s: s.score,
+    "Score (words)": lambda s: s.score_words,
+    "Repetition": lambda s: s.mean_repetition,
+    "Length": lambda s: s.mean_length,
+}
+_BY_WORDS: dict[str, Callable[[Score], Value]] = {
+    "Score (words)": lambda s: s.score_words,
+    "Repetition (words)": lambda s: s.mean_repetition_words,
+    "Length (words)": lambda s: s.mean_length_words,
+}
+
 
 def scores_exhibit(scores: Sequence[Score]) -> Exhibit:
-    """Only the columns that some set has."""
-    columns: dict[str, Callable[[Score], Value]] = {
-        "Set": lambda s: s.name,
-        "Summaries": lambda s: s.documents,
-        "Score": lambda s: s.score,
-        "Score (words)": lambda s: s.score_words,
-        "Repetition": lambda s: s.mean_repetition,
-        "Length": lambda s: s.mean_length,
-        "diversity": lambda s: s.diversity,
-    }
-    if matched := scores[0].matched:
-        columns[f"Score at {matched.documents:,}"] = _matched
-    columns["Novel 1- to 4-grams, %"] = _novelty
-    shown = {name: cell for name, cell in columns.items() if any(cell(s) is not None for s in scores)}
-    notes = [
-        "Score: the share of summaries that share a phrase with another. Repetition: mean of Equation 1.",
-        *(f"{s.name}: {s.blank_documents:,} blank summaries skipped." for s in scores if s.blank_documents),
-        scores[0].signature,
+    """A row for each set, and below it one for each of its groups. Only the columns that some row has."""
+    rows = [
+        (scored.name if each is scored else f"{scored.by} = {each.name}", each)
+        for scored in scores
+        for each in (scored, *scored.groups)
     ]
-    decimals = {"Score": 4, "Score (words)": 4, "Repetition": 4, "Length": 1, "diversity": 6}
+    columns: dict[str, Callable[[Score], Value]] = {"Summaries": lambda s: s.documents}
+    notes = [
+        "Score: the share of summaries that share a phrase with another. Repetition: mean of Equation 1."
+    ]
+    if any(scored.tokenizer == "words" for scored in scores):
+        columns |= _BY_WORDS
+        notes.append(
+            "This text is written without spaces, where the paper's tokenizer takes a sentence for one word. "
+            "So the figures are by the tokenizer `words`; --json has the paper's too."
+        )
+    else:
+        columns |= _BY_PAPER
+    if any(scored.loops for _, scored in rows):
+        columns["Loops"] = lambda s: s.loops
+        notes.append(f"Loops: the share of summaries that repeat {LOOP_WORDS} words within themselves.")
+    columns["diversity"] = lambda s: s.diversity
+    for size in dict.fromkeys(scored.matched.documents for _, scored in rows if scored.matched):
+        columns[f"Score at {size:,}"] = partial(_matched, size)
+    columns["Novel 1- to 4-grams, %"] = _novelty
+    shown = {name: cell for name, cell in columns.items() if any(cell(s) is not None for _, s in rows)}
+    notes += [
+        f"{s.name}: {s.blank_documents:,} blank summaries skipped." for s in scores if s.blank_documents
+    ]
+    decimals = {name: 1 if name.startswith("Length") else 4 for name in (*_BY_PAPER, *_BY_WORDS, "Loops")}
     return Exhibit(
         "Self-repetition",
-        list(shown),
-        [[cell(s) for cell in shown.values()] for s in scores],
-        notes,
-        decimals,
+        ["Set", *shown],
+        [[name, *(cell(scored) for cell in shown.values())] for name, scored in rows],
+        [*notes, scores[0].signature],
+        decimals | {"diversity": 6},
     )
 
 
@@ -53,8 +76,9 @@ def per_summary_csv(scores: Sequence[Score]) -> str:
     return to_csv(["record", "length", "repetition"] + ["name"] * several, rows)
 
 
-def _matched(scored: Score) -> str | None:
-    return f"{scored.matched.score:.3f} ± {scored.matched.spread:.3f}" if scored.matched else None
+def _matched(size: int, scored: Score) -> str | None:
+    matched = scored.matched
+    return f"{matched.score:.3f} ± {matched.spread:.3f}" if matched and matched.documents == size else None
 
 
 def _novelty(scored: Score) -> str | None:

@@ -1,0 +1,115 @@
+"""Taking text out of Arrow arrays by their buffers, since Arrow's own conversions to numpy import pandas."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from selfrep_sa.base.arrays import I64, Bool, offsets_of
+from selfrep_sa.corpus.documents import blank_texts
+from selfrep_sa.corpus.layouts.fields import Field, column_of
+from selfrep_sa.text.texts import Texts
+
+
+def arrow_column(batch: pa.RecordBatch, field: Field) -> pa.Array | list[Any]:
+    """The values of `field`: as an Arrow array, or as Python values if the path steps through a list."""
+    if field and field[0] not in batch.schema.names:
+        return [None] * len(batch)
+    column = batch.column(field[0] if field else 0)
+    for depth, key in enumerate(field[1:], 1):
+        if not pa.types.is_struct(column.type) or column.type.get_field_index(key) < 0:
+            return column_of(python_values(column), field[depth:])
+        column = column.flatten()[column.type.get_field_index(key)]
+    return column
+
+
+def python_values(column: pa.Array) -> list[Any]:
+    """The column as Python values. Times become strings, because `datetime` cannot hold them all."""
+    plain = _without_times(column.type)
+    column = column if plain == column.type else column.cast(plain)
+    if column.type in (pa.string(), pa.large_string()) and not _is_utf8(column):
+        column = column.cast(pa.large_binary())
+    return column.to_pylist()
+
+
+def python_records(batch: pa.RecordBatch) -> list[dict[str, Any]]:
+    """The rows of a batch as objects."""
+    columns = [python_values(column) for column in batch.columns]
+    return [dict(zip(batch.schema.names, row, strict=True)) for row in zip(*columns, strict=True)]
+
+
+def arrow_texts(column: pa.Array) -> Texts | None:
+    """A column of strings, integers or booleans as texts, with nulls blank. None for any other column."""
+    if pa.types.is_dictionary(column.type):
+        column = column.dictionary_decode()
+    if pa.types.is_null(column.type):
+        return blank_texts(len(column))
+    if pa.types.is_integer(column.type) or column.type in (pa.bool_(), pa.string_view()):
+        column = column.cast(pa.large_string())
+    if column.type not in (pa.string(), pa.large_string()) or not len(column) or not _is_utf8(column):
+        return None
+    offsets = _offsets(column, column.type == pa.large_string())
+    if column.null_count and np.diff(offsets)[~valid(column)].any():  # A null may hide bytes.
+        return None
+    data = np.frombuffer(column.buffers()[2] or b"", np.uint8)
+    return Texts(data[offsets[0] : offsets[-1]], offsets - offsets[0])
+
+
+def is_list_type(kind: pa.DataType) -> bool:
+    return bool(pa.types.is_list(kind) or pa.types.is_large_list(kind))
+
+
+def list_items(column: pa.Array) -> tuple[pa.Array, I64]:
+    """The items of a column of lists, and how many each row has."""
+    counts = np.diff(_offsets(column, pa.types.is_large_list(column.type)))
+    return column.flatten(), counts * valid(column) if column.null_count else counts
+
+
+def string_codes(column: pa.Array) -> tuple[list[Any], I64]:
+    """The distinct values of a column, and for each row the number of its value."""
+    encoded = column.cast(pa.large_string()).dictionary_encode(null_encoding="encode")
+    codes = np.frombuffer(encoded.indices.buffers()[1], np.int32, len(column))
+    return encoded.dictionary.to_pylist(), codes.astype(np.int64)
+
+
+def valid(column: pa.Array) -> Bool:
+    """Which rows are not null."""
+    if column.null_count in (0, len(column)):
+        return np.full(len(column), not column.null_count)
+    bits = np.unpackbits(np.frombuffer(column.buffers()[0], np.uint8), bitorder="little")
+    return bits[column.offset : column.offset + len(column)].view(bool)
+
+
+def taken(texts: Texts, rows: I64) -> Texts:
+    """Like `Texts.take`, by Arrow's kernel, so that reading alone does not wait for numba to load."""
+    buffers = [None, pa.py_buffer(texts.offsets), pa.py_buffer(texts.data)]
+    strings = pa.Array.from_buffers(pa.large_binary(), len(texts), buffers)
+    chosen = strings.take(pa.Array.from_buffers(pa.int64(), len(rows), [None, pa.py_buffer(rows)]))
+    offsets = offsets_of(texts.lengths[rows])
+    return Texts(np.frombuffer(chosen.buffers()[2] or b"", np.uint8, offsets[-1]), offsets)
+
+
+def _offsets(column: pa.Array, large: bool) -> I64:
+    if not len(column):
+        return np.zeros(1, np.int64)
+    ends = np.frombuffer(column.buffers()[1], np.int64 if large else np.int32)
+    return ends[column.offset : column.offset + len(column) + 1].astype(np.int64)
+
+
+def _is_utf8(column: pa.Array) -> bool:
+    try:
+        column.validate(full=True)
+    except pa.ArrowInvalid:
+        return False
+    return True
+
+
+def _without_times(kind: pa.DataType) -> pa.DataType:
+    if pa.types.is_struct(kind):
+        return pa.struct([member.with_type(_without_times(member.type)) for member in kind])
+    if is_list_type(kind):
+        item = kind.value_field.with_type(_without_times(kind.value_type))
+        return pa.list_(item) if pa.types.is_list(kind) else pa.large_list(item)
+    return pa.string() if pa.types.is_temporal(kind) and not pa.types.is_interval(kind) else kind

@@ -1,0 +1,132 @@
+"""The documents in an Arrow column of conversations, found for all turns at once.
+
+This gives what `places.turn_places` gives turn by turn, and declines the rare columns where it could not.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+import pyarrow as pa
+
+from selfrep_sa.base.arrays import I64, offsets_of
+from selfrep_sa.corpus.documents import Role, blank_texts
+from selfrep_sa.corpus.layouts.arrow_columns import arrow_texts, is_list_type, list_items, string_codes, taken
+from selfrep_sa.corpus.layouts.cells import JOINER, first_prose, member_order
+from selfrep_sa.corpus.layouts.places import TextField, role_of_turn
+from selfrep_sa.corpus.layouts.turns import (
+    CALL_KEYS,
+    CONTENT_KEYS,
+    MEDIA_TYPES,
+    NOT_TEXT_KEYS,
+    SPEAKER_KEYS,
+    speaker_named,
+)
+from selfrep_sa.text.texts import Texts
+
+
+class _Unusual(Exception):
+    """The column needs to be read turn by turn."""
+
+
+def arrow_turn_groups(
+    field: TextField, column: pa.Array, prompt_turns: I64
+) -> list[tuple[str, Role, bool, Texts, I64, I64]] | None:
+    """The field name, role, side flag, texts, rows and turn numbers of each group of documents, or None."""
+    if not is_list_type(column.type) or not pa.types.is_struct(column.type.value_type):
+        return None
+    messages, counts = list_items(column)
+    members = dict(zip(messages.type.names, messages.flatten(), strict=True))
+    speaker_keys, content_keys = (
+        [key for key in keys if key in members] for keys in (SPEAKER_KEYS, CONTENT_KEYS)
+    )
+    if not len(messages) or messages.null_count or len(speaker_keys) != 1 or len(content_keys) != 1:
+        return None
+    try:
+        names, codes = _codes(members.pop(speaker_keys[0]))
+        texts = {key: _joined(values) for key, values in members.items() if not _is_number(values.type)}
+    except _Unusual:
+        return None
+    said = texts.pop(content_keys[0], None)
+    calls = {key: texts.pop(key) for key in CALL_KEYS if key in texts}
+    if said is None or any(first_prose(side) is not None for side in texts.values()):
+        return None
+
+    speakers = [speaker_named(name) for name in names]
+    rows = np.repeat(np.arange(len(counts)), counts)
+    position = np.arange(len(rows)) - offsets_of(counts)[rows]
+    answer_start = np.zeros(len(counts), np.int64)
+    if field.turns != "chat":
+        asked = np.isin(speakers, ("user", "system"))[codes]
+        np.maximum.at(answer_start, rows[asked], position[asked] + 1)
+    turns = position + 1 + (prompt_turns * (answer_start == 0))[rows] * (field.turns == "answer")
+    outcomes = [role_of_turn(field, speaker, after) for speaker in speakers for after in (False, True)]
+    outcome_of_turn = 2 * codes + (position >= answer_start[rows])
+
+    has_call = {key: values.lengths > 0 for key, values in calls.items()}
+    present = {content_keys[0]: (said.lengths > 0) | ~np.any([*has_call.values()], axis=0), **has_call}
+    groups = []
+    for outcome in dict.fromkeys(outcomes):
+        in_role = np.array([other == outcome for other in outcomes])[outcome_of_turn]
+        for key, values in {content_keys[0]: said, **calls}.items():
+            if len(own := np.flatnonzero(in_role & present[key])):
+                groups.append((f"{field.name}.{key}", *outcome, taken(values, own), rows[own], turns[own]))
+    return groups
+
+
+def _joined(column: pa.Array) -> Texts:
+    """For each row, the strings under it that are text, joined."""
+    if not pa.types.is_nested(column.type):
+        return _strings(column)
+    parts = _leaves(column)
+    if not parts:
+        return blank_texts(len(column))
+    texts, rows = _in_order(parts)
+    filled = np.flatnonzero(texts.lengths)
+    rows, lengths = rows[filled], texts.lengths[filled]
+    follows = np.flatnonzero(rows[1:] == rows[:-1]) + 1
+    data = np.insert(texts.data, texts.offsets[filled[follows]], ord(JOINER)) if len(follows) else texts.data
+    lengths[follows] += 1
+    return Texts(data, offsets_of(np.bincount(rows, lengths, len(column)).astype(np.int64)))
+
+
+def _leaves(column: pa.Array) -> list[tuple[Texts, I64]]:
+    """The strings under each member of a column, with the row that each belongs to."""
+    if column.null_count == len(column):
+        return []
+    if is_list_type(column.type):
+        items, counts = list_items(column)
+        if not (parts := _leaves(items)):
+            return []
+        texts, rows = _in_order(parts)
+        return [(texts, np.repeat(np.arange(len(counts)), counts)[rows])]
+    if not pa.types.is_struct(column.type):
+        return [(_strings(column), np.arange(len(column)))]
+    members = dict(zip(column.type.names, column.flatten(), strict=True))
+    if "type" in members and any(str(kind).startswith(MEDIA_TYPES) for kind in _codes(members["type"])[0]):
+        raise _Unusual
+    keys = sorted(members.keys() - NOT_TEXT_KEYS, key=member_order)
+    return [part for key in keys for part in _leaves(members[key])]
+
+
+def _in_order(parts: list[tuple[Texts, I64]]) -> tuple[Texts, I64]:
+    if len(parts) == 1:
+        return parts[0]
+    rows = np.concatenate([rows for _, rows in parts])
+    order = np.argsort(rows, kind="stable")
+    return taken(Texts.concatenate([texts for texts, _ in parts]), order), rows[order]
+
+
+def _strings(column: pa.Array) -> Texts:
+    if (texts := arrow_texts(column)) is None:
+        raise _Unusual
+    return texts
+
+
+def _codes(column: pa.Array) -> tuple[list[str | None], I64]:
+    if column.type not in (pa.string(), pa.large_string(), pa.string_view()):
+        raise _Unusual
+    return string_codes(column)
+
+
+def _is_number(kind: pa.DataType) -> bool:
+    return bool(pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_boolean(kind))

@@ -1,0 +1,216 @@
+"""Choosing a file's layout from its first records: by the names that the user gave, or by the usual ones."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from selfrep_sa.base.errors import InputError
+from selfrep_sa.corpus.documents import Role
+from selfrep_sa.corpus.layouts.finding import FieldFinder, is_restricted, without_inputs
+from selfrep_sa.corpus.layouts.known import KNOWN_LAYOUTS
+from selfrep_sa.corpus.layouts.names import INPUT_KINDS, SUMMARY_KINDS, TARGET_KINDS, folded
+from selfrep_sa.corpus.layouts.places import Layout, Purpose, TextField, TurnsAs
+from selfrep_sa.corpus.layouts.sample import SampledField
+from selfrep_sa.corpus.layouts.turns import holds_turns
+from selfrep_sa.corpus.options import NO_FIELD, ReadOptions
+
+MAX_METADATA_FIELDS = 32
+
+Fields = list[SampledField]
+
+
+class _NoAnswers(InputError):
+    """A file that should hold outputs has only inputs."""
+
+
+def choose_layout(name: str, sample: Sequence[Any], reading: ReadOptions, purpose: Purpose) -> Layout:
+    """Decide what to read from each record of the file `name`, given its first records.
+
+    Raises:
+        InputError: If a named field is missing, or several fields could be meant. It lists the fields.
+    """
+    if purpose == "pairs":
+        try:
+            return choose_layout(name, sample, reading, "summaries")
+        except _NoAnswers:
+            return choose_layout(name, sample, reading, "inputs")
+    if any(isinstance(record, dict) for record in sample):
+        return _Chooser(FieldFinder(name, sample, reading), purpose).layout()
+    if reading.get("input_id") not in (None, NO_FIELD) and not reading.get("fields_optional"):
+        raise InputError(f"{name} has no fields, so none can be the --input-id; give --inputs instead")
+    if any(map(holds_turns, sample)):
+        return Layout("chat", (TextField((), "target", turns="prompt" if purpose == "inputs" else "chat"),))
+    return Layout("text", (TextField((), "text", reading.get("lists")),))
+
+
+class _Chooser:
+    def __init__(self, finder: FieldFinder, purpose: Purpose):
+        self.finder = finder
+        self.reading = finder.reading
+        self.purpose = purpose
+        self.row = next(row for row in KNOWN_LAYOUTS if not row.marks or finder.select(row.marks))
+        self.named_inputs = finder.named_inputs()
+        self.named = None if purpose == "inputs" else finder.named("field")
+        self.turns = finder.select("<turns>")
+
+    def layout(self) -> Layout:
+        finder = self.finder
+        chosen = self._input_fields() if self.purpose == "inputs" else self._text_fields()
+        taken = {field.path for field in chosen}
+        id = finder.id(self.row.id)
+        input_id = finder.named("input_id") if self.purpose in ("summaries", "references") else None
+        others = [field for field in finder.fields if field.path not in taken and field is not id]
+        prose = [f for f in others if f.is_searched]
+        if self.purpose == "corpus" and not is_restricted(self.reading):
+            chosen += [field.as_side_text for field in prose]
+            prose = []
+        references = [f for f in finder.select(self.row.references) if f in others and f.words > 1]
+        return Layout(
+            self.row.name,
+            tuple(chosen),
+            id and id.path,
+            input_id and input_id.path,
+            tuple(f.path for f in others if f.is_short and f.path[-1])[:MAX_METADATA_FIELDS],
+            finder.boolean(self.row.negative_label),
+            references[0].path if len(references) == 1 else None,
+            tuple(field.path for field in prose),
+            frozenset(field.path for field in finder.fields),
+        )
+
+    def _input_fields(self) -> list[TextField]:
+        """Whatever the file holds that a model could have been given."""
+        found = self.named_inputs or self._inputs([], self.turns[:1]) + self.turns[:1]
+        found = found or [self._lone_text("--input-field")]
+        return [TextField(f.path, "input", turns="prompt" if f.has_turns else None) for f in found]
+
+    def _text_fields(self) -> list[TextField]:
+        mains = self._mains()
+        answered = any(self._role(field) == "target" and not self._is_chat(field) for field in mains)
+        searched = self.purpose == "corpus"
+        rejected = [f for f in self.finder.select(self.row.rejected) if searched and f not in mains]
+        rejected = [] if is_restricted(self.reading) else rejected
+        if without_inputs(self.reading) or (self.named in mains and self._role(mains[0]) == "input"):
+            prompts, inputs = [], self.named_inputs
+        else:
+            prompts = [f for f in self.turns if answered and f not in mains and f.kind not in TARGET_KINDS]
+            if not searched and any(field.starts_with_prompt for field in mains if field.has_turns):
+                prompts = []
+            inputs = self.named_inputs or self._inputs(mains, self.turns)
+        inputs = [field for field in inputs if field not in mains and field not in prompts]
+        chosen = [TextField(f.path, "input", turns="prompt" if f.has_turns else None) for f in inputs]
+        chosen += [TextField(field.path, "input", turns="prompt") for field in prompts]
+        chosen += [self._main(field, bool(chosen)) for field in mains]
+        return chosen + [replace(self._main(field, True), rejected=True) for field in rejected]
+
+    def _mains(self) -> Fields:
+        """The targets, or else the texts. Only a corpus may have more than one, or none."""
+        references = [f for f in self.finder.select(self.row.references) if self._is_answer(f)]
+        if self.purpose == "references" and len(references) == 1:
+            return references
+        if self.named:
+            return [self.named]
+        chats = [field for field in self.turns if self._is_chat(field)] if self.row.name == "chat" else []
+        targets = [f for f in self.finder.select(self.row.targets) if self._is_answer(f)]
+        targets = [f for f in targets if not (chats and (not f.is_prose or self.finder.copies(f, chats)))]
+        own = [field for field in targets if field not in references]
+        if self.purpose == "references":
+            targets = [f for f in targets if f.kind not in ("generated", "response")] or targets
+        elif len(own) == 1 and own[0].kind != "summary":
+            targets = own
+        if len(targets) > 1 and any(field.words > 1 for field in targets):
+            targets = [field for field in targets if field.words > 1]
+        if chats and not any(field.ends_with_answer for field in chats) and targets:
+            chats = []
+        if self.purpose == "corpus":
+            return self.finder.at_most_one(targets, "--field") + chats or self._texts()
+        return self.finder.at_most_one(chats + targets, "--field") or [self._lone_text("--field")]
+
+    def _is_chat(self, field: SampledField) -> bool:
+        return field.has_turns and field.kind not in TARGET_KINDS and field not in self.named_inputs
+
+    def _is_answer(self, field: SampledField) -> bool:
+        """Beside a `text`, a field with an answer's name and no sentences is a label or a code."""
+        if field in self.named_inputs:
+            return False
+        beside_text = any(text.is_prose for text in self.finder.select("<text>"))
+        if not beside_text or field.has_turns or field.is_blank or self.row.several_outputs:
+            return True
+        return field.is_prose or (field.kind in SUMMARY_KINDS and field.words > 1 and not _is_ref(field))
+
+    def _inputs(self, mains: Fields, conversations: Fields) -> Fields:
+        found = [f for f in self.finder.select(self.row.inputs) if f not in mains and not f.has_turns]
+        found = [f for f in found if f.kind != "system" or f.words > 2 or (f.is_blank and conversations)]
+        found = [f for f in found if not self.finder.copies(f, conversations) and not _is_outlet(f, mains)]
+        if mains and all(self._role(field) == "text" for field in mains):
+            found = [field for field in found if field.kind != "text" and field.is_prose]
+        elif any(field.kind != "text" for field in found) or conversations:
+            # Many sets also have the whole example, ready to train on, as `text`.
+            whole = [f for f in found if f.kind == "text" and (conversations or self.finder.joins(f, found))]
+            found = [field for field in found if field not in whole]
+        if conversations or any(field.words > 1 for field in found):
+            found = [f for f in found if f.words > 1 or f.is_blank or folded(f.path[-1]) == "input"]
+        return found
+
+    def _texts(self) -> Fields:
+        """What a corpus without targets is about. Its other prose is side text."""
+        texts = [field for field in self.finder.select("<text>") if field not in self.named_inputs]
+        if texts:
+            return [field for field in texts if field.is_prose] or texts
+        prose = [field for field in self.finder.select("<other>") if field.is_prose]
+        prose = [field for field in prose if field not in self.named_inputs]
+        if prose or self.named_inputs or (not without_inputs(self.reading) and self._inputs([], [])):
+            return prose
+        return [self._lone_text("--field")]
+
+    def _lone_text(self, flag: str) -> SampledField:
+        def select(selectors: str) -> Fields:
+            return [field for field in self.finder.select(selectors) if field not in self.named_inputs]
+
+        inputs = select("<input> <prompt>")
+        usual = select("<text>") or inputs + select("<other>")
+        found = [field for field in usual if field.is_prose] or usual
+        found = found or select("<summary> <generated> <reference> <title>")
+        if found and set(found) <= set(inputs) and self.purpose in ("summaries", "references"):
+            raise self.finder.question("has inputs, but no field of summaries or answers", flag, _NoAnswers)
+        if len(found) != 1:
+            cause = "has several fields that could be meant" if found else "has no usual text field"
+            raise self.finder.question(cause, flag)
+        return found[0]
+
+    def _role(self, field: SampledField) -> Role:
+        if field.has_turns or field.kind in TARGET_KINDS or field in self.finder.select(self.row.targets):
+            return "target"
+        if field.kind in INPUT_KINDS or field in self.named_inputs:
+            return "input"
+        if field is not self.named:
+            return "target" if self.named_inputs else "text"
+        beside_targets = field.kind == "text" and any(
+            map(self._is_answer, self.finder.select(self.row.targets))
+        )
+        if beside_targets and not self.named_inputs:
+            return "input"
+        return "target" if self.named_inputs or self.turns else "text"
+
+    def _main(self, field: SampledField, has_inputs: bool) -> TextField:
+        role = self._role(field)
+        if role == "text" and has_inputs and (self.purpose != "corpus" or field is self.named):
+            role = "target"
+        turns: TurnsAs | None = None
+        if field.has_turns:
+            turns = "chat" if self._is_chat(field) else "answer"
+        lists = self.reading.get("lists") or ("each" if self.row.several_outputs else None)
+        unknown = role == "text" and field.kind != "text" and field is not self.named
+        searched_whole = role == "input" or (unknown and self.purpose == "corpus" and not lists)
+        return TextField(field.path, role, "join" if searched_whole else lists, turns)
+
+
+def _is_ref(field: SampledField) -> bool:
+    return folded(field.path[-1]) in ("ref", "refs", "reference", "references")
+
+
+def _is_outlet(field: SampledField, mains: Fields) -> bool:
+    """`source` also names where a text is from. Taken for the input, it would merge all of an outlet."""
+    paired = any(folded(main.path[-1]) == "target" for main in mains if main.path)
+    return folded(field.path[-1]) == "source" and not paired and not field.is_prose
