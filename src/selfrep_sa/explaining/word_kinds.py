@@ -1,0 +1,54 @@
+"""What kind of word each word is, as far as its spelling and a list of common English words can tell."""
+
+import re
+from enum import IntEnum
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from selfrep_sa.base.arrays import U8
+from selfrep_sa.text.texts import Texts
+from selfrep_sa.text.vocabulary import UNKNOWN, look_up, sorted_vocabulary
+from selfrep_sa.text.word_forms import stems
+
+# Endings that English gives to ordinary words and hardly ever to names.
+_DERIVED = re.compile(
+    r"[a-z]{3,}(?:ing|[^e]ed|[dlst]ly|tion|sion|ment|ness|less|ous|ive|ity|ful|i[sz]e|ism|[ae]nce|[ai]ble|ical)s?"
+)
+
+
+class Kind(IntEnum):
+    """A later kind overrides an earlier one."""
+
+    UNLISTED = 0
+    """A name, a technical term, or any word of another language."""
+    ORDINARY = 1
+    UNIT = 2
+    NUMBER = 3
+    CALENDAR = 4
+    FUNCTION = 5
+
+
+def word_kinds(words: Texts) -> U8:
+    """The `Kind` of each case-folded word."""
+    stemmed = stems(words)
+    kinds = np.fromiter((_DERIVED.fullmatch(word) is not None for word in words), np.uint8, len(words))
+    for kind, listed in _lists().items():
+        kinds[look_up(listed, words if kind >= Kind.CALENDAR else stemmed) != UNKNOWN] = kind
+        if kind == Kind.NUMBER:
+            first_bytes = np.append(stemmed.data, 0)[stemmed.offsets[:-1]]
+            kinds[(first_bytes >= ord("0")) & (first_bytes <= ord("9"))] = kind
+    kinds[words.lengths == 0] = Kind.FUNCTION
+    return kinds
+
+
+@cache
+def _lists() -> dict[Kind, Texts]:
+    """The listed words of each kind as a vocabulary, in the order of the kinds."""
+    text = Path(__file__).with_name("english_words.txt").read_text(encoding="utf-8")
+    lists = {Kind[name.upper()]: Texts.of(words.split()) for name, words in re.findall(r"\[(\w+)]([^[]*)", text)}
+    return {
+        kind: sorted_vocabulary(words if kind >= Kind.CALENDAR else stems(words))[0]
+        for kind, words in sorted(lists.items())
+    }
