@@ -24,10 +24,15 @@ class Kind(IntEnum):
     UNLISTED = 0
     """A name, a technical term, or any word of another language."""
     ORDINARY = 1
-    UNIT = 2
-    NUMBER = 3
-    CALENDAR = 4
-    FUNCTION = 5
+    INSTITUTION = 2
+    """An ordinary word that is often part of a name, as "court" is."""
+    UNIT = 3
+    PERIOD = 4
+    """A unit of time that is a claim even without a number: "until the end of the season"."""
+    CALENDAR = 5
+    NUMBER = 6
+    ORDINAL = 7
+    FUNCTION = 8
 
 
 def word_kinds(words: Texts) -> U8:
@@ -35,7 +40,7 @@ def word_kinds(words: Texts) -> U8:
     stemmed = stems(words)
     kinds = np.fromiter((_DERIVED.fullmatch(word) is not None for word in words), np.uint8, len(words))
     for kind, listed in _lists().items():
-        kinds[look_up(listed, words if kind >= Kind.CALENDAR else stemmed) != UNKNOWN] = kind
+        kinds[look_up(listed, stemmed if kind == Kind.ORDINARY else words) != UNKNOWN] = kind
         if kind == Kind.NUMBER:
             first_bytes = np.append(stemmed.data, 0)[stemmed.offsets[:-1]]
             kinds[(first_bytes >= ord("0")) & (first_bytes <= ord("9"))] = kind
@@ -47,8 +52,8 @@ def word_kinds(words: Texts) -> U8:
 def _lists() -> dict[Kind, Texts]:
     """The listed words of each kind as a vocabulary, in the order of the kinds."""
     text = Path(__file__).with_name("english_words.txt").read_text(encoding="utf-8")
-    lists = {Kind[name.upper()]: Texts.of(words.split()) for name, words in re.findall(r"\[(\w+)]([^[]*)", text)}
+    lists = {Kind[name.upper()]: Texts.of(words.split()) for name, words in re.findall(r"\n\[(\w+)]([^[]*)(?=\n)", text)}
     return {
-        kind: sorted_vocabulary(words if kind >= Kind.CALENDAR else stems(words))[0]
+        kind: sorted_vocabulary(stems(words) if kind == Kind.ORDINARY else words)[0]
         for kind, words in sorted(lists.items())
     }

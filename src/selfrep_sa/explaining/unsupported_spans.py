@@ -1,0 +1,147 @@
+"""The names, numbers and phrases of each output that its own input lacks."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from selfrep_sa.base.arrays import I64, Bool, budget_slices, concatenated_ranges
+from selfrep_sa.base.threads import thread_map
+from selfrep_sa.explaining.output_words import OutputWords, runs_of
+from selfrep_sa.explaining.support import OPEN_ENDED_BELOW, word_support
+from selfrep_sa.explaining.word_kinds import Kind, word_kinds
+from selfrep_sa.explaining.word_rules import WordRules
+from selfrep_sa.index.index import Index
+from selfrep_sa.index.query.phrases import Phrases
+from selfrep_sa.text.texts import Texts
+from selfrep_sa.text.tokenizers.rules import WORDS
+from selfrep_sa.text.tokens import Tokens
+
+SpanKind = Literal["name", "number", "phrase"]
+_KINDS: dict[int, SpanKind] = {1: "name", 2: "number", 3: "phrase"}
+
+_PART_BYTES = 1 << 19
+_MANY_OUTPUTS = 20
+_STOCK_TEXTS, _STOCK_SHARE = 3, 0.001
+_WEAK_WEIGHT, _ORDINARY_WEIGHT = 0.4, 0.2
+
+
+class Mark(NamedTuple):
+    """An unsupported span. Offsets are in its output's characters, and `position` is in the tokens of all."""
+
+    output: int
+    start: int
+    end: int
+    position: int
+    length: int
+    weight: float
+    kind: SpanKind
+    key_positions: Sequence[int]
+    """Its missing names and numbers, any of which may have a cause of its own."""
+    missing_positions: Sequence[int]
+
+
+@dataclass(frozen=True, eq=False)
+class MarkedOutputs:
+    """Some outputs' tokens, their marks in order, and which outputs were not judged for being open-ended."""
+
+    tokens: Tokens
+    marks: list[Mark]
+    open_ended: Bool
+    draws_on_inputs: bool
+
+
+def mark_unsupported(
+    outputs: Texts, inputs: Texts, targets: Sequence[Index] = ()
+) -> MarkedOutputs:
+    """Mark what each output says and the input of the same number does not.
+
+    Training `targets` are optional. They only help to tell a stock phrase from rewording.
+    """
+    tokens = WORDS.tokenize(outputs)
+    support, kinds = word_support(tokens, inputs), word_kinds(tokens.words)
+    draws_on_inputs = len(outputs) < _MANY_OUTPUTS or support.supported_share(tokens) >= OPEN_ENDED_BELOW
+
+    def judge(rows: slice) -> _Part:
+        words = OutputWords.of(rows, outputs, tokens, kinds, support)
+        return _Part(rows.start, words, inputs.slice(rows.start, rows.stop), len(inputs), draws_on_inputs)
+
+    parts = thread_map(judge, budget_slices(outputs.offsets, _PART_BYTES))
+    candidates = [part.candidates(tokens) for part in parts]
+    spelled = [[tokens.ids[at : at + n].tobytes() for at, n in zip(c.starts, c.lengths, strict=True)] for c in candidates]
+    repeats = Counter(phrase for own in spelled for phrase in own)
+
+    def marks_of(number: int) -> list[Mark]:
+        stock = _is_stock(np.array([repeats[phrase] for phrase in spelled[number]], np.int64), len(outputs))
+        for index in targets:
+            stock |= _is_stock(index.count(candidates[number].compacted()), index.documents)
+        return parts[number].marks(stock)
+
+    marks = [mark for own in thread_map(marks_of, range(len(parts))) for mark in own]
+    open_ended = np.concatenate([np.empty(0, np.bool_), *(part.open_ended for part in parts)])
+    return MarkedOutputs(tokens, marks, open_ended, draws_on_inputs)
+
+
+def _is_stock(counts: I64, texts: int) -> Bool:
+    return counts >= max(_STOCK_TEXTS, _STOCK_SHARE * texts)
+
+
+class _Part:
+    """Consecutive outputs, judged in all but their stock phrases, which need the counts of every part."""
+
+    def __init__(self, first_output: int, words: OutputWords, inputs: Texts, count: int, draws_on_inputs: bool):
+        rules = WordRules(words, inputs, count)
+        self.open_ended = _open_ended(words, rules, inputs, draws_on_inputs)
+        judged = ~self.open_ended[words.output]
+        names, numbers = rules.missing_names(judged), rules.missing_numbers(judged)
+        numbers |= rules.missing_times(judged)
+        self._keys = names | numbers
+        self._kinds = np.select([rules.phrases(self._keys) & judged, names, numbers], [3, 1, 2])
+        self._missing = self._keys | rules.ordinary_missing() | (words.unspaced & ~words.follows)
+        firsts, stops = rules.possible_stock_phrases(self._keys)
+        self._firsts, self._lengths = firsts[judged[firsts]], (stops - firsts)[judged[firsts]]
+        self._first_output, self._words = first_output, words
+
+    def candidates(self, tokens: Tokens) -> Phrases:
+        """The phrases that are marked if they turn out to be stock phrases."""
+        return Phrases(tokens.words, tokens.ids, self._words.position[self._firsts], self._lengths)
+
+    def marks(self, stock: Bool) -> list[Mark]:
+        words, kinds, keys = self._words, self._kinds, self._keys
+        kinds[concatenated_ranges(self._firsts[stock], self._lengths[stock])] = 3
+        firsts, stops = runs_of(kinds, np.where(kinds == 3, words.starts_sentence, words.starts_clause))
+        # Small counts, ordinals and times can often be worked out from the input.
+        weak = np.isin(words.kind, [Kind.ORDINAL, Kind.PERIOD, Kind.UNIT]) | words.is_any("two three")
+        weights = np.where(keys, np.where(weak | words.supported, _WEAK_WEIGHT, 1), _ORDINARY_WEIGHT)
+        totals = np.append(0, np.cumsum(weights * (self._missing & (words.kind != Kind.FUNCTION))))
+        owners = words.output[firsts]
+        starts, ends = (at - words.text_offsets[owners] for at in (words.start[firsts], words.end[stops - 1]))
+        weight = np.maximum(totals[stops] - totals[firsts], _WEAK_WEIGHT).round(2)
+        columns = owners + self._first_output, starts, ends, words.position[firsts], stops - firsts, weight
+
+        def positions_of(chosen: Bool) -> list[list[int]]:
+            positions, counts = words.position[chosen].tolist(), np.append(0, np.cumsum(chosen))
+            return [positions[a:b] for a, b in zip(counts[firsts].tolist(), counts[stops].tolist(), strict=True)]
+
+        return list(
+            map(
+                Mark,
+                *(column.tolist() for column in columns),
+                map(_KINDS.__getitem__, kinds[firsts].tolist()),
+                positions_of(keys & (words.kind != Kind.FUNCTION) & ~words.continues_number),
+                positions_of(self._missing & ~words.supported),
+            )
+        )
+
+
+def _open_ended(words: OutputWords, rules: WordRules, inputs: Texts, draws_on_inputs: bool) -> Bool:
+    """Which outputs answer a prompt, where new words are the point. They are long beside their inputs."""
+    sizes = np.diff(words.text_offsets)
+    if not draws_on_inputs:
+        return (2 * sizes > inputs.lengths) | (sizes == 0)
+    share = words.total(rules.content & words.supported) / np.maximum(words.total(rules.content), 1)
+    return (share < OPEN_ENDED_BELOW) & (sizes > 4 * inputs.lengths)
