@@ -52,7 +52,10 @@ def word_kinds(words: Texts) -> U8:
 def _lists() -> dict[Kind, Texts]:
     """The listed words of each kind as a vocabulary, in the order of the kinds."""
     text = Path(__file__).with_name("english_words.txt").read_text(encoding="utf-8")
-    lists = {Kind[name.upper()]: Texts.of(words.split()) for name, words in re.findall(r"\n\[(\w+)]([^[]*)(?=\n)", text)}
+    lists = {
+        Kind[name.upper()]: Texts.of(words.split())
+        for name, words in re.findall(r"\n\[(\w+)]([^[]*)(?=\n)", text)
+    }
     return {
         kind: sorted_vocabulary(stems(words) if kind == Kind.ORDINARY else words)[0]
         for kind, words in sorted(lists.items())

@@ -5,23 +5,23 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from selfrep_sa.base.arrays import I64, Bool, budget_slices, concatenated_ranges
 from selfrep_sa.base.threads import thread_map
-from selfrep_sa.explaining.output_words import OutputWords, runs_of
+from selfrep_sa.explaining.marking.output_words import OutputWords, runs_of
+from selfrep_sa.explaining.results import SpanKind
 from selfrep_sa.explaining.support import OPEN_ENDED_BELOW, word_support
-from selfrep_sa.explaining.word_kinds import Kind, word_kinds
-from selfrep_sa.explaining.word_rules import WordRules
+from selfrep_sa.explaining.marking.word_kinds import Kind, word_kinds
+from selfrep_sa.explaining.marking.word_rules import WordRules
 from selfrep_sa.index.index import Index
 from selfrep_sa.index.query.phrases import Phrases
 from selfrep_sa.text.texts import Texts
 from selfrep_sa.text.tokenizers.rules import WORDS
 from selfrep_sa.text.tokens import Tokens
 
-SpanKind = Literal["name", "number", "phrase"]
 _KINDS: dict[int, SpanKind] = {1: "name", 2: "number", 3: "phrase"}
 
 _PART_BYTES = 1 << 19
@@ -55,9 +55,7 @@ class MarkedOutputs:
     draws_on_inputs: bool
 
 
-def mark_unsupported(
-    outputs: Texts, inputs: Texts, targets: Sequence[Index] = ()
-) -> MarkedOutputs:
+def mark_unsupported(outputs: Texts, inputs: Texts, targets: Sequence[Index] = ()) -> MarkedOutputs:
     """Mark what each output says and the input of the same number does not.
 
     Training `targets` are optional. They only help to tell a stock phrase from rewording.
@@ -72,7 +70,10 @@ def mark_unsupported(
 
     parts = thread_map(judge, budget_slices(outputs.offsets, _PART_BYTES))
     candidates = [part.candidates(tokens) for part in parts]
-    spelled = [[tokens.ids[at : at + n].tobytes() for at, n in zip(c.starts, c.lengths, strict=True)] for c in candidates]
+    spelled = [
+        [tokens.ids[at : at + n].tobytes() for at, n in zip(c.starts, c.lengths, strict=True)]
+        for c in candidates
+    ]
     repeats = Counter(phrase for own in spelled for phrase in own)
 
     def marks_of(number: int) -> list[Mark]:
@@ -93,7 +94,9 @@ def _is_stock(counts: I64, texts: int) -> Bool:
 class _Part:
     """Consecutive outputs, judged in all but their stock phrases, which need the counts of every part."""
 
-    def __init__(self, first_output: int, words: OutputWords, inputs: Texts, count: int, draws_on_inputs: bool):
+    def __init__(
+        self, first_output: int, words: OutputWords, inputs: Texts, count: int, draws_on_inputs: bool
+    ):
         rules = WordRules(words, inputs, count)
         self.open_ended = _open_ended(words, rules, inputs, draws_on_inputs)
         judged = ~self.open_ended[words.output]
@@ -125,7 +128,9 @@ class _Part:
 
         def positions_of(chosen: Bool) -> list[list[int]]:
             positions, counts = words.position[chosen].tolist(), np.append(0, np.cumsum(chosen))
-            return [positions[a:b] for a, b in zip(counts[firsts].tolist(), counts[stops].tolist(), strict=True)]
+            return [
+                positions[a:b] for a, b in zip(counts[firsts].tolist(), counts[stops].tolist(), strict=True)
+            ]
 
         return list(
             map(

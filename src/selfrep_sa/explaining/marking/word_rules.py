@@ -6,9 +6,9 @@ Most missing words are mere rewording, so an ordinary word counts only as part o
 import numpy as np
 
 from selfrep_sa.base.arrays import I64, Bool
-from selfrep_sa.explaining.other_forms import InputText
-from selfrep_sa.explaining.output_words import OutputWords, between, following, previous, runs_of
-from selfrep_sa.explaining.word_kinds import Kind
+from selfrep_sa.explaining.marking.other_forms import InputText
+from selfrep_sa.explaining.marking.output_words import OutputWords, between, following, previous, runs_of
+from selfrep_sa.explaining.marking.word_kinds import Kind
 from selfrep_sa.text.texts import Texts
 
 _COMMON_SHARE, _COMMON_INPUTS = 0.05, 5
@@ -41,7 +41,9 @@ class WordRules:
         initials = (words.cased & words.all_capitals) | (words.is_any("us") & previous(words.is_any("the a")))
         proper = initials | (words.cased & words.capital & ~words.starts_sentence)
         self._unit = english & ((kind == Kind.UNIT) | (kind == Kind.PERIOD)) & ~words.starts_clause & ~proper
-        spelled = (kind == Kind.NUMBER) | (kind == Kind.ORDINAL) | (words.is_any("one") & following(self._unit))
+        spelled = (
+            (kind == Kind.NUMBER) | (kind == Kind.ORDINAL) | (words.is_any("one") & following(self._unit))
+        )
         self._number = words.digits | (english & spelled)
         self._unlisted = np.where(english, (kind == Kind.UNLISTED) | (kind == Kind.CALENDAR), ~common)
         by_spelling = np.where(
@@ -89,7 +91,9 @@ class WordRules:
             if stop - first > 1 or not words.supported[first] or text.endswith(("m", "bn", "k")):
                 found[first:stop] = not self._input(first).has_amount(text)
         unit, age = self._unit & previous(number), following(words.is_any("old olds"))
-        for first, stop in self._runs_with(number, following(unit & ~words.follows) & ~found & judged, starts):
+        for first, stop in self._runs_with(
+            number, following(unit & ~words.follows) & ~found & judged, starts
+        ):
             source, text = self._input(first), self._text(first, stop)
             has = source.has_age(text) if age[stop] else source.has_measure(text, self._text(stop, stop + 1))
             found[first:stop] = not has

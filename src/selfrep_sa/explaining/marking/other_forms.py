@@ -14,14 +14,32 @@ _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
 _SPELLED = {word: value for value, word in enumerate(_SMALL.split())} | {
     word: 10 * value for value, word in enumerate(_TENS.split(), 2)
 }
-_POWERS_OF_TEN = {"hundred": 2, "thousand": 3, "k": 3, "million": 6, "m": 6, "billion": 9, "bn": 9, "trillion": 12}
-_VAGUE = {"dozen": 12, "dozens": 20, "hundreds": 100, "thousands": 10**3, "millions": 10**6, "billions": 10**9}
+_POWERS_OF_TEN = {
+    "hundred": 2,
+    "thousand": 3,
+    "k": 3,
+    "million": 6,
+    "m": 6,
+    "billion": 9,
+    "bn": 9,
+    "trillion": 12,
+}
+_VAGUE = {
+    "dozen": 12,
+    "dozens": 20,
+    "hundreds": 100,
+    "thousands": 10**3,
+    "millions": 10**6,
+    "billions": 10**9,
+}
 _SCALE = rf"(?:[ -]?({'|'.join(_POWERS_OF_TEN)})\b)?"
 _DIGITS = re.compile(rf"(\d{{1,15}}(?:[,. \xa0\u202f]\d{{3}}(?!\d)){{0,5}})(?:[.,](\d{{1,9}}))?{_SCALE}")
 _IN_WORDS = re.compile(
     rf"\b(?:({'|'.join(_TENS.split())})[ -]?)?({'|'.join(_SMALL.split())}|a(?= (?:hundred|thousand|\w+illion)))?\b{_SCALE}"
 )
-_AGE = re.compile(r"\d+|(?:,|age[ds]?|is|was|turn\w*)(?: of)? [\w-]+(?: (?:and|to) \w+)?|[\w-]+ ?(?:year|month)")
+_AGE = re.compile(
+    r"\d+|(?:,|age[ds]?|is|was|turn\w*)(?: of)? [\w-]+(?: (?:and|to) \w+)?|[\w-]+ ?(?:year|month)"
+)
 _WORD = re.compile(r"[^\W_]+")
 _LINKS = "of|for|and|the|on|de|du|der|für"
 _SHORTEST_COMPOUND_PART = 5
@@ -113,7 +131,9 @@ def _amounts(text: str) -> list[Decimal]:
         for whole, fraction, scale in _DIGITS.findall(unicodedata.normalize("NFKC", text))
     ]
     return found + [
-        Decimal(_SPELLED.get(tens, 0) + _SPELLED.get(units, units == "a")).scaleb(_POWERS_OF_TEN.get(scale, 0))
+        Decimal(_SPELLED.get(tens, 0) + _SPELLED.get(units, units == "a")).scaleb(
+            _POWERS_OF_TEN.get(scale, 0)
+        )
         for tens, units, scale in _IN_WORDS.findall(text)
         if tens or units
     ]

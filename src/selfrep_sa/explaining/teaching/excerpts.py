@@ -1,0 +1,125 @@
+"""Teaching pairs as a person reads them: the target beside its input, cut from the stored text in bulk."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from selfrep_sa.base.arrays import I64, groups_of
+from selfrep_sa.base.threads import thread_map
+from selfrep_sa.explaining.results import TeachingPair
+from selfrep_sa.explaining.teaching.attribution import Ranked
+from selfrep_sa.explaining.teaching.kernels import MAX_TRIGGERS
+from selfrep_sa.explaining.teaching.training_pairs import TrainingPairs
+from selfrep_sa.index.index import Index
+from selfrep_sa.repetition.examples import Excerpt
+from selfrep_sa.text.gather import gather_spans
+from selfrep_sa.text.texts import Texts
+from selfrep_sa.text.tokenizers.boundaries import find_tokens, word_classes
+
+_TARGET_WORDS, _INPUT_WORDS = 25, 12
+_SPANS_AT_ONCE = 512
+
+
+class Place(NamedTuple):
+    """Where a document is, in its user's terms."""
+
+    file: str
+    record: int
+    id: str | None
+    field: str
+    turn: int | None
+
+
+def places_of(index: Index, documents: I64) -> list[Place]:
+    places: list[Place] = [Place("", 0, None, "", None)] * len(documents)
+    for number, members in groups_of(index.document_starts.searchsorted(documents, "right") - 1):
+        catalog, own = index.shards[number].catalog, documents[members] - index.document_starts[number]
+        columns = (
+            column[own].tolist() for column in (catalog.origin_numbers, catalog.records, catalog.turns)
+        )
+        for member, id, origin, record, turn in zip(
+            members.tolist(), catalog.ids.take(own), *columns, strict=True
+        ):
+            _, file, field = catalog.origins[origin]
+            places[member] = Place(file, record, id or None, field, turn or None)
+    return places
+
+
+def teaching_pairs(
+    pairs: TrainingPairs, ranked: Sequence[Ranked], lengths: Sequence[int]
+) -> list[TeachingPair]:
+    """Spell out ranked pairs. `lengths` has the number of traced words for each."""
+    pair, place, lacks, same_context, trigger, segment, token = np.array(ranked, np.int64).reshape(-1, 7).T
+    has_input, has_trigger = pairs.has_input[pair], trigger < MAX_TRIGGERS
+    spans = place - pairs.target_starts[pair], np.array(lengths, np.int64)
+    targets, starts = _excerpts(pairs.targets, pair, *spans, _TARGET_WORDS)
+    spans = token[has_input], has_trigger[has_input].astype(np.int64)
+    documents = pairs.input_documents[segment[has_input]]
+    inputs = iter(_excerpts(pairs.everything, documents, *spans, _INPUT_WORDS)[0])
+    found = []
+    columns = (column.astype(bool).tolist() for column in (has_input, lacks, same_context))
+    for where, target, start, given, lacking, same in zip(
+        places_of(pairs.targets, pair), targets, starts, *columns, strict=True
+    ):
+        source = next(inputs) if given else None
+        word, end = source and (source.match or None), start + len(target.match)
+        found.append(TeachingPair(*where, start, end, lacking if given else None, word, same, target, source))
+    return found
+
+
+def cut_words(texts: Texts, rows: I64, tokens: I64, lengths: I64) -> list[str]:
+    """Spans of `lengths` words from `tokens` on, as the texts in `rows` have them."""
+
+    def cut(part: slice) -> list[tuple[Excerpt, int]]:
+        own, own_rows = np.unique(rows[part], return_inverse=True)
+        return _cut(texts.take(own), own_rows, tokens[part], lengths[part], 0)
+
+    return [excerpt.match for part in thread_map(cut, _parts(len(rows))) for excerpt, _ in part]
+
+
+def _parts(count: int) -> list[slice]:
+    return [slice(start, start + _SPANS_AT_ONCE) for start in range(0, count, _SPANS_AT_ONCE)]
+
+
+def _excerpts(
+    index: Index, documents: I64, tokens: I64, lengths: I64, context: int
+) -> tuple[list[Excerpt], list[int]]:
+    """Spans of `lengths` from `tokens` on, amid `context` words, and the character at which each starts."""
+    order = np.lexsort((lengths, tokens, documents))
+    spans = np.stack([documents, tokens, lengths])[:, order]
+    is_new = np.diff(spans, prepend=-1).any(axis=0)
+    spans = spans[:, is_new]
+
+    def cut(part: slice) -> list[tuple[Excerpt, int]]:
+        own, rows = np.unique(spans[0, part], return_inverse=True)
+        return _cut(index.records.texts(own), rows, spans[1, part], spans[2, part], context)
+
+    distinct = [each for part in thread_map(cut, _parts(spans.shape[1])) for each in part]
+    numbers = np.empty(len(order), np.int64)
+    numbers[order] = np.cumsum(is_new) - 1
+    return [distinct[k][0] for k in numbers.tolist()], [distinct[k][1] for k in numbers.tolist()]
+
+
+def _cut(texts: Texts, rows: I64, tokens: I64, lengths: I64, context: int) -> list[tuple[Excerpt, int]]:
+    edges, before = find_tokens(texts, word_classes())
+    edges = np.append(edges, [0, 0])
+    first, stop = before[rows] + tokens, before[rows] + tokens + lengths
+    # With nothing to mark, the excerpt is the start of the text, and as long as the others.
+    low, high = first - context, stop + np.where(lengths, context, 2 * context)
+    cut_left, cut_right = low > before[rows], high < before[rows + 1]
+    left = np.where(cut_left, edges.take(2 * low, mode="clip"), texts.offsets[rows])
+    right = np.where(cut_right, edges.take(2 * high - 1, mode="clip"), texts.offsets[rows + 1])
+    start, end = (np.where(lengths, edges.take(at, mode="clip"), left) for at in (2 * first, 2 * stop - 1))
+    pieces = (Texts(*gather_spans(texts.data, a, b)) for a, b in pairwise((left, start, end, right)))
+    continuations = np.flatnonzero(texts.data & 0xC0 == 0x80)
+    characters = np.diff(
+        [at - continuations.searchsorted(at) for at in (texts.offsets[rows], start)], axis=0
+    )[0]
+    return [
+        (Excerpt("…" * cut_before + head, match, tail + "…" * cut_after), offset)
+        for head, match, tail, cut_before, cut_after, offset in zip(
+            *pieces, cut_left.tolist(), cut_right.tolist(), characters.tolist(), strict=True
+        )
+    ]

@@ -1,0 +1,189 @@
+"""Training data as numbered pairs: each target, linked to the tokens of its own input."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from selfrep_sa.base.arrays import F64, I32, I64, U32, Bool, concatenated_ranges, offsets_of
+from selfrep_sa.base.threads import even_slices, thread_map
+from selfrep_sa.explaining.teaching import kernels
+from selfrep_sa.index.index import Index
+from selfrep_sa.index.query.phrases import Phrases
+from selfrep_sa.text.texts import Texts
+from selfrep_sa.text.tokenizers.rules import WORDS
+from selfrep_sa.text.vocabulary import UNKNOWN, look_up, sorted_vocabulary
+from selfrep_sa.text.word_forms import stems
+
+_SMALLEST_SHARE = 1024
+_prepared: WeakKeyDictionary[Index, TrainingPairs] = WeakKeyDictionary()
+
+
+class Segments(NamedTuple):
+    """Some documents for each pair, in the form that `kernels` describes."""
+
+    first_segment: I64
+    segments: I64
+    word_of: U32
+
+
+class Holders(NamedTuple):
+    """The pairs whose targets have a phrase, ascending, and its first place in each among `targets`."""
+
+    pairs: I64
+    places: I64
+
+
+@dataclass(frozen=True, eq=False)
+class TrainingPairs:
+    """All training corpora as one. Pair `p` is document `p` of `targets`.
+
+    Attributes:
+        everything: Every shard of every corpus. Words are numbered by its vocabulary.
+        targets: The shards of the targets, or of the texts in a corpus that has no targets.
+        target_documents: For each pair, the number of its target in `everything`.
+        first_input: Pair `p` has the inputs `input_documents[first_input[p]:first_input[p + 1]]`.
+        input_documents: Numbers in `everything`.
+        rejected: Which pairs are rejected answers, from which no model learns.
+    """
+
+    everything: Index
+    targets: Index
+    target_documents: I64
+    first_input: I64
+    input_documents: I64
+    rejected: Bool
+
+    @classmethod
+    def of(cls, indexes: Sequence[Index]) -> TrainingPairs:
+        """Link the indexes of `words`. While they live, a second call costs nothing."""
+        shards = tuple(shard for index in indexes for shard in index.shards)
+        known = _prepared.get(indexes[0])
+        if known is not None and known.everything.shards == shards:
+            return known
+        target_shards, targets, counts, inputs, rejected, start = [], [], [], [], [], 0
+        for index in indexes:
+            role = "target" if "target" in index.roles else "text"
+            chosen = [number for number, shard in enumerate(index.shards) if shard.role == role]
+            starts = index.document_starts
+            documents = concatenated_ranges(starts[chosen], np.diff(starts)[chosen])
+            owners, own_inputs = index.records.inputs_of(documents)
+            rejected.append(index.records.rejected(documents))
+            kept = ~rejected[-1][owners]
+            target_shards += [index.shards[number] for number in chosen]
+            targets.append(documents + start)
+            counts.append(np.bincount(owners[kept], minlength=len(documents)))
+            inputs.append(own_inputs[kept] + start)
+            start += index.documents
+        name = ", ".join(index.name for index in indexes)
+        pairs = _prepared[indexes[0]] = cls(
+            Index(name, WORDS, shards),
+            Index(name, WORDS, tuple(target_shards)),
+            np.concatenate(targets),
+            offsets_of(np.concatenate(counts)),
+            np.concatenate(inputs),
+            np.concatenate(rejected),
+        )
+        return pairs
+
+    @property
+    def words(self) -> Texts:
+        return self.everything.vocabulary[0]
+
+    @cached_property
+    def has_input(self) -> Bool:
+        return np.diff(self.first_input) > 0
+
+    @cached_property
+    def with_inputs(self) -> int:
+        """The number of pairs that have an input."""
+        return int(self.has_input.sum())
+
+    @cached_property
+    def input_segments(self) -> Segments:
+        return self._segments(self.first_input, self.input_documents)
+
+    @cached_property
+    def target_segments(self) -> Segments:
+        return self._segments(np.arange(len(self.target_documents) + 1), self.target_documents)
+
+    @cached_property
+    def longest_input(self) -> int:
+        """In tokens."""
+        ends = offsets_of(self.input_segments.segments[1::3])
+        return int(np.diff(ends[self.first_input]).max(initial=0))
+
+    @cached_property
+    def input_counts(self) -> I32:
+        """For each word, the number of pairs whose input has it."""
+        segments, size = self.input_segments, len(self.words)
+
+        def count(part: slice) -> I32:
+            last_pair, counts = np.zeros(size, np.int32), np.zeros(size, np.int32)
+            kernels.count_inputs(*segments, np.arange(part.start, part.stop), last_pair, counts)
+            return counts
+
+        parts = even_slices(len(self.target_documents), _SMALLEST_SHARE)
+        return np.sum(thread_map(count, parts), axis=0, dtype=np.int32)
+
+    @cached_property
+    def idf(self) -> F64:
+        return np.log((self.with_inputs + 1) / (self.input_counts + 1))
+
+    @cached_property
+    def log_factorials(self) -> F64:
+        return np.append(0, np.cumsum(np.log(np.arange(1, self.with_inputs + 1))))
+
+    @cached_property
+    def stems(self) -> tuple[Texts, U32]:
+        """The vocabulary of stems, and each word's number in it."""
+        return sorted_vocabulary(stems(self.words))
+
+    @cached_property
+    def target_starts(self) -> I64:
+        """The place in `targets` at which each pair's target starts, and then the end of the last."""
+        return offsets_of(self.target_segments.segments[1::3] + 1)
+
+    def word_numbers(self, words: Texts) -> U32:
+        """The number of each word, or 0 if the training data lacks it."""
+        numbers = look_up(self.words, words)
+        return np.where(numbers == UNKNOWN, np.uint32(0), numbers)
+
+    def holders_of(self, phrases: Phrases) -> list[Holders]:
+        owners, places = self.targets.places_of(phrases.compacted())
+        size = int(self.target_starts[-1]) + 1
+        owners, places = np.divmod(np.sort(owners * size + places), size)
+        pairs = self.targets.documents_at(places)
+        kept = ((np.diff(pairs, prepend=-1) != 0) | (np.diff(owners, prepend=-1) != 0)) & ~self.rejected[
+            pairs
+        ]
+        edges = owners[kept].searchsorted(np.arange(len(phrases) + 1)).tolist()
+        pairs, places = pairs[kept], places[kept]
+        return [Holders(pairs[low:high], places[low:high]) for low, high in pairwise(edges)]
+
+    def input_texts(self, pairs: I64) -> Texts:
+        """The input of each pair, with a line break after each of its documents."""
+        counts = np.diff(self.first_input)[pairs]
+        documents = self.input_documents[concatenated_ranges(self.first_input[pairs], counts)]
+        texts = self.everything.records.texts(documents)
+        if (counts == 1).all():
+            return texts
+        offsets = texts.offsets + np.arange(len(texts.offsets))
+        return Texts(np.insert(texts.data, texts.offsets[1:], ord("\n")), offsets[offsets_of(counts)])
+
+    def _segments(self, first_segment: I64, documents: I64) -> Segments:
+        shards, tables = self.everything.shards, self.everything.vocabulary[1]
+        table_starts = offsets_of(np.array([len(table) for table in tables], np.int64))
+        columns = (
+            [shard.tokens.ids.ctypes.data + 4 * shard.tokens.offsets[:-1] for shard in shards],
+            [shard.tokens.lengths for shard in shards],
+            [np.full(len(shard.tokens), start) for shard, start in zip(shards, table_starts, strict=False)],
+        )
+        segments = np.stack([np.concatenate(column)[documents] for column in columns], axis=1)
+        return Segments(first_segment, segments.ravel(), np.concatenate(tables))
