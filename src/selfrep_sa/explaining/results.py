@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal, NamedTuple
 
 from selfrep_sa.corpus.what_was_read import WhatWasRead
 from selfrep_sa.repetition.examples import Excerpt
@@ -55,20 +55,8 @@ class TeachingPair:
     input: Excerpt | None
 
 
-@dataclass(frozen=True)
-class Lesson:
-    """What the training data has to say about some unsupported words.
-
-    Attributes:
-        taught: The words that were traced: the whole span, or the part of it that the training data explains.
-        triggers: Words of the input that set them off, the strongest first.
-        origins: The likeliest teaching pairs.
-        targets: How many training targets have the words.
-        teaching_pairs: How many of those have them although their own input does not.
-        trigger_pairs: How many of the teaching pairs have the first trigger in their input.
-        trigger_inputs: How many pairs of the whole training data have the first trigger in their input.
-        why: All that in a sentence.
-    """
+class Lesson(NamedTuple):
+    """What the training data says about some unsupported words: the last fields of an `UnsupportedSpan`."""
 
     taught: str
     triggers: tuple[str, ...]
@@ -81,10 +69,10 @@ class Lesson:
 
 
 @dataclass(frozen=True)
-class UnsupportedSpan(Lesson):
-    """A name, number or phrase that an output has and its input lacks. It has every field of a `Lesson`.
+class UnsupportedSpan:
+    """A name, number or phrase that an output has and its input lacks.
 
-    Without training data the counts are 0, and `why` is empty.
+    The fields from `taught` on come from the training data. Without it they are empty or 0.
 
     Attributes:
         phrase: The span as the output has it.
@@ -92,6 +80,14 @@ class UnsupportedSpan(Lesson):
         end: Where it ends.
         kind: "name", "number" (which includes times) or "phrase".
         cause: The rank of its `Cause`, from 1, if it has one.
+        taught: The words that were traced: the whole span, or the part of it that the training data explains.
+        triggers: Words of the input that set them off, the strongest first.
+        origins: The likeliest teaching pairs.
+        targets: How many training targets have the words.
+        teaching_pairs: How many of those have them although their own input does not.
+        trigger_pairs: How many of the teaching pairs have the first trigger in their input.
+        trigger_inputs: How many pairs of the whole training data have the first trigger in their input.
+        why: All that in a sentence.
 
     Example:
         >>> told = selfrep_sa.explain(text="A Rolls-Royce was sold.", input="A Delahaye was sold.")
@@ -105,6 +101,14 @@ class UnsupportedSpan(Lesson):
     end: int
     kind: SpanKind
     cause: int | None
+    taught: str
+    triggers: tuple[str, ...]
+    origins: tuple[TeachingPair, ...]
+    targets: int
+    teaching_pairs: int
+    trigger_pairs: int
+    trigger_inputs: int
+    why: str
 
 
 @dataclass(frozen=True)

@@ -55,7 +55,7 @@ class MarkedOutputs:
     draws_on_inputs: bool
 
 
-def mark_unsupported(outputs: Texts, inputs: Texts, targets: Sequence[Index] = ()) -> MarkedOutputs:
+def mark_unsupported(outputs: Texts, inputs: Texts, targets: Index | None = None) -> MarkedOutputs:
     """Mark what each output says and the input of the same number does not.
 
     Training `targets` are optional. They only help to tell a stock phrase from rewording.
@@ -78,8 +78,8 @@ def mark_unsupported(outputs: Texts, inputs: Texts, targets: Sequence[Index] = (
 
     def marks_of(number: int) -> list[Mark]:
         stock = _is_stock(np.array([repeats[phrase] for phrase in spelled[number]], np.int64), len(outputs))
-        for index in targets:
-            stock |= _is_stock(index.count(candidates[number].compacted()), index.documents)
+        if targets:
+            stock |= _is_stock(targets.count(candidates[number].compacted()), targets.documents)
         return parts[number].marks(stock)
 
     marks = [mark for own in thread_map(marks_of, range(len(parts))) for mark in own]

@@ -114,10 +114,14 @@ class TrainingPairs:
         return self._segments(np.arange(len(self.target_documents) + 1), self.target_documents)
 
     @cached_property
-    def longest_input(self) -> int:
-        """In tokens."""
+    def input_lengths(self) -> I64:
+        """The tokens of each pair's input."""
         ends = offsets_of(self.input_segments.segments[1::3])
-        return int(np.diff(ends[self.first_input]).max(initial=0))
+        return np.diff(ends[self.first_input])
+
+    @cached_property
+    def longest_input(self) -> int:
+        return int(self.input_lengths.max(initial=0))
 
     @cached_property
     def input_counts(self) -> I32:

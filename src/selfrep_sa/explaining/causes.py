@@ -1,0 +1,62 @@
+"""Grouping the errors of many outputs by their cause."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from selfrep_sa.explaining.marking.unsupported_spans import Mark
+from selfrep_sa.explaining.results import Cause, ExplainedOutput, Lesson, UnsupportedSpan
+from selfrep_sa.explaining.teaching.excerpts import Place
+
+_Key = tuple[str, str | None]
+
+
+class Draft(NamedTuple):
+    """An output whose spans do not yet know their causes."""
+
+    place: Place
+    text: str
+    judged: bool
+    spans: list[tuple[Mark, Lesson]]
+
+    @property
+    def risk(self) -> float:
+        return round(sum((mark.weight for mark, _ in self.spans), 0.0), 2)
+
+
+def with_causes(drafts: Sequence[Draft]) -> tuple[tuple[ExplainedOutput, ...], tuple[Cause, ...]]:
+    """The finished outputs and their causes. An error without a trigger is a cause only if it recurs."""
+    groups: dict[_Key, dict[int, Lesson]] = defaultdict(dict)
+    for row, draft in enumerate(drafts):
+        for _, lesson in draft.spans:
+            groups[_key(lesson)].setdefault(row, lesson)
+    kept = [key for key, members in groups.items() if key[1] or len(members) > 1]
+    kept.sort(key=lambda key: (key[1] is None, -len(groups[key]), -_first(groups[key]).trigger_pairs))
+    ranks = {key: rank for rank, key in enumerate(kept, 1)}
+    causes = []
+    for key, rank in ranks.items():
+        lesson, records = _first(groups[key]), tuple(drafts[row].place.record for row in groups[key])
+        trigger = lesson.triggers[0] if lesson.triggers else None
+        causes.append(Cause(rank, lesson.taught, trigger, len(records), records, lesson.why))
+    return tuple(_finished(draft, ranks) for draft in drafts), tuple(causes)
+
+
+def _key(lesson: Lesson) -> _Key:
+    return lesson.taught.casefold(), lesson.triggers[0].casefold() if lesson.triggers else None
+
+
+def _first(members: dict[int, Lesson]) -> Lesson:
+    return next(iter(members.values()))
+
+
+def _finished(draft: Draft, ranks: dict[_Key, int]) -> ExplainedOutput:
+    text, (file, record, id, field, turn) = draft.text, draft.place
+    spans = tuple(
+        UnsupportedSpan(
+            text[mark.start : mark.end], mark.start, mark.end, mark.kind, ranks.get(_key(lesson)), *lesson
+        )
+        for mark, lesson in draft.spans
+    )
+    return ExplainedOutput(record, id, draft.risk, spans, text, file, field, turn, draft.judged)

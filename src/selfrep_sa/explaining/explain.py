@@ -1,0 +1,210 @@
+"""Which words of each output were made up, which training pairs taught them, and what sets them off."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple, Unpack
+
+import numpy as np
+
+from selfrep_sa.base import progress
+from selfrep_sa.base.arrays import I64, budget_slices, offsets_of
+from selfrep_sa.base.errors import InputError, require_count
+from selfrep_sa.corpus.options import NO_FIELD, ReadOptions, check_options, for_other_files
+from selfrep_sa.corpus.sources import Corpus
+from selfrep_sa.corpus.summaries import read_summaries
+from selfrep_sa.corpus.what_was_read import WhatWasRead
+from selfrep_sa.explaining.causes import Draft, with_causes
+from selfrep_sa.explaining.marking.unsupported_spans import mark_unsupported
+from selfrep_sa.explaining.results import Explanation, Lesson, Subject
+from selfrep_sa.explaining.teaching.excerpts import Place, places_of
+from selfrep_sa.explaining.teaching.lessons import teach
+from selfrep_sa.explaining.teaching.training_pairs import TrainingPairs
+from selfrep_sa.index.loading import Indexable, existing_index, load_corpora
+from selfrep_sa.text.texts import Texts
+from selfrep_sa.views.wording import counted
+
+DEFAULT_LIMIT = 5
+MAX_INPUTS_KEPT = 1000
+_TOKENS_AT_ONCE = 50_000_000
+
+
+class _Judged(NamedTuple):
+    outputs: list[Draft]
+    draws_on_inputs: bool
+
+
+def explain(
+    outputs: Corpus | None = None,
+    train: Indexable | Iterable[Indexable] | None = None,
+    *,
+    inputs: Corpus | None = None,
+    text: str | None = None,
+    input: str | None = None,
+    limit: int = DEFAULT_LIMIT,
+    **reading: Unpack[ReadOptions],
+) -> Explanation:
+    """Mark what outputs say and their inputs do not, and find the training pairs that taught it.
+
+    Give `outputs`, or one `text` with its `input`. With neither, the pairs of `train` are themselves ranked
+    by what their targets make up; they get triggers and causes, but no `origins`.
+
+    Args:
+        outputs: A model's outputs: a file, a folder or data in memory.
+        train: The training data: one corpus or a list, each files, data in memory or an index. To explain
+            texts one at a time, open an `Index` once and pass it: only the first call reads all of it.
+        inputs: The inputs of `outputs`, in the same order, if they have no input field.
+        text: One output.
+        input: What `text` was written from.
+        limit: The most teaching pairs to list for a span.
+        **reading: How to read the files, as in `ReadOptions`.
+
+    Returns:
+        The outputs, riskiest first, and their errors grouped by cause.
+
+    Raises:
+        InputError: If there is nothing to explain, the inputs are missing, or a file cannot be read.
+
+    Example:
+        >>> told = selfrep_sa.explain("data/explain/outputs.jsonl", train="data/explain/train.jsonl")
+        >>> span = told[0].unsupported[0]
+        >>> span.phrase, span.triggers
+        ('Dunmere', ('Saltby',))
+    """
+    check_options(reading)
+    require_count("limit", limit)
+    _check_arguments(outputs, train, inputs, text, input)
+    read: list[WhatWasRead] = []
+    subject: Subject = "outputs" if outputs is not None else "training pairs" if text is None else "text"
+    if outputs is not None:
+        texts, sources, places, read = _read_outputs(outputs, inputs, reading)
+    elif text is not None:
+        texts, sources, places = Texts.of([text]), Texts.of([input or ""]), [Place("", 1, None, "", None)]
+    indexes = load_corpora(train, reading if outputs is None else for_other_files(reading))
+    pairs = TrainingPairs.of(indexes) if indexes else None
+    if subject == "training pairs":
+        numbers, judged = _judge_training_pairs(pairs)
+    else:
+        with progress.task("Explaining"):
+            judged = _judge(texts, sources, places, pairs, limit)
+    order = np.argsort([-output.risk for output in judged.outputs], kind="stable")
+    kept = order[:MAX_INPUTS_KEPT]
+    kept_inputs = (
+        pairs.input_texts(numbers[kept]) if pairs and subject == "training pairs" else sources.take(kept)
+    )
+    ranked, causes = with_causes([judged.outputs[row] for row in order.tolist()])
+    return Explanation(
+        subject,
+        ranked,
+        causes,
+        tuple(kept_inputs),
+        None if pairs is None else int(np.count_nonzero(~pairs.rejected)),
+        tuple(_notes(judged, pairs)),
+        (*read,),
+        {"outputs": _paths(outputs), "inputs": _paths(inputs), "train": _paths(train), "reading": reading},
+    )
+
+
+def _check_arguments(outputs: Any, train: Any, inputs: Any, text: str | None, input: str | None) -> None:
+    if outputs is not None and text is not None:
+        raise InputError("give a file of outputs or one --text, not both")
+    if outputs is None and text is None and train is None:
+        raise InputError("give OUTPUTS, or --text with --input, or --train alone to rank its own pairs")
+    if text is not None and not (input or "").strip():
+        raise InputError("--text needs --input, the text that it was written from")
+    if input is not None and text is None:
+        raise InputError("--input goes with --text; for a file of inputs, use --inputs")
+    if inputs is not None and outputs is None:
+        raise InputError("--inputs goes with a file of outputs; for one --text, use --input")
+    if outputs is not None and (index := existing_index(outputs)):
+        raise InputError(f"{index.name} is an index; to rank its pairs, give it as --train alone")
+
+
+def _read_outputs(
+    outputs: Corpus, inputs: Corpus | None, reading: ReadOptions
+) -> tuple[Texts, Texts, list[Place], list[WhatWasRead]]:
+    # Outputs are judged one by one, so it does not matter which of them share an input.
+    summaries = read_summaries(outputs, inputs=inputs, reading={"input_id": NO_FIELD, **reading})
+    documents = summaries.documents
+    if not len(documents):
+        raise InputError(f"{documents.file} has no outputs")
+    if summaries.inputs is None:
+        raise InputError(
+            f"{documents.file} has no inputs, and an output is judged against its own input; "
+            "give --inputs FILE, or name their field with --input-field"
+        )
+    ids = documents.ids or [""] * len(documents)
+    turns = [0] * len(documents) if documents.turns is None else documents.turns.tolist()
+    places = [
+        Place(documents.file, record, id or None, documents.field, turn or None)
+        for record, id, turn in zip(documents.records.tolist(), ids, turns, strict=True)
+    ]
+    return documents.texts, summaries.inputs, places, []
+
+
+def _judge_training_pairs(pairs: TrainingPairs | None) -> tuple[I64, _Judged]:
+    """The numbers of the pairs that have inputs, and those pairs as outputs. A part is in memory at a time."""
+    if pairs is None or not pairs.with_inputs:
+        raise InputError(
+            "the training data has no inputs to judge its targets against; give both of two parallel files, "
+            "or name the field with --input-field"
+        )
+    numbers = np.flatnonzero(pairs.has_input)
+    parts = []
+    with progress.task("Judging the training pairs", len(numbers)) as advance:
+        for part in budget_slices(offsets_of(pairs.input_lengths[numbers]), _TOKENS_AT_ONCE):
+            own = numbers[part]
+            texts = pairs.targets.records.texts(own)
+            parts.append(_judge(texts, pairs.input_texts(own), places_of(pairs.targets, own), pairs, 0, own))
+            advance(len(own))
+    outputs = [output for part in parts for output in part.outputs]
+    return numbers, _Judged(outputs, all(part.draws_on_inputs for part in parts))
+
+
+def _judge(
+    texts: Texts,
+    inputs: Texts,
+    places: Sequence[Place],
+    pairs: TrainingPairs | None,
+    limit: int,
+    own_pairs: I64 | None = None,
+) -> _Judged:
+    marked = mark_unsupported(texts, inputs, pairs.targets if pairs else None)
+    skipped = marked.open_ended.tolist()
+    drafts = [
+        Draft(place, text, not skip, []) for place, text, skip in zip(places, texts, skipped, strict=True)
+    ]
+    if pairs:
+        lessons = teach(pairs, texts, marked.tokens, inputs, marked.marks, limit, own_pairs)
+    else:
+        phrases = (drafts[mark.output].text[mark.start : mark.end] for mark in marked.marks)
+        lessons = [Lesson(phrase, (), (), 0, 0, 0, 0, "") for phrase in phrases]
+    for mark, lesson in zip(marked.marks, lessons, strict=True):
+        drafts[mark.output].spans.append((mark, lesson))
+    return _Judged(drafts, marked.draws_on_inputs)
+
+
+def _notes(judged: _Judged, pairs: TrainingPairs | None) -> Iterator[str]:
+    skipped = sum(not output.judged and bool(output.text.strip()) for output in judged.outputs)
+    if not judged.draws_on_inputs:
+        yield (
+            "These texts take few of their words from their inputs. The task is open-ended, where a new word "
+            "is no sign of an error, or else the inputs are out of step with them."
+        )
+    if skipped:
+        yield (
+            f"{counted(skipped, 'text was', 'texts were')} not judged: the input is blank, or is a short prompt "
+            "that calls for new words."
+        )
+    if pairs and not pairs.with_inputs:
+        yield "The training data has no inputs, so its targets were searched but no trigger can be found."
+
+
+def _paths(given: Any) -> list[str]:
+    """The absolute paths among what was given. Data in memory has none."""
+    items = given if isinstance(given, list | tuple) else [given]
+    stored = (item.stored_at[0] if getattr(item, "stored_at", None) else item for item in items)
+    paths = (item for item in stored if isinstance(item, os.PathLike) or item is given is not None)
+    return [str(Path(path).expanduser().absolute()) for path in paths if isinstance(path, str | os.PathLike)]

@@ -1,0 +1,100 @@
+"""An explanation in the terminal."""
+
+from pathlib import Path
+
+from selfrep_sa.explaining.results import ExplainedOutput, Explanation, TeachingPair
+from selfrep_sa.explaining.views import sentences
+from selfrep_sa.views.terminal import Screen, Styled
+from selfrep_sa.views.wording import clipped, counted, shortened
+
+DEFAULT_TOP = 5
+_PAIRS_PER_CAUSE = 2
+_SPANS_PER_OUTPUT = 8
+
+
+def print_explanation(explanation: Explanation, report: Path | None = None, top: int = DEFAULT_TOP) -> None:
+    """Print one text in full, or else the first `top` causes and the `top` riskiest outputs."""
+    screen = Screen()
+    if explanation.subject == "text":
+        _print_text(screen, explanation)
+    else:
+        screen.say((sentences.headline(explanation), "bold"))
+        _print_causes(screen, explanation, top)
+        _print_riskiest(screen, explanation, top)
+    screen.say()
+    for note in explanation.notes:
+        screen.say((note, "yellow"))
+    if explanation.training_pairs is None and any(output.unsupported for output in explanation):
+        screen.say("Add --train CORPUS to see which training pairs taught these words.")
+    screen.say((sentences.BLIND_SPOT, "dim"))
+    if report:
+        screen.say(f"Report: {report}")
+
+
+def print_causes(explanation: Explanation, top: int = 1) -> None:
+    """Print only the first causes, each with an output and its teaching pairs."""
+    _print_causes(Screen(), explanation, top)
+
+
+def _print_text(screen: Screen, explanation: Explanation) -> None:
+    [output] = explanation
+    screen.say(*_marked(output))
+    if not output.unsupported:
+        screen.say((sentences.headline(explanation), "bold"))
+    for span in output.unsupported:
+        screen.say()
+        screen.say(
+            (f"“{shortened(span.phrase)}”", "bold"),
+            " is not in the input. " + span.why if span.why else " is not in the input.",
+        )
+        for pair in span.origins:
+            _print_pair(screen, pair, indent=2)
+
+
+def _print_causes(screen: Screen, explanation: Explanation, top: int) -> None:
+    causes, examples = explanation.causes[:top], sentences.cause_examples(explanation)
+    if causes:
+        screen.say()
+        screen.say((_heading("Errors by cause", len(causes), len(explanation.causes)), "bold"))
+    for cause in causes:
+        output, span = examples[cause.rank]
+        count = f", made up in {sentences.cause_count(cause, explanation)}. {cause.why}".rstrip()
+        screen.say((f"“{shortened(cause.phrase)}”", "bold"), count, indent=4, bullet=f"{cause.rank}. ")
+        screen.say((f"{sentences.where(output, file=False)}: ", "dim"), *_marked(output), indent=4)
+        for pair in span.origins[:_PAIRS_PER_CAUSE]:
+            _print_pair(screen, pair, indent=4)
+
+
+def _print_riskiest(screen: Screen, explanation: Explanation, top: int) -> None:
+    marked = [output for output in explanation if output.unsupported]
+    if marked[:top]:
+        screen.say()
+        screen.say(
+            (_heading(f"Riskiest {sentences.noun(explanation)}s", len(marked[:top]), len(marked)), "bold")
+        )
+    for rank, output in enumerate(marked[:top], 1):
+        place = f"{sentences.where(output, file=explanation.subject != 'outputs')}, risk {output.risk:g}: "
+        screen.say((place, "dim"), *_marked(output), indent=4, bullet=f"{rank}. ")
+        explained = [span for span in output.unsupported if span.why]
+        for span in explained[:_SPANS_PER_OUTPUT]:
+            screen.say(f"{shortened(span.phrase)}: {span.why}", indent=6)
+        if more := len(explained[_SPANS_PER_OUTPUT:]):
+            screen.say(f"and {counted(more, 'more span')}", indent=6)
+
+
+def _print_pair(screen: Screen, pair: TeachingPair, indent: int) -> None:
+    screen.say((sentences.pair_caption(pair), "dim"), indent=indent)
+    for label, side in (("target: ", pair.target), ("input:  ", pair.input)):
+        if side and side.match:
+            screen.quote(label + side.before, side.match, side.after, indent=indent + 2)
+        elif side:
+            screen.say(label + side.after, indent=indent + 2)
+
+
+def _marked(output: ExplainedOutput) -> list[Styled]:
+    """Brackets mark the spans in colour too, so that a copied line keeps them."""
+    return [(f"[{text}]", "bold red") if span else clipped(text) for text, span in sentences.pieces(output)]
+
+
+def _heading(title: str, shown: int, total: int) -> str:
+    return title if shown == total else f"{title} ({shown:,} of {total:,}; --top N shows more)"
