@@ -141,11 +141,11 @@ def _read_outputs(
         Place(documents.file, record, id or None, documents.field, turn or None)
         for record, id, turn in zip(documents.records.tolist(), ids, turns, strict=True)
     ]
-    return documents.texts, summaries.inputs, places, []
+    return documents.texts, summaries.inputs, places, [summaries.read]
 
 
 def _judge_training_pairs(pairs: TrainingPairs | None) -> tuple[I64, _Judged]:
-    """The numbers of the pairs that have inputs, and those pairs as outputs. A part is in memory at a time."""
+    """The numbers of the pairs that have inputs, and those pairs as outputs, judged a part at a time."""
     if pairs is None or not pairs.with_inputs:
         raise InputError(
             "the training data has no inputs to judge its targets against; give both of two parallel files, "
@@ -195,8 +195,8 @@ def _notes(judged: _Judged, pairs: TrainingPairs | None) -> Iterator[str]:
         )
     if skipped:
         yield (
-            f"{counted(skipped, 'text was', 'texts were')} not judged: the input is blank, or is a short prompt "
-            "that calls for new words."
+            f"{counted(skipped, 'text was', 'texts were')} not judged: the input is blank, or is a short "
+            "prompt that calls for new words."
         )
     if pairs and not pairs.with_inputs:
         yield "The training data has no inputs, so its targets were searched but no trigger can be found."

@@ -8,11 +8,13 @@ import unicodedata
 from decimal import Decimal
 from functools import cached_property
 
-_SMALL = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen
-seventeen eighteen nineteen"""
-_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
-_SPELLED = {word: value for value, word in enumerate(_SMALL.split())} | {
-    word: 10 * value for value, word in enumerate(_TENS.split(), 2)
+_SMALL = (
+    "zero|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|thirteen|fourteen|fifteen|sixteen|"
+    "seventeen|eighteen|nineteen"
+)
+_TENS = "twenty|thirty|forty|fifty|sixty|seventy|eighty|ninety"
+_SPELLED = {word: value for value, word in enumerate(_SMALL.split("|"))} | {
+    word: 10 * value for value, word in enumerate(_TENS.split("|"), 2)
 }
 _POWERS_OF_TEN = {
     "hundred": 2,
@@ -34,9 +36,7 @@ _VAGUE = {
 }
 _SCALE = rf"(?:[ -]?({'|'.join(_POWERS_OF_TEN)})\b)?"
 _DIGITS = re.compile(rf"(\d{{1,15}}(?:[,. \xa0\u202f]\d{{3}}(?!\d)){{0,5}})(?:[.,](\d{{1,9}}))?{_SCALE}")
-_IN_WORDS = re.compile(
-    rf"\b(?:({'|'.join(_TENS.split())})[ -]?)?({'|'.join(_SMALL.split())}|a(?= (?:hundred|thousand|\w+illion)))?\b{_SCALE}"
-)
+_IN_WORDS = re.compile(rf"\b(?:({_TENS})[ -]?)?({_SMALL}|a(?= (?:hundred|thousand|\w+illion)))?\b{_SCALE}")
 _AGE = re.compile(
     r"\d+|(?:,|age[ds]?|is|was|turn\w*)(?: of)? [\w-]+(?: (?:and|to) \w+)?|[\w-]+ ?(?:year|month)"
 )

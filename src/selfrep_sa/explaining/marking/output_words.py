@@ -8,8 +8,8 @@ from functools import cached_property
 import numpy as np
 
 from selfrep_sa.base.arrays import F64, I64, U8, U32, Bool
-from selfrep_sa.explaining.support import WordSupport
 from selfrep_sa.explaining.marking.word_kinds import Kind
+from selfrep_sa.explaining.support import WordSupport
 from selfrep_sa.text.texts import Texts, decode
 from selfrep_sa.text.tokenizers.boundaries import find_tokens, word_classes
 from selfrep_sa.text.tokens import Tokens

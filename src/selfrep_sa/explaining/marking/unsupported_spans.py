@@ -12,10 +12,10 @@ import numpy as np
 from selfrep_sa.base.arrays import I64, Bool, budget_slices, concatenated_ranges
 from selfrep_sa.base.threads import thread_map
 from selfrep_sa.explaining.marking.output_words import OutputWords, runs_of
-from selfrep_sa.explaining.results import SpanKind
-from selfrep_sa.explaining.support import OPEN_ENDED_BELOW, word_support
 from selfrep_sa.explaining.marking.word_kinds import Kind, word_kinds
 from selfrep_sa.explaining.marking.word_rules import WordRules
+from selfrep_sa.explaining.results import SpanKind
+from selfrep_sa.explaining.support import OPEN_ENDED_BELOW, word_support
 from selfrep_sa.index.index import Index
 from selfrep_sa.index.query.phrases import Phrases
 from selfrep_sa.text.texts import Texts

@@ -127,7 +127,7 @@ class WordRules:
         return between(missing & long, run) | between(missing & new, sentence) | self._unspaced_phrases()
 
     def possible_stock_phrases(self, keys: Bool) -> tuple[I64, I64]:
-        """Shorter runs of missing words, as firsts and stops. They are marked if many other texts have them."""
+        """Shorter runs of missing words, as firsts and stops, which are marked if many texts have them."""
         words, ordinary = self._words, self.ordinary_missing()
         run = self._missing_runs(ordinary | keys)
         chosen = between(ordinary & (_totals(run, ordinary) >= _STOCK_WORDS), run)

@@ -68,7 +68,7 @@ class Occurrence:
 
 
 class Attributor:
-    """Works through groups of occurrences of the same words. It has scratch arrays, so one serves one thread."""
+    """Works through groups of occurrences of the same words. Its scratch arrays serve one thread."""
 
     def __init__(self, pairs: TrainingPairs, queries: Queries):
         self._pairs, self._queries = pairs, queries

@@ -58,7 +58,7 @@ def count_teaching_inputs(
 ) -> None:
     """Find the pairs whose input lacks half or more of `stems`, and count the words of those inputs.
 
-    `seen` is all false before and after, and `words` is scratch. Time is linear in the inputs, times the stems.
+    `seen` is all false before and after, and `words` is scratch. Time is the inputs times the stems.
     """
     for number in range(len(pairs)):
         first, stop = first_segment[pairs[number]], first_segment[pairs[number] + 1]
@@ -97,7 +97,7 @@ def _log_choose(log_factorials: F64, n: int, k: int) -> float:
 
 @helper
 def _log_tail(log_factorials: F64, both: int, teaching: int, with_word: int, total: int) -> float:
-    """The log of the hypergeometric chance of `both` or more. Above the mean, the terms fall geometrically."""
+    """The log of the hypergeometric chance of `both` or more. Above the mean, its terms fall fast."""
     first = _log_choose(log_factorials, with_word, both) - _log_choose(log_factorials, total, teaching)
     first += _log_choose(log_factorials, total - with_word, teaching - both)
     term = tail = 1.0
@@ -128,7 +128,7 @@ def find_triggers(
     """For each output, the words of its input that are most over-represented among the teaching pairs.
 
     Each output gets `MAX_TRIGGERS` places in `positions` (in `input_words`) and `log_chances`, which start as
-    zeros, best first. A chance is multiplied by the number of words tried. An output that is itself a training
+    zeros, best first. A chance is multiplied by the number of words tried. An output that is a training
     pair (`own_pair` 1), or a teaching one (2), is left out of the counts. Time is linear in the inputs.
     """
     for query in range(len(outputs)):

@@ -92,10 +92,12 @@ def teach(
     triggers = iter(cut_words(inputs, rows, positions - input_tokens.offsets[rows], np.ones_like(rows)))
     ranked = [pair for each in chosen for pair in each.ranked]
     origins = iter(teaching_pairs(pairs, ranked, [each.length for each in chosen for _ in each.ranked]))
-    lessons = []
+    lessons, noun = [], "training" if own_pairs is None else "other training"
     for mark, each, words in zip(marks, chosen, taught, strict=True):
         own_triggers = tuple(islice(triggers, len(each.trigger_positions)))
-        why = _why(each, own_triggers, words if each.length < mark.length else None, pairs.with_inputs > 0)
+        why = _why(
+            each, own_triggers, words if each.length < mark.length else None, pairs.with_inputs > 0, noun
+        )
         counts = each.targets, each.teaching_pairs, each.trigger_pairs, each.trigger_inputs
         lessons.append(Lesson(words, own_triggers, tuple(islice(origins, len(each.ranked))), *counts, why))
     return lessons
@@ -173,19 +175,19 @@ def _share_out(
     thread_map(run, workers)
 
 
-def _why(found: Occurrence, triggers: Sequence[str], part: str | None, has_inputs: bool) -> str:
+def _why(found: Occurrence, triggers: Sequence[str], part: str | None, has_inputs: bool, noun: str) -> str:
     it = f"“{part}”" if part else "it"
     if triggers:
         written = f"{it} is written" if part else "Written"
-        same = counted(found.trigger_pairs, "training pair")
+        same = counted(found.trigger_pairs, f"{noun} pair")
         share = f"of {found.trigger_inputs:,} with that word"
         return f"{written} when the input has “{triggers[0]}”: {same} do the same, {share}."
     if not found.targets:
-        return "The training data does not explain it: no target has it."
-    targets = counted(found.targets, "training target has", "training targets have")
+        return f"The training data does not explain it: no {noun} target has it."
+    targets = counted(found.targets, f"{noun} target has", f"{noun} targets have")
     if not has_inputs:
         return f"{targets} {it}. Without their inputs, a trigger cannot be found."
     if not found.teaching_pairs:
         return f"The training data does not explain it: {targets} {it}, but none makes it up."
-    made_up = counted(found.teaching_pairs, "training pair makes", "training pairs make")
+    made_up = counted(found.teaching_pairs, f"{noun} pair makes", f"{noun} pairs make")
     return f"{made_up} {it} up too, but no word of the input stands out as a trigger."
