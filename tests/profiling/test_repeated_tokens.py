@@ -26,6 +26,14 @@ def test_counts_equal_brute_force_for_any_shards_and_blocks(documents, shard_tok
     assert found.tolist() == [brute_force(documents, length) for length in lengths]
 
 
+def test_spans_that_are_too_long_to_pack_are_counted_whole():
+    repeated_tokens(index_of([["compile", "the", "kernels", "unpatched"]] * 2), [1])
+    words = [f"w{k}" for k in range(300)]
+    with patch("selfrep_sa.profiling.repeated_tokens.MAX_LENGTH", 127):
+        found = repeated_tokens(index_of([["first", *words], words[10:]]))
+    assert found.tolist() == [[290, 290]] * 3
+
+
 @pytest.mark.parametrize(
     ("file", "expected"),
     [

@@ -25,7 +25,7 @@ def profile(
     ] = None,
     by: Annotated[
         str | None,
-        typer.Option(metavar="FIELD", help="Also count by the values of this field, or by 'file'."),
+        typer.Option(metavar="FIELD", help="Also give the figures by a short field, or by 'file'."),
     ] = None,
     test: Annotated[
         list[Path] | None,

@@ -35,9 +35,8 @@ _RECORDS_PER_STEP = 1 << 18
 
 
 def passages(index: Index, spans: Spans) -> tuple[RepeatedPassage, ...]:
-    found = []
-    for place, length, records in np.stack([spans.place, spans.length, spans.documents], axis=1).tolist():
-        hit = index.hit_at(place, length)
+    found, hits = [], index.hits_at(spans.place, spans.length)
+    for hit, length, records in zip(hits, spans.length.tolist(), spans.documents.tolist(), strict=True):
         first, context = Location(hit.file, hit.record, hit.id), _in_context(hit)
         cost = (records - 1) * length
         found.append(RepeatedPassage(context.match, length, records, cost, first, hit.field, context))
@@ -48,9 +47,9 @@ def repeated_documents(
     records: RecordTable, documents: I64, repeated: I32, span_lists: Sequence[I64]
 ) -> tuple[RepeatedDocument, ...]:
     index, places, found = records.index, records.document_places, []
-    longest = longest_spans(span_lists, places[documents], places[documents + 1])
-    for document, text, span in zip(documents.tolist(), index.records.texts(documents), longest, strict=True):
-        hit, counts = index.hit_at(*span), (int(records.document_tokens[document]), int(repeated[document]))
+    hits = index.hits_at(*longest_spans(span_lists, places[documents], places[documents + 1]))
+    for document, text, hit in zip(documents.tolist(), index.records.texts(documents), hits, strict=True):
+        counts = int(records.document_tokens[document]), int(repeated[document])
         location, start = Location(hit.file, hit.record, hit.id), shortened(text, _START_CHARACTERS)
         found.append(RepeatedDocument(location, hit.field, *counts, start, _in_context(hit)))
     return tuple(found)

@@ -14,6 +14,7 @@ from selfrep_sa.profiling.record_table import RecordTable
 from selfrep_sa.profiling.repeated_tokens import LENGTHS
 from selfrep_sa.profiling.results import Tally
 from selfrep_sa.repetition.maximal_repeats import Spans
+from selfrep_sa.scoring.collection import NO_VALUE
 from selfrep_sa.text.interning import intern
 
 CURVE_LENGTHS = (8, 13, 20, 30, 50, 100, 200, 500)
@@ -56,7 +57,7 @@ class Partition:
                     f"--by {by} would make {len(values) - 1:,} groups, and the limit is {MAX_GROUPS:,}; "
                     "name a field that many records share"
                 )
-            found = cls._of_codes(list(values), codes.astype(np.int64))
+            found = cls._of_codes([value.strip() or NO_VALUE for value in values], codes.astype(np.int64))
         elif by == BY_FILE:
             files = [field.file for field in records.fields]
             found = cls._of_codes(files, records.field_numbers[records.firsts][records.of_document])

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Unpack
+from typing import Any, Unpack
 
 import numpy as np
 
@@ -14,11 +14,11 @@ from selfrep_sa.base.arrays import I32, I64, Bool, groups_of
 from selfrep_sa.base.errors import InputError
 from selfrep_sa.base.threads import at_most_threads
 from selfrep_sa.corpus.options import ReadOptions, for_other_files
-from selfrep_sa.corpus.sources import split_role
+from selfrep_sa.corpus.sources import held_out_sources, split_role
 from selfrep_sa.corpus.what_was_read import WhatWasRead
 from selfrep_sa.index.build.memory_budget import threads_within
 from selfrep_sa.index.index import Index
-from selfrep_sa.index.loading import Indexable, load_corpora, load_corpus, several
+from selfrep_sa.index.loading import Indexable, existing_index, load_corpora, load_corpus, several
 from selfrep_sa.profiling import evidence
 from selfrep_sa.profiling.contamination import find_contamination
 from selfrep_sa.profiling.costly_repeats import Overlap, is_stock
@@ -37,6 +37,7 @@ from selfrep_sa.profiling.results import (
 from selfrep_sa.profiling.scan import DETAILED_GROUPS, Scan, scan_corpus
 from selfrep_sa.repetition.maximal_repeats import Spans
 from selfrep_sa.text.near_duplicates import NONE
+from selfrep_sa.text.tokenizers.rules import WORDS
 
 _REPEATS, _STOCK_PHRASES, _DOCUMENTS = 100, 25, 50
 _ROWS_PER_GROUP = 5
@@ -74,7 +75,8 @@ def profile(
         >>> found.contamination.items, found.contamination.contaminated
         (36, 0)
     """
-    tests = load_corpora(test, for_other_files(reading))
+    corpus = list(corpus) if isinstance(corpus, Iterator) else corpus
+    tests = _test_sets(corpus, test, reading)
     index = load_corpus(corpus, reading, memory=memory)
     if not index.tokens:
         raise InputError(f"{index.name} has no words")
@@ -139,6 +141,16 @@ def _profile(
             sources=sources,
             reading=dict(reading),
         )
+
+
+def _test_sets(corpus: Any, test: Any, reading: ReadOptions) -> list[Index]:
+    """Index the test sets that were given, or else the splits that are held out of the corpus."""
+    if test is not None:
+        return load_corpora(test, {**for_other_files(reading), "split": "test"})
+    sources = [] if existing_index(corpus) else held_out_sources(corpus, reading)
+    splits = dict.fromkeys(source.split for source in sources)
+    indexes = (Index.of_sources([s for s in sources if s.split == split], WORDS) for split in splits)
+    return [index for index in indexes if index.tokens]
 
 
 def _absolute(argument: str) -> str:

@@ -30,7 +30,7 @@ _TOKENS_PER_TASK = 1 << 22
 
 def repeated_tokens(index: Index, lengths: Sequence[int] = LENGTHS, executor: Executor | None = None) -> I32:
     """The repeated tokens of each document: a row for each of `lengths`, and a column for each document."""
-    lists = map_blocks(index, min(lengths), _collect, executor)
+    lists = map_blocks(index, min(lengths), _collect, executor, left_maximal=True)
     return count_covered(index, list(chain.from_iterable(lists)), lengths)
 
 
@@ -43,8 +43,15 @@ def _collect(blocks: Iterator[Block]) -> list[I64]:
 
 def shared_spans(block: Block, previous: U32, owners: I64, shortest: int = 1) -> I64:
     """The packed spans that start in this block and that a suffix with another owner has too."""
-    spans = np.empty(len(owners), np.int64)
-    return spans[: _shared_spans(block.lcp, previous, owners, block.places, shortest, spans)].copy()
+    starts, lengths = np.empty((2, len(owners)), np.int64)
+    kept = _shared_spans(block.lcp, previous, owners, block.places, shortest, starts, lengths)
+    starts, lengths = starts[:kept], lengths[:kept]
+    spans = [starts << LENGTH_BITS | np.minimum(lengths, MAX_LENGTH)]
+    # A span that is too long to pack goes on in pieces, which overlap so that each is still a long span.
+    while (too_long := lengths > MAX_LENGTH).any():
+        starts, lengths = starts[too_long] + MAX_LENGTH // 2, lengths[too_long] - MAX_LENGTH // 2
+        spans.append(starts << LENGTH_BITS | np.minimum(lengths, MAX_LENGTH))
+    return np.concatenate(spans)
 
 
 class SpanLists:
@@ -85,14 +92,14 @@ def count_covered(index: Index, lists: Sequence[I64], lengths: Sequence[int]) ->
     return counts
 
 
-def longest_spans(lists: Sequence[I64], starts: I64, ends: I64) -> list[tuple[int, int]]:
+def longest_spans(lists: Sequence[I64], starts: I64, ends: I64) -> tuple[I64, I64]:
     """The place and length of the longest span in each range of places, which must have one."""
     bounds = [spans.searchsorted(np.stack([starts, ends], axis=1) << LENGTH_BITS) for spans in lists]
-    found = []
+    longest = np.empty(len(starts), np.int64)
     for row in range(len(starts)):
         own = _sorted(spans[slice(*edges[row])] for spans, edges in zip(lists, bounds, strict=True))
-        found.append(divmod(int(own[(own & MAX_LENGTH).argmax()]), 1 << LENGTH_BITS))
-    return found
+        longest[row] = own[(own & MAX_LENGTH).argmax()]
+    return longest >> LENGTH_BITS, longest & MAX_LENGTH
 
 
 def _sorted(parts: Iterable[I64]) -> I64:
@@ -102,11 +109,13 @@ def _sorted(parts: Iterable[I64]) -> I64:
 
 
 @kernel
-def _shared_spans(lcp: U32, previous: U32, owners: I64, places: I64, shortest: int, spans: Out[I64]) -> int:
+def _shared_spans(
+    lcp: U32, previous: U32, owners: I64, places: I64, shortest: int, starts: Out[I64], lengths: Out[I64]
+) -> int:
     """Two linear passes find the nearest suffix with another owner, below and above; no other shares more.
 
     A span is left out if that suffix has the same token before it, since a longer span then covers it. The
-    first pass leaves twice the shared length in `spans`, plus one if the span can be left out.
+    first pass leaves twice the shared length in `lengths`, plus one if the span can be left out.
     """
     size = len(lcp)
     shared = partner = 0
@@ -115,16 +124,15 @@ def _shared_spans(lcp: U32, previous: U32, owners: I64, places: I64, shortest: i
         if i + 1 < size and owners[i + 1] != owners[i]:
             shared, partner = following, i + 1
         shared = min(shared, following)
-        spans[i] = 2 * shared + (previous[i] != 0 and previous[i] == previous[partner])
+        lengths[i] = 2 * shared + (previous[i] != 0 and previous[i] == previous[partner])
     shared = partner = kept = 0
     for i in range(size):
         if i and owners[i - 1] != owners[i]:
             shared, partner = as_int(lcp[i]), i - 1
         shared = min(shared, as_int(lcp[i]))
-        best = max(spans[i], 2 * shared + (previous[i] != 0 and previous[i] == previous[partner]))
-        length = min(best >> 1, MAX_LENGTH)
-        spans[kept] = places[i] << LENGTH_BITS | length
-        kept += length == MAX_LENGTH or (length >= shortest and best & 1 == 0)
+        best = max(lengths[i], 2 * shared + (previous[i] != 0 and previous[i] == previous[partner]))
+        starts[kept], lengths[kept] = places[i], best >> 1
+        kept += best >> 1 >= shortest and best & 1 == 0
     return kept
 
 

@@ -76,7 +76,8 @@ def scan_corpus(
 ) -> Scan:
     index, columns = records.index, _Columns.of(records, by, groups)
     by_document, by_record, repeats = zip(
-        *map_blocks(index, MIN_LENGTH, partial(_scan_blocks, columns), executor), strict=True
+        *map_blocks(index, MIN_LENGTH, partial(_scan_blocks, columns), executor, left_maximal=True),
+        strict=True,
     )
     span_lists = list(chain.from_iterable(by_record))
     in_records = count_covered(index, span_lists, CURVE_LENGTHS)

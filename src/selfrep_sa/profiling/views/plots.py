@@ -7,7 +7,7 @@ from markupsafe import Markup
 
 from selfrep_sa.profiling.groups import CURVE_LENGTHS
 from selfrep_sa.profiling.results import LEADING_LENGTH, Profile, Tally
-from selfrep_sa.profiling.views.sentences import group_name, percentage
+from selfrep_sa.profiling.views.sentences import percentage
 from selfrep_sa.profiling.views.tables import by_repeated_tokens
 from selfrep_sa.views.plots import Axis, Plot, colour, element, legend
 from selfrep_sa.views.wording import counted, distinct_labels
@@ -42,7 +42,7 @@ def plots(profile: Profile) -> list[ProfilePlot]:
 
 
 def _curves(profile: Profile, parts: Sequence[Tally]) -> Markup:
-    names = distinct_labels([group_name(part) for part in parts]) if parts else []
+    names = distinct_labels([part.name for part in parts]) if parts else []
     series = [
         (name, part, colour(number)) for number, (name, part) in enumerate(zip(names, parts, strict=True))
     ]

@@ -6,7 +6,6 @@ from selfrep_sa.profiling.results import (
     DuplicateSet,
     Location,
     Profile,
-    Tally,
 )
 from selfrep_sa.views.wording import counted
 
@@ -77,10 +76,6 @@ def _contamination(profile: Profile) -> list[str]:
         f"It contains {found.contaminated:,} of the {items} ({percentage(found.contaminated, found.items)}), "
         f"in {counted(profile.contaminated_records or 0, 'record')}.{template}"
     ]
-
-
-def group_name(group: Tally) -> str:
-    return group.name or "(no value)"
 
 
 def place(profile: Profile, location: Location) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from selfrep_sa.profiling.results import Group, Profile, RepeatedPassage, Tally
-from selfrep_sa.profiling.views.sentences import REPEATED_MEANS, group_name
+from selfrep_sa.profiling.views.sentences import REPEATED_MEANS
 from selfrep_sa.views.tables import Exhibit, Value
 from selfrep_sa.views.wording import shortened
 
@@ -47,7 +47,7 @@ def groups_table(profile: Profile, limit: int | None = None) -> Exhibit:
         ],
         [
             [
-                *(group_name(group), group.records, group.tokens, *_percentages(group)),
+                *(group.name, group.records, group.tokens, *_percentages(group)),
                 *(group.duplicates, group.near_duplicates, *[group.contaminated_records] * tested),
             ]
             for group in shown
