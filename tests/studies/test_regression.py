@@ -146,13 +146,14 @@ HEADER = "repetition,length,architecture,train,test\n"
         (HEADER, "no rows"),
         ("repetition,length,model\n1,2,M\n", "no column architecture, train, test"),
         (HEADER + "1,2,M,a,a\n\nlots,2,M,a,a\n", "record 3: repetition is 'lots', not a number"),
+        (HEADER + '1,2,M,a,"a\n3,4,M,a,a\n', "does not end properly"),
         (HEADER + "1,inf,M,a,a\n", "record 1: length is 'inf'"),
         (HEADER + "1,2,M,,a\n", "record 1: train is blank"),
         (HEADER + "1,2,M,a,a\n", "exactly"),
         (HEADER + "0,2,M,a,a\n0,3,M,a,a\n0,4,M,a,a\n", "exactly"),
         (HEADER + "".join(f"1,2,M,{n},{n}\n" for n in range(40)), "names, not ids"),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_wrong_tables_are_explained(tmp_path, text, message):
     (tmp_path / "t.csv").write_text(text)

@@ -2,11 +2,15 @@ import csv
 import json
 import os
 import shutil
+from dataclasses import replace
+from itertools import cycle
 from pathlib import Path
 
 import pytest
+from stories import ADVERT, stories
 
 from selfrep_sa import InputError, audit, check_study, generate, regress, save_study, score, study
+from selfrep_sa.studies.views.report import headline
 from selfrep_sa.views.json_output import to_json
 from selfrep_sa.views.tables import Exhibit
 
@@ -77,6 +81,50 @@ def test_a_study_of_existing_files_needs_no_torch(given, selfrep):
     )
     assert "<script>alert" not in page and "&lt;script&gt;alert" in page and 'class="heat"' in page
     assert "\\input" not in latex and r"\textbackslash{}input\{x\}\%" in latex
+
+
+def test_the_headline_does_not_favour_the_larger_cell(tmp_path):
+    """Every summary of Big has one of 40 phrases, and every summary of Small one of 4."""
+    for name, count, phrases in (("Big", 2000, 40), ("Small", 60, 4)):
+        endings = stories(phrases, sentences=1, seed=1)
+        (tmp_path / f"{name}.txt").write_text(
+            "\n".join(map(" ".join, zip(stories(count, sentences=1), cycle(endings))))
+        )
+    cells = (
+        f'{{ architecture = "{a}", train = "D", test = "D", output = "{a}.txt" }}' for a in ("Big", "Small")
+    )
+    (tmp_path / "s.toml").write_text(f"datasets.D = {{}}\ncells = [{', '.join(cells)}]")
+    result = study(tmp_path / "s.toml")
+    big, small = result.cells
+    assert big.scores.mean_repetition > small.scores.mean_repetition == small.equal_size.mean_repetition
+    assert big.equal_size.score == pytest.approx(1 - (39 / 40) ** 59, abs=0.05)
+    assert headline(result).startswith("In sets of 60 summaries, Small, trained on D")
+    assert "level" not in headline(result)
+    twin = replace(result, cells=(small, replace(small, architecture="Twin")))
+    assert "Twin, trained on D and tested on D, is level with it" in headline(twin)
+
+
+def test_a_folder_of_chat_splits_is_read_split_by_split(tmp_path):
+    def write(path, count, seed):
+        questions, answers = (
+            stories(count, sentences=1, seed=seed),
+            stories(count, lambda k: ADVERT * (k % 2)),
+        )
+        turns = ([("user", q), ("assistant", a)] for q, a in zip(questions, answers, strict=True))
+        chats = ({"messages": [{"role": role, "content": text} for role, text in chat]} for chat in turns)
+        path.write_text("".join(json.dumps(chat) + "\n" for chat in chats))
+
+    (tmp_path / "chats").mkdir()
+    write(tmp_path / "chats/train.jsonl", 9, 1)
+    write(tmp_path / "chats/test.jsonl", 6, 2)
+    (tmp_path / "s.toml").write_text("""
+        datasets.D = { train = "chats", test = "chats" }
+        cells = [{ architecture = "A", train = "D", test = "D", output = "chats/test.jsonl" }]
+    """)
+    result = study(tmp_path / "s.toml")
+    (size,) = result.datasets
+    assert (size.train, size.test, size.input_length, size.read["test"].split) == (9, 6, 9, "test")
+    assert [cell.scores.score for cell in result.cells] == [0.5, 0.5] and "chat" in result.read.layout
 
 
 def test_an_edited_table_is_not_replaced(given, tmp_path):

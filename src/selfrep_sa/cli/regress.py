@@ -1,3 +1,5 @@
+"""The command `regress`."""
+
 from pathlib import Path
 from typing import Annotated
 
@@ -9,7 +11,8 @@ from selfrep_sa.corpus.options import Format
 
 def regress(
     table: Annotated[
-        list[Path], typer.Argument(help="A row a summary: repetition, length, architecture, train, test.")
+        list[Path],
+        typer.Argument(help="One row for each summary: repetition, length, architecture, train, test."),
     ],
     *,
     architecture: Annotated[str | None, typer.Option(help="Reference architecture. Default: Human.")] = None,

@@ -1,3 +1,5 @@
+"""The command `study`."""
+
 from pathlib import Path
 from typing import Annotated
 
@@ -25,7 +27,7 @@ def study(
     from selfrep_sa.studies.check import check_study
     from selfrep_sa.studies.planning import results_folder
     from selfrep_sa.studies.study import study as run_study
-    from selfrep_sa.studies.views.report import FILES, check_lines, save_study
+    from selfrep_sa.studies.views.report import FILES, check_lines, headline, save_study
     from selfrep_sa.studies.views.tables import TABLES
     from selfrep_sa.views.json_output import print_json, to_json
 
@@ -39,6 +41,7 @@ def study(
     if as_json:
         print_json(result)
     else:
+        print(printable(headline(result)), end="\n\n")
         TABLES["table-2"](result).show()
         print()
         TABLES["table-5"](result).show()

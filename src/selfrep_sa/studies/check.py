@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from selfrep_sa.base.errors import InputError, require_extra
-from selfrep_sa.corpus.documents import Documents
 from selfrep_sa.corpus.options import ReadOptions
-from selfrep_sa.corpus.sources import open_sources
 from selfrep_sa.models.run_records import TRAINING_RECORD, read_record
+from selfrep_sa.studies.datasets import has_pairs, split_reading
 from selfrep_sa.studies.planning import StudyPlan, plan_study
 from selfrep_sa.views.result import Result
 
@@ -72,7 +72,7 @@ def check_plan(plan: StudyPlan) -> StudyCheck:
     missing = [*_dataset_problems(plan)]
     for cell in plan.cells:
         if not cell.made_by:
-            missing += [f"{cell}: {problem}" for problem in _problems(cell.files, cell.reading)]
+            missing += [f"{cell}: {problem}" for problem in _problems(cell.files, cell.reading.copy)]
     starts = dict.fromkeys(made_by.base or made_by.model for made_by in models)
     missing += [
         f"{model}: no such model folder" for model in starts if isinstance(model, Path) and not model.is_dir()
@@ -86,32 +86,27 @@ def check_plan(plan: StudyPlan) -> StudyCheck:
     return StudyCheck(len(plan.cells) - limited, limited, len(untrained), unwritten, tuple(missing))
 
 
-def first_batch(files: list[Path], reading: ReadOptions) -> tuple[Documents, ...]:
-    batch = next((batch for source in open_sources(files, reading) for batch in source.batches()), None)
-    if batch is None:
-        raise InputError(f"{files[0]} has no records")
-    return batch
-
-
 def _dataset_problems(plan: StudyPlan) -> Iterator[str]:
     learned = {cell.levels[1] for cell in plan.cells if cell.made_by and cell.made_by.base}
     for name, dataset in plan.file.datasets.items():
         problems = []
-        for split in ("train", "validation", "test", "references"):
-            if files := getattr(dataset, split):
-                needs_pairs = split == "train" and name in learned
-                problems += [
-                    f"{name}, {split}: {problem}"
-                    for problem in _problems(files, dataset.reading, needs_pairs)
-                ]
+        for key in ("train", "validation", "test", "references"):
+            if files := getattr(dataset, key):
+                found = _problems(
+                    files, partial(split_reading, dataset, key), key == "train" and name in learned
+                )
+                problems += [f"{name}, {key}: {problem}" for problem in found]
         if problems and dataset.source:
             problems[-1] += f"\n{name} comes from: {dataset.source}"
         yield from problems
 
 
-def _problems(files: list[Path], reading: ReadOptions, needs_pairs: bool = False) -> Iterator[str]:
+def _problems(
+    files: list[Path], reading: Callable[[], ReadOptions], needs_pairs: bool = False
+) -> Iterator[str]:
+    """Choosing the options opens the files too, so it is done here, where a failure becomes a sentence."""
     try:
-        if len(first_batch(files, reading)) < 2 and needs_pairs:
+        if not has_pairs(files, reading()) and needs_pairs:
             yield f"{files[0]} needs inputs and targets to fine-tune on; name them as input_field and field"
     except (InputError, OSError) as error:
         yield str(error)

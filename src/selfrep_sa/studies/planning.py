@@ -45,7 +45,7 @@ class PlannedCell:
     """This is None if the study's file names existing summaries."""
 
     def __str__(self) -> str:
-        return "{}, trained on {}, tested on {}".format(*self.levels) + ", length-limited" * self.limited
+        return describe_cell(self.levels) + ", length-limited" * self.limited
 
 
 @dataclass(frozen=True)
@@ -55,6 +55,10 @@ class StudyPlan:
     file: StudyFile
     folder: Path
     cells: list[PlannedCell]
+
+
+def describe_cell(levels: Levels) -> str:
+    return "{}, trained on {} and tested on {}".format(*levels)
 
 
 def results_folder(file: Path, output: Path | None) -> Path:

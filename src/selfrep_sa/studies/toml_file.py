@@ -17,7 +17,7 @@ from pydantic import (
 )
 
 from selfrep_sa.base.errors import InputError
-from selfrep_sa.corpus.options import ReadOptions
+from selfrep_sa.corpus.options import USER_OPTIONS, ReadOptions
 from selfrep_sa.corpus.sources import split_role
 
 
@@ -62,10 +62,10 @@ class _ReadingKeys(_Section):
     @property
     def reading(self) -> ReadOptions:
         """The reading options that this table sets."""
-        return cast(ReadOptions, self.model_dump(include=set(_READING_KEYS), exclude_none=True))
+        return cast(ReadOptions, self.model_dump(include=set(USER_OPTIONS), exclude_none=True))
 
 
-_READING_KEYS: dict[str, Any] = {name: (kind, None) for name, kind in get_type_hints(ReadOptions).items()}
+_READING_KEYS: dict[str, Any] = {name: (get_type_hints(ReadOptions)[name], None) for name in USER_OPTIONS}
 if TYPE_CHECKING:
     _Reading = _ReadingKeys
 else:

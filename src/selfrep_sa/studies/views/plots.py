@@ -6,7 +6,7 @@ from markupsafe import Markup
 
 from selfrep_sa.studies.regression import Regression
 from selfrep_sa.studies.regression_rows import HUMAN
-from selfrep_sa.studies.study import Study
+from selfrep_sa.studies.results import Study
 from selfrep_sa.studies.views.tables import architectures
 from selfrep_sa.views.plots import Axis, element
 from selfrep_sa.views.tables import MISSING
@@ -15,8 +15,8 @@ _DARKEST = 45  # Percent of the colour: any more, and the figure on it is hard t
 
 
 def heat_maps(study: Study) -> dict[str, Markup]:
-    """For each architecture, mean repetition by training set and test set, all on one scale."""
-    values = {cell.levels: cell.scores.mean_repetition for cell in study.cells}
+    """Draw each architecture's mean repetition at equal size, by training set and test set, on one scale."""
+    values = {cell.levels: cell.equal_size.mean_repetition for cell in study.cells if cell.equal_size}
     names = [dataset.name for dataset in study.datasets]
     tests = [name for name in names if any(test == name for _, _, test in values)]
     highest = max(values.values()) or 1

@@ -5,12 +5,14 @@ from __future__ import annotations
 import os
 from collections.abc import Sequence
 from itertools import chain, repeat
+from math import hypot
 from pathlib import Path
 
 from selfrep_sa.base.safe_output import OutputFolder
 from selfrep_sa.studies.check import StudyCheck
+from selfrep_sa.studies.planning import describe_cell
 from selfrep_sa.studies.regression_rows import COLUMNS, HUMAN
-from selfrep_sa.studies.study import Study, StudyCell
+from selfrep_sa.studies.results import Study, StudyCell
 from selfrep_sa.studies.views import plots as study_plots
 from selfrep_sa.studies.views import tables as study_tables
 from selfrep_sa.studies.views.regression import interaction_sentence
@@ -22,10 +24,32 @@ from selfrep_sa.views.wording import counted
 
 _PAGE, _JSON, _ROWS = "study.html", "study.json", "repetition.csv"
 FILES = [_PAGE, _JSON, _ROWS, *(f"tables/{name}.{kind}" for name in TABLES for kind in ("csv", "tex"))]
+_STANDARD_ERRORS = 2
 
 
 def save_study(study: Study, output: str | os.PathLike[str], *, force: bool = False) -> Path:
-    """Write the study's files in the folder `output`, and return the page's path."""
+    """Write a study's page, its JSON, its tables as CSV and LaTeX, and the rows of its regression.
+
+    Args:
+        study: What `study` returned.
+        output: The folder to write in. It is made if need be.
+        force: Whether to replace files that were edited, or that selfrep did not write.
+
+    Returns:
+        The path of study.html.
+
+    Raises:
+        InputError: If a file is in the way, and `force` is not set.
+
+    Example:
+        >>> import pathlib
+        >>> _ = pathlib.Path("saved.toml").write_text('''
+        ... datasets.News.references = "data/references.txt"
+        ... cells = [{ architecture = "A", train = "News", test = "News", output = "data/summaries.txt" }]
+        ... ''')
+        >>> selfrep_sa.save_study(selfrep_sa.study("saved.toml"), "results").name
+        'study.html'
+    """
     folder = OutputFolder(output, FILES, force=force)
     tables = {name: make(study) for name, make in TABLES.items()}
     for name, table in tables.items():
@@ -37,7 +61,7 @@ def save_study(study: Study, output: str | os.PathLike[str], *, force: bool = Fa
         "study.html",
         study=study,
         tables=tables,
-        headline=_headline(study),
+        headline=headline(study),
         interaction=interaction_sentence(study.regression),
         heat_maps=study_plots.heat_maps(study),
         coefficient_plot=study_plots.coefficient_plot(study.regression),
@@ -57,14 +81,26 @@ def check_lines(check: StudyCheck) -> list[str]:
     ]
 
 
-def _headline(study: Study) -> str:
-    cell = max((c for c in study.cells if c.architecture != HUMAN), key=lambda c: c.scores.mean_repetition)
-    human = [c.scores.mean_repetition for c in study.cells if c.levels == (HUMAN, cell.test, cell.test)]
-    return (
-        f"{cell.architecture}, trained on {cell.train} and tested on {cell.test}, repeats itself most: "
-        f"its mean repetition is {cell.scores.mean_repetition:.2f}"
-        + (f", where that of the human summaries is {human[0]:.2f}." if human else ".")
+def headline(study: Study) -> str:
+    """Name the system's cell that repeats itself most when all cells have the same size."""
+    matched = {cell.levels: cell.equal_size for cell in study.cells if cell.equal_size}
+    systems = [levels for levels in matched if levels[0] != HUMAN]
+    first, *others = sorted(systems, key=lambda levels: -matched[levels].mean_repetition)
+    best, human = matched[first], matched.get((HUMAN, first[2], first[2]))
+    if not best.mean_repetition:
+        return f"No system repeats itself in sets of {counted(best.documents, 'summary', 'summaries')}."
+    sentence = (
+        f"In sets of {best.documents:,} summaries, {describe_cell(first)}, "
+        + ("repeats itself most: its mean repetition is" if others else "has a mean repetition of")
+        + f" {best.mean_repetition:.2f}"
+        + (f", where that of the human summaries is {human.mean_repetition:.2f}." if human else ".")
     )
+    if others:
+        second = matched[others[0]]
+        if best.mean_repetition - second.mean_repetition < _STANDARD_ERRORS * hypot(best.error, second.error):
+            sentence += f" {describe_cell(others[0])}, is level with it within chance"
+            sentence += f", at {second.mean_repetition:.2f}."
+    return sentence
 
 
 def _regression_rows(cells: Sequence[StudyCell]) -> str:

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 
 from selfrep_sa.repetition.examples import Excerpt
+from selfrep_sa.studies.planning import describe_cell
 from selfrep_sa.studies.regression_rows import HUMAN
+from selfrep_sa.studies.results import Study, StudyCell
 from selfrep_sa.studies.sample_phrases import SAMPLED_ABOVE, LeadingPhrase
-from selfrep_sa.studies.study import Study, StudyCell
 from selfrep_sa.studies.views.regression import regression_exhibit
 from selfrep_sa.views.tables import Exhibit, Value
 
@@ -21,7 +22,7 @@ def architectures(study: Study) -> list[str]:
 
 
 def ranked_phrases(study: Study) -> list[tuple[StudyCell, LeadingPhrase]]:
-    """Each cell's first family before any cell's second; then by length times share of the summaries."""
+    """Put each cell's first phrase before any cell's second, and break ties by length times frequency."""
     found = [(rank, cell, leading) for cell in study.cells for rank, leading in enumerate(cell.specimens)]
     found.sort(key=lambda row: (row[0], -row[2].length * row[2].documents / row[1].scores.holders))
     return [(cell, leading) for _, cell, leading in found]
@@ -32,12 +33,12 @@ def repeated(study: Study) -> list[tuple[StudyCell, LeadingPhrase]]:
 
 
 def unsupported(study: Study) -> list[tuple[StudyCell, LeadingPhrase]]:
-    """Phrases that no summary has from its own input."""
+    """Choose among the phrases that no summary has from its own input."""
     return _varied([(cell, leading) for cell, leading in ranked_phrases(study) if leading.in_own_input == 0])
 
 
 def _varied(found: list[tuple[StudyCell, LeadingPhrase]]) -> list[tuple[StudyCell, LeadingPhrase]]:
-    """The first few, without phrases that lie inside one already shown."""
+    """Take the first few phrases, but none that lies inside one already taken."""
     shown: list[tuple[StudyCell, LeadingPhrase]] = []
     for cell, leading in found:
         if not any(leading.phrase.casefold() in earlier.phrase.casefold() for _, earlier in shown):
@@ -141,12 +142,29 @@ def _sample(study: Study) -> Exhibit:
 
 
 def _cells(study: Study) -> Exhibit:
-    rows: list[list[Value]] = [
-        [*c.levels, c.scores.documents, c.scores.score, c.scores.mean_repetition, c.scores.mean_length]
-        for c in study.cells
-    ]
+    rows: list[list[Value]] = []
+    for cell in study.cells:
+        scores, matched = cell.scores, cell.equal_size
+        rows.append(
+            [*cell.levels, scores.documents, scores.score, scores.mean_repetition, scores.mean_length]
+        )
+        rows[-1] += [matched.score, matched.mean_repetition] if matched else [None, None]
     header = [*_LEVELS, "Summaries", "Score", "Mean repetition", "Mean length"]
-    return Exhibit("Every cell", header, rows, [study.cells[0].scores.signature])
+    header += ["Score at equal size", "Mean repetition at equal size"]
+    size = min(cell.scores.documents for cell in study.cells)
+    note = f"Equal size is that of the smallest cell, {size:,} summaries. Larger cells are sampled at random."
+    return Exhibit("Every cell", header, rows, [note, study.cells[0].scores.signature])
+
+
+def _read(study: Study) -> Exhibit:
+    rows: list[list[Value]] = [
+        [f"{dataset.name}, {split}", str(read)]
+        for dataset in study.datasets
+        for split, read in dataset.read.items()
+    ]
+    cells = [*study.cells, *(cell for cell in study.limited_cells if cell.limited)]
+    rows += [[describe_cell(c.levels) + ", length-limited" * c.limited, str(c.scores.read)] for c in cells]
+    return Exhibit("What was read", ["For", "Files and fields"], rows)
 
 
 TABLES: dict[str, Callable[[Study], Exhibit]] = {
@@ -161,6 +179,7 @@ TABLES: dict[str, Callable[[Study], Exhibit]] = {
     "table-a4": _table_a4,
     "sample": _sample,
     "cells": _cells,
+    "read": _read,
 }
 
 
