@@ -125,10 +125,10 @@ def test_the_profile_is_the_same_for_any_shards_and_on_an_executor(sites, tmp_pa
 def test_held_out_splits_are_the_test_set_by_default(tmp_path):
     texts = stories(8)
     for split, own in (("train", texts[:5]), ("validation", texts[5:7]), ("test", [texts[7], texts[1]])):
-        (tmp_path / f"{split}.txt").write_text("\n".join(own))
+        (tmp_path / f"{split}.csv").write_text("\n".join(["text", *own]))
     found = profile(tmp_path)
     assert (found.records, found.contamination.items, found.contamination.contaminated) == (5, 4, 1)
-    assert found.contamination.matches[0].location.file == str(tmp_path / "test.txt")
+    assert found.contamination.matches[0].location.file == str(tmp_path / "test.csv")
 
 
 def test_a_corpus_of_one_repeated_word_is_quick():

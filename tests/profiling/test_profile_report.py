@@ -26,7 +26,7 @@ def test_the_command_answers_and_writes_three_files(files, tmp_path):
     corpus, *tests = map(str, files)
     arguments = ["profile", corpus, "--test", *tests, "--by", "site", "-o", str(tmp_path / "out")]
     shown = CliRunner().invoke(app, arguments, catch_exceptions=False).stdout
-    assert "It contains 2 of the 4 test items (50.0%)" in shown and "Item 4, in record 5" in shown
+    assert "It contains 2 of the 4 test items (50.0%)" in shown and "two.txt, record 2, in record 5" in shown
     assert read_profile(tmp_path / "out") == profile(files[0], by="site", test=files[1:])
     card = (tmp_path / "out/card.md").read_text()
     assert r"\<img src=x onerror=window.ran=1\> \| \[this\](x) and \*that\*" in card

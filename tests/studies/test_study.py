@@ -84,9 +84,9 @@ def test_a_study_of_existing_files_needs_no_torch(given, selfrep):
 
 
 def test_the_headline_does_not_favour_the_larger_cell(tmp_path):
-    """Every summary of Big has one of 40 phrases, and every summary of Small one of 4."""
+    """Half of the summaries of Big have one of 40 phrases, and half of those of Small one of 4."""
     for name, count, phrases in (("Big", 2000, 40), ("Small", 60, 4)):
-        endings = stories(phrases, sentences=1, seed=1)
+        endings = [*stories(phrases, sentences=1, seed=1), *[""] * phrases]
         (tmp_path / f"{name}.txt").write_text(
             "\n".join(map(" ".join, zip(stories(count, sentences=1), cycle(endings))))
         )
@@ -97,7 +97,7 @@ def test_the_headline_does_not_favour_the_larger_cell(tmp_path):
     result = study(tmp_path / "s.toml")
     big, small = result.cells
     assert big.scores.mean_repetition > small.scores.mean_repetition == small.equal_size.mean_repetition
-    assert big.equal_size.score == pytest.approx(1 - (39 / 40) ** 59, abs=0.05)
+    assert big.equal_size.score == pytest.approx((1 - (79 / 80) ** 59) / 2, abs=0.05)
     assert headline(result).startswith("In sets of 60 summaries, Small, trained on D")
     assert "level" not in headline(result)
     twin = replace(result, cells=(small, replace(small, architecture="Twin")))
@@ -108,7 +108,7 @@ def test_a_folder_of_chat_splits_is_read_split_by_split(tmp_path):
     def write(path, count, seed):
         questions, answers = (
             stories(count, sentences=1, seed=seed),
-            stories(count, lambda k: ADVERT * (k % 2)),
+            stories(count, lambda k: (ADVERT, "A line of just the same length.")[k % 2] * (k != 1)),
         )
         turns = ([("user", q), ("assistant", a)] for q, a in zip(questions, answers, strict=True))
         chats = ({"messages": [{"role": role, "content": text} for role, text in chat]} for chat in turns)
@@ -124,7 +124,7 @@ def test_a_folder_of_chat_splits_is_read_split_by_split(tmp_path):
     result = study(tmp_path / "s.toml")
     (size,) = result.datasets
     assert (size.train, size.test, size.input_length, size.read["test"].split) == (9, 6, 9, "test")
-    assert [cell.scores.score for cell in result.cells] == [0.5, 0.5] and "chat" in result.read.layout
+    assert [cell.scores.score for cell in result.cells] == [5 / 6] * 2 and "chat" in result.read.layout
 
 
 def test_an_edited_table_is_not_replaced(given, tmp_path):

@@ -46,7 +46,8 @@ def profile(
     if output:
         OutputFolder(output, REPORT_FILES, force=force)  # Refuses now, and not after the work.
     with connect(cluster) as executor:
-        result = analysis.profile(corpus, by=by, test=test, memory=memory, executor=executor, **reading)
+        given = corpus[0] if len(corpus) == 1 else corpus  # A folder then gives the profile its name.
+        result = analysis.profile(given, by=by, test=test, memory=memory, executor=executor, **reading)
     report = write_profile(result, output, force=force) if output else None
     if as_json:
         print_json(result)

@@ -38,11 +38,13 @@ def print_profile(profile: Profile, report: Path | None) -> None:
         print()
         screen.say(("Test items in the corpus", "bold"))
         for match in profile.contamination.matches[:_ITEMS]:
+            several = len(profile.contamination.read.files) > 1
+            item = (
+                f"{match.location.file}, record {match.location.record}" if several else f"Item {match.item}"
+            )
             first = sentences.place(profile, sentences.holders(match)[0])
             more = f" and {len(match.records) - 1:,} more" * (len(match.records) > 1)
-            screen.say(
-                f"Item {match.item}, in {first}{more}: “{shortened(match.text, _CHARACTERS)}”", indent=2
-            )
+            screen.say(f"{item}, in {first}{more}: “{shortened(match.text, _CHARACTERS)}”", indent=2)
         if (more_items := profile.contamination.contaminated - _ITEMS) > 0:
             screen.say(f"And {more_items:,} more.", indent=2)
     print()
