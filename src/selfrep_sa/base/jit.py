@@ -143,6 +143,24 @@ def _load_eight(typing_context: Any, array: Any, index: Any) -> Any:
     return types.int64(array, index), generate
 
 
+def _equal_eights(typing_context: Any, first: Any, i: Any, second: Any, j: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        vectors = []
+        for at in (0, 2):
+            address = _element_pointer(
+                context, builder, signature.replace(args=signature.args[at:]), arguments[at:]
+            )
+            vectors.append(
+                builder.load(
+                    builder.bitcast(address, ir.VectorType(address.type.pointee, 8).as_pointer()), align=1
+                )
+            )
+        differing = builder.bitcast(builder.icmp_unsigned("!=", *vectors), ir.IntType(8))
+        return builder.icmp_unsigned("==", differing, differing.type(0))
+
+    return types.boolean(first, i, second, j), generate
+
+
 def _array_reader(element: Any) -> Any:
     """An intrinsic that makes a read-only array from an address and a length in an `ArrayTable`."""
     array_type = types.Array(element, 1, "C", readonly=True)
@@ -172,6 +190,8 @@ prefetch: Callable[[Any, Any], None] = intrinsic(_prefetch)
 """Start to load `array[index]` into the cache. Any index is safe."""
 load_eight: Callable[[Any, Any], int] = intrinsic(_load_eight)
 """The eight bytes from `array[index]` on, as one little-endian integer."""
+equal_eights: Callable[[Any, Any, Any, Any], bool] = intrinsic(_equal_eights)
+"""Whether `first[i:i + 8]` equals `second[j:j + 8]`, by one vector comparison."""
 u8_in: Callable[[Any, int], Any] = _array_reader(types.uint8)
 """The array with this number in an `ArrayTable`'s `entries`, which must be of this element type."""
 u32_in: Callable[[Any, int], Any] = _array_reader(types.uint32)

@@ -30,6 +30,7 @@ from selfrep_sa.index.query.binary_search import PhraseCounter
 from selfrep_sa.index.query.document_filter import DocumentFilter
 from selfrep_sa.index.query.hits import Hit, HitMaker
 from selfrep_sa.index.query.locating import locate
+from selfrep_sa.index.query.near_matches import count_near_spans
 from selfrep_sa.index.query.phrases import Phrases
 from selfrep_sa.index.query.shard_tokens import ShardTokens
 from selfrep_sa.index.records import Records
@@ -301,6 +302,10 @@ class Index:
     def places_of(self, phrases: Phrases) -> tuple[I64, I64]:
         """Every occurrence: the number of its phrase, and its place; ordered by the first alone."""
         return queries.places(self.shards, self.place_starts, phrases)
+
+    def near_spans(self, phrases: Phrases, most_edits: I64) -> Counter[tuple[int, int, tuple[str, ...]]]:
+        """The spans within a few word edits of each phrase: a count for each (phrase, edits, tokens)."""
+        return count_near_spans(self.shards, phrases.prepared(), most_edits)
 
     def texts_at(self, places: I64, lengths: I64) -> list[str]:
         """Spans of the index, cut from the original text."""

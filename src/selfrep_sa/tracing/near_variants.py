@@ -1,8 +1,8 @@
 """Near variants of phrases in training corpora, and their word diffs."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from difflib import SequenceMatcher
 from typing import Literal
 
 import numpy as np
@@ -10,16 +10,23 @@ import numpy as np
 from selfrep_sa.base.arrays import I64
 from selfrep_sa.index.index import Index
 from selfrep_sa.index.query.hits import Hit
-from selfrep_sa.index.query.near_matches import near_spans
 from selfrep_sa.index.query.phrases import Phrases
 from selfrep_sa.text.tokenizers.rules import WORDS
+from selfrep_sa.tracing.evidence import Evidence, HitPage
 
-Words = tuple[str, ...]
+_MAX_VARIANTS = 10
+# A word edit, as the words that it takes from the phrase and from the variant.
+_EDITS = (1, 1), (1, 0), (0, 1)
 
 
 @dataclass(frozen=True)
 class Change:
-    """A stretch of a word diff: in both, only in the phrase, or only in the corpus."""
+    """A stretch of a word diff.
+
+    Attributes:
+        kind: `same` if both have it, `removed` if only the phrase does, and `added` if only the corpus does.
+        text: Its original text.
+    """
 
     kind: Literal["same", "removed", "added"]
     text: str
@@ -27,8 +34,20 @@ class Change:
 
 @dataclass(frozen=True)
 class Variant:
+    """A span of the corpora that is within a word edit or two of a phrase.
+
+    Attributes:
+        phrase: Its text, cut from its first hit.
+        tokens: Its case-folded words.
+        edits: How many words must be changed, added or removed to make it of the phrase.
+        documents: How many documents have it.
+        occurrences: How many times they have it in all.
+        diff: The phrase and the variant, stretch by stretch.
+        hits: Its first occurrences.
+    """
+
     phrase: str
-    tokens: Words
+    tokens: tuple[str, ...]
     edits: int
     documents: int
     occurrences: int
@@ -37,58 +56,103 @@ class Variant:
 
 
 def edits_allowed(lengths: I64) -> I64:
-    """Looser rules are true of ordinary text, and say nothing."""
+    """The word edits allowed at these lengths. Looser rules are true of any text, and say nothing."""
     return (lengths >= 8).astype(np.int64) + (lengths >= 12)
 
 
-def find_variants(corpora: Sequence[Index], phrases: Phrases) -> list[list[tuple[Words, int]]]:
-    """For each phrase, every distinct near span with its edits: the closest first, then the most frequent."""
-    most = edits_allowed(phrases.lengths)
-    eligible = np.flatnonzero(most)
-    counts: list[dict[tuple[Words, int], int]] = [{} for _ in range(len(phrases))]
-    for shard in (shard for corpus in corpora for shard in corpus.shards) if len(eligible) else ():
-        found = near_spans(shard, phrases.take(eligible), most[eligible])
-        spans = Phrases(shard.tokens.words, shard.tokens.ids, found.position, found.length)
-        # Equal spans have the same first rank and length, so only one of each is spelled.
-        identity = np.stack([found.phrase, shard.find(spans).low, found.length], axis=1)
-        _, firsts, occurrences = np.unique(identity, axis=0, return_index=True, return_counts=True)
-        for first, words, count in zip(
-            firsts, spans.take(firsts).spelled(), occurrences.tolist(), strict=True
-        ):
-            table, key = counts[eligible[found.phrase[first]]], (words, int(found.edits[first]))
-            table[key] = table.get(key, 0) + count
-    return [sorted(table, key=lambda key: (key[1], -table[key], key[0])) for table in counts]
+def find_variants(
+    corpora: Sequence[Index],
+    texts: Sequence[str],
+    words: Sequence[tuple[str, ...]],
+    phrases: Phrases,
+    absent: I64,
+    limit: int | None,
+) -> dict[int, tuple[tuple[Variant, ...], int]]:
+    """For each `absent` phrase that has variants: the closest and most frequent, and how many it has."""
+    most_edits = edits_allowed(phrases.lengths)
+    eligible = absent[most_edits[absent] > 0]
+    met: Counter[tuple[int, int, tuple[str, ...]]] = Counter()
+    for corpus in corpora if len(eligible) else ():
+        met.update(corpus.near_spans(phrases.take(eligible), most_edits[eligible]))
+    if not met:
+        return {}
+    every: dict[int, list[tuple[tuple[str, ...], int]]] = {}
+    for row, edits, tokens in sorted(met, key=lambda key: (key[:2], -met[key], key[2])):
+        every.setdefault(int(eligible[row]), []).append((tokens, edits))
+
+    most = None if limit is None else max(1, min(limit, _MAX_VARIANTS))
+    shown = [(number, *variant) for number, variants in every.items() for variant in variants[:most]]
+    spelled = _with_neighbours(corpora, [(words[number], tokens) for number, tokens, _ in shown])
+    evidence = Evidence(corpora, Phrases.of_words(spelled))
+    # A variant's text is cut from its first hit, so one is needed whatever the limit.
+    hits = evidence.hits(HitPage(1 if limit == 0 else limit))[0]
+    described: dict[int, list[Variant]] = {number: [] for number in every}
+    for k, (number, _, edits) in enumerate(shown):
+        text, counts = hits[k][0].parts[1], (evidence.documents[k], evidence.occurrences[k])
+        diff = _word_diff(texts[number], words[number], text, spelled[k], edits)
+        described[number].append(Variant(text, spelled[k], edits, *counts, diff, hits[k][:limit]))
+    return {
+        number: (tuple(sorted(own, key=lambda v: (v.edits, -v.documents))), len(every[number]))
+        for number, own in described.items()
+    }
 
 
-def with_neighbours(corpora: Sequence[Index], phrase: Words, variant: Words) -> Words:
-    """Where a variant only lacks an end of the phrase and always has the same word there, show that word."""
-    lacks_first, lacks_last = variant == phrase[1:], variant == phrase[:-1]
-    if not (lacks_first or lacks_last):
-        return variant
-    neighbours = set()
+def _with_neighbours(
+    corpora: Sequence[Index], pairs: Sequence[tuple[tuple[str, ...], tuple[str, ...]]]
+) -> list[tuple[str, ...]]:
+    """Where a variant only lacks an end of its phrase, and always has the same word there, add that word."""
+    spelled = [variant for _, variant in pairs]
+    rows = [k for k, (phrase, variant) in enumerate(pairs) if variant in (phrase[1:], phrase[:-1])]
+    if not rows:
+        return spelled
+    lacks_last = np.array([pairs[k][1] == pairs[k][0][:-1] for k in rows])
+    phrases = Phrases.of_words([spelled[k] for k in rows])
+    neighbours: list[set[str]] = [set() for _ in rows]
     for corpus in corpora:
-        places = corpus.places_of(Phrases.of_words([variant]))[1] + (len(variant) if lacks_last else -1)
-        neighbours |= {corpus.vocabulary[0][word] for word in np.unique(corpus.tokens_at(places))[:2]}
-    if len(neighbours) != 1 or "" in neighbours:
-        return variant
-    return (*variant, *neighbours) if lacks_last else (*neighbours, *variant)
+        owners, places = corpus.places_of(phrases)
+        places += np.where(lacks_last, phrases.lengths, -1)[owners]
+        for key in np.unique(owners << 32 | corpus.tokens_at(places)).tolist():
+            neighbours[key >> 32].add(corpus.vocabulary[0][key & 0xFFFFFFFF])
+    for k, last, own in zip(rows, lacks_last, neighbours, strict=True):
+        if len(own) == 1 and "" not in own:
+            spelled[k] = (*spelled[k], *own) if last else (*own, *spelled[k])
+    return spelled
 
 
-def word_diff(phrase: str, variant: str) -> tuple[Change, ...]:
-    """Both are original text, and so is every stretch of the diff."""
-    ours, theirs = WORDS.words(phrase), WORDS.words(variant)
-    sides = {"ours": (phrase, *WORDS.spans(phrase)), "theirs": (variant, *WORDS.spans(variant))}
-
-    def cut(side: str, start: int, stop: int) -> str:
-        text, starts, ends = sides[side]
-        return text[starts[start] : ends[stop - 1]]
-
-    changes = []
-    for tag, a, a_end, b, b_end in SequenceMatcher(
-        None, ours, theirs, autojunk=len(ours) > 500
-    ).get_opcodes():
-        if a < a_end:
-            changes.append(Change("same" if tag == "equal" else "removed", cut("ours", a, a_end)))
-        if b < b_end and tag != "equal":
-            changes.append(Change("added", cut("theirs", b, b_end)))
+def _word_diff(
+    phrase: str, ours: tuple[str, ...], variant: str, theirs: tuple[str, ...], edits: int
+) -> tuple[Change, ...]:
+    """Both texts are original, and so is every stretch of the diff."""
+    (starts, ends), (their_starts, their_ends) = WORDS.spans(phrase), WORDS.spans(variant)
+    changes, a, b = [], 0, 0
+    for a_next, b_next, length in [
+        *(_common_runs(ours, theirs, 0, 0, edits) or ()),
+        (len(ours), len(theirs), 0),
+    ]:
+        if a < a_next:
+            changes.append(Change("removed", phrase[starts[a] : ends[a_next - 1]]))
+        if b < b_next:
+            changes.append(Change("added", variant[their_starts[b] : their_ends[b_next - 1]]))
+        if length:
+            changes.append(Change("same", phrase[starts[a_next] : ends[a_next + length - 1]]))
+        a, b = a_next + length, b_next + length
     return tuple(changes)
+
+
+def _common_runs(
+    ours: tuple[str, ...], theirs: tuple[str, ...], a: int, b: int, edits: int
+) -> list[tuple[int, int, int]] | None:
+    """The equal runs (start, their start, length) from `a` and `b` on, or None if that takes over `edits`.
+
+    It tries each kind of edit at each first difference: linear for two edits, where `difflib` is quadratic.
+    """
+    length, room = 0, min(len(ours) - a, len(theirs) - b)
+    while length < room and ours[a + length] == theirs[b + length]:
+        length += 1
+    run, a, b = [(a, b, length)] * (length > 0), a + length, b + length
+    if (a, b) == (len(ours), len(theirs)):
+        return run
+    for ours_taken, theirs_taken in _EDITS if edits else ():
+        if (rest := _common_runs(ours, theirs, a + ours_taken, b + theirs_taken, edits - 1)) is not None:
+            return run + rest
+    return None

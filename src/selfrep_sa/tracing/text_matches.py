@@ -3,7 +3,7 @@
 Positions are those of the texts' token array. Equal n-grams are looked up once.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from concurrent.futures import Executor
 from itertools import count
 from typing import NamedTuple
@@ -15,12 +15,14 @@ from selfrep_sa.index.index import Index
 from selfrep_sa.index.query.phrases import Phrases
 from selfrep_sa.repetition.maximal_repeats import MIN_TOKENS
 from selfrep_sa.text.tokens import Tokens
-from selfrep_sa.tracing.stitched_pieces import maximal_matches
+from selfrep_sa.tracing.stitched_pieces import fewest_cover, maximal_matches
 
 LONGEST_CORE = 50
 
 
 class TokenSpans(NamedTuple):
+    """Spans as parallel arrays, each with the number of documents that have it."""
+
     start: I64
     length: I64
     documents: I64
@@ -35,7 +37,7 @@ class Ngrams(NamedTuple):
 
 
 def ngrams_at(tokens: Tokens, starts: I64) -> Ngrams:
-    """The shortest n-grams that count, from these starts."""
+    """The 4-grams at these starts, with equal ones numbered alike."""
     names = np.zeros(len(starts), np.int64)
     for offset in range(MIN_TOKENS):
         firsts, names = _extended(names, tokens.ids[starts + offset])
@@ -50,7 +52,7 @@ def covering_matches(
     texts = tokens.offsets.searchsorted(starts, "right")
     by_length = np.lexsort((starts - ends, texts))
     longest_of_each = by_length[np.diff(texts[by_length], prepend=0) > 0]
-    rows = np.union1d(np.fromiter(_fewest(starts, ends), np.int64), longest_of_each)
+    rows = np.union1d(fewest_cover(starts, ends, overlap=0), longest_of_each)
     starts, lengths = starts[rows], (ends - starts)[rows]
     return TokenSpans(starts, lengths, _df(corpora, _phrases(tokens, starts, lengths), executor))
 
@@ -85,21 +87,12 @@ def frequent_cores(
     return cores
 
 
-def _fewest(starts: I64, ends: I64) -> Iterator[int]:
-    """Of the spans that start by the end of the last one taken, take the one that reaches furthest."""
-    reach = (starts.searchsorted(ends, "right") - 1).tolist()
-    row = 0
-    while row < len(reach):
-        yield row
-        row = max(reach[row], row + 1)
-
-
 def _weight(length: I64 | int, df: I64) -> np.ndarray:
     return (length - MIN_TOKENS + 1) * np.log(df)
 
 
 def _extended(names: I64, next_ids: U32) -> tuple[I64, I64]:
-    """Name n-grams that are a token longer: a row that has each name, and each row's name."""
+    """Number the n-grams that are a token longer. Returns a row for each number, and each row's number."""
     _, firsts, longer = np.unique(names << 32 | next_ids, return_index=True, return_inverse=True)
     return firsts, longer
 

@@ -1,14 +1,15 @@
 """Where phrases came from: counts in the training corpora, and a verdict."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
+from itertools import pairwise, repeat
 from typing import Literal, Unpack
 
 import numpy as np
 
-from selfrep_sa.base.arrays import I64, concatenated_ranges, offsets_of
-from selfrep_sa.base.errors import InputError, require_count
+from selfrep_sa.base.arrays import concatenated_ranges
+from selfrep_sa.base.errors import InputError
 from selfrep_sa.corpus.documents import Role
 from selfrep_sa.corpus.options import ReadOptions, for_other_files
 from selfrep_sa.corpus.sources import Corpus
@@ -20,34 +21,37 @@ from selfrep_sa.index.query.phrases import Phrases
 from selfrep_sa.repetition.maximal_repeats import MIN_TOKENS
 from selfrep_sa.scoring.collection import Collection
 from selfrep_sa.scoring.scores import signature
+from selfrep_sa.text.gather import gather_spans
+from selfrep_sa.text.texts import Texts
+from selfrep_sa.text.tokenizers.boundaries import find_tokens
 from selfrep_sa.text.tokenizers.rules import WORDS
-from selfrep_sa.tracing.near_variants import Variant, Words, find_variants, with_neighbours, word_diff
-from selfrep_sa.tracing.stitched_pieces import cover, longest_pieces
+from selfrep_sa.tracing.evidence import Count, Evidence, HitPage
+from selfrep_sa.tracing.near_variants import Variant, find_variants
+from selfrep_sa.tracing.stitched_pieces import find_pieces
 from selfrep_sa.tracing.usage import Usage, usages
 from selfrep_sa.views.result import Result
+from selfrep_sa.views.wording import shortened
 
 Verdict = Literal["not-traced", "in-training", "near-variant", "stitched", "not-found"]
 
 EVIDENCE_NOT_PROOF = "A match is evidence of origin, not proof."
 DEFAULT_HITS = 20
 
-_MOST_VARIANTS = 10
-_HITS_A_PIECE = 2
-
-
-@dataclass(frozen=True)
-class Count:
-    corpus: str
-    role: Role
-    documents: int
-    occurrences: int
-    out_of: int
-    """The documents of this role in this corpus."""
+_HITS_PER_PIECE = 2
 
 
 @dataclass(frozen=True)
 class Piece:
-    """Tokens `start:end` of the phrase, which the corpora have."""
+    """A part of a phrase that the corpora have.
+
+    Attributes:
+        phrase: Its text, cut from the phrase.
+        start: The number of its first word in the phrase, from 0.
+        end: The number of the word after its last.
+        documents: How many documents have it.
+        occurrences: How many times they have it in all.
+        hits: Its first two occurrences.
+    """
 
     phrase: str
     start: int
@@ -59,21 +63,38 @@ class Piece:
 
 @dataclass(frozen=True)
 class Trace(Result):
+    """What the training corpora have of one phrase.
+
+    Attributes:
+        phrase: The phrase as it was given.
+        tokens: Its case-folded words.
+        verdict: `in-training`, `near-variant`, `stitched` or `not-found`; `not-traced` if not examined.
+        documents: How many documents have it, in all the corpora.
+        occurrences: How many times they have it.
+        counts: The same, for each corpus and role.
+        hits: The page of its occurrences that was asked for.
+        hits_found: How many occurrences pass the filter of role and metadata, on all pages.
+        variants: For `near-variant`, the closest and most frequent variants.
+        variants_found: How many variants there are in all.
+        pieces: For `stitched`, the fewest pieces that make it up; for `not-found`, the longest that occur.
+        usage: Its use in the summaries given to `trace`, if any.
+        signature: The settings that the result depends on.
+    """
+
     notebook_view = "selfrep_sa.tracing.views.notebook"
 
     phrase: str
-    tokens: Words
+    tokens: tuple[str, ...]
     verdict: Verdict
     documents: int
     occurrences: int
     counts: tuple[Count, ...]
     hits: tuple[Hit, ...] = ()
+    hits_found: int = 0
     variants: tuple[Variant, ...] = ()
-    """The closest and most frequent near variants."""
     variants_found: int = 0
     pieces: tuple[Piece, ...] = ()
     usage: Usage | None = None
-    """In the summaries given to `trace`, if any."""
     signature: str = signature("words", MIN_TOKENS, "provenance")
 
 
@@ -84,16 +105,40 @@ def trace(
     summaries: Indexable | None = None,
     inputs: Corpus | None = None,
     limit: int | None = DEFAULT_HITS,
+    offset: int = 0,
+    role: Role | None = None,
+    where: Mapping[str, str] | None = None,
     executor: Executor | None = None,
     **reading: Unpack[ReadOptions],
 ) -> Trace:
-    """Look for a phrase in one corpus or several, and give its first `limit` hits (None for all).
+    """Look for a phrase in training corpora, whatever its case and punctuation.
 
-    With a system's `summaries` (and their `inputs`), also count it among those, and give its amplification.
+    Args:
+        phrase: Up to 50,000 words.
+        corpora: One corpus or several: files, folders, data in memory or indexes.
+        summaries: A system's summaries, to count the phrase among them and give its amplification.
+        inputs: The inputs of those summaries.
+        limit: How many hits to give, or None for all. They are taken from each corpus and role in turn.
+        offset: How many hits to skip first, for paging.
+        role: Gives only the hits in this role. Like `where`, it changes neither the counts nor the verdict.
+        where: Gives only the hits in records whose metadata has these values.
+        executor: Searches the shards of stored indexes, such as on a cluster.
+        **reading: How to read the corpora.
+
+    Returns:
+        The counts, the verdict and its evidence.
+
+    Raises:
+        InputError: If the phrase has no words or too many, `where` names an unknown field, or a corpus cannot
+            be read.
+
+    Example:
+        >>> traced = selfrep_sa.trace("click here for all the latest", "data/train.jsonl")
+        >>> traced.verdict, traced.documents
+        ('in-training', 15)
     """
-    return trace_all(
-        [phrase], corpora, summaries=summaries, inputs=inputs, limit=limit, executor=executor, **reading
-    )[0]
+    system, indexes = _load_system(summaries, inputs, reading), load_corpora(corpora, reading)
+    return trace_phrases([phrase], indexes, system, limit, executor, offset=offset, role=role, where=where)[0]
 
 
 def trace_all(
@@ -103,14 +148,32 @@ def trace_all(
     summaries: Indexable | None = None,
     inputs: Corpus | None = None,
     limit: int | None = DEFAULT_HITS,
+    offset: int = 0,
+    role: Role | None = None,
+    where: Mapping[str, str] | None = None,
     executor: Executor | None = None,
     **reading: Unpack[ReadOptions],
 ) -> list[Trace]:
-    """`trace` for many phrases in one batch."""
-    if inputs is not None and summaries is None:
-        raise InputError("inputs go with summaries; give those too")
-    system = None if summaries is None else Collection.load(summaries, inputs, None, for_other_files(reading))
-    return trace_phrases(list(phrases), load_corpora(corpora, reading), system, limit, executor)
+    """Trace many phrases in one batch, which is much quicker than a loop.
+
+    Args:
+        phrases: The phrases.
+        corpora: One corpus or several. This and the other arguments are as for `trace`.
+
+    Returns:
+        A trace for each phrase, in order.
+
+    Raises:
+        InputError: As for `trace`.
+
+    Example:
+        >>> [t.verdict for t in selfrep_sa.trace_all(["click here", "quokka"], "data/train.jsonl")]
+        ['in-training', 'not-found']
+    """
+    system, indexes = _load_system(summaries, inputs, reading), load_corpora(corpora, reading)
+    return trace_phrases(
+        list(phrases), indexes, system, limit, executor, offset=offset, role=role, where=where
+    )
 
 
 def trace_phrases(
@@ -119,139 +182,98 @@ def trace_phrases(
     system: Collection | None,
     limit: int | None,
     executor: Executor | None = None,
+    *,
+    offset: int = 0,
+    role: Role | None = None,
+    where: Mapping[str, str] | None = None,
 ) -> list[Trace]:
-    require_count("limit", limit)
-    words = [tuple(WORDS.words(text)) for text in texts]
-    for text, tokens in zip(texts, words, strict=True):
-        if not tokens:
-            raise InputError(
-                f"the phrase {text[:80]!r} has no letters or digits, so there is nothing to look for"
-            )
-    refuse_long(np.array([len(tokens) for tokens in words], np.int64))
-    traces = trace_words(texts, words, corpora, len(texts), limit, executor)
-    if system is None:
-        return traces
-    used = usages(system, Phrases.of_words(words), corpora)
-    return [replace(traced, usage=usage) for traced, usage in zip(traces, used, strict=True)]
+    """`trace_all`, for corpora that are already open."""
+    phrases = Phrases.whole(WORDS.tokenize(Texts.of(texts)))
+    if not phrases.lengths.all():
+        blank = shortened(texts[phrases.lengths.argmin()], 80)
+        raise InputError(f"the phrase {blank!r} has no letters or digits, so there is nothing to look for")
+    refuse_long(phrases.lengths)
+    page = HitPage(limit, offset, role, where)
+    used = None if system is None else usages(system, phrases, corpora)
+    return _traces(texts, phrases.spelled(), phrases, corpora, len(texts), page, used, executor)
 
 
 def trace_words(
     texts: Sequence[str],
-    words: Sequence[Words],
+    words: Sequence[tuple[str, ...]],
     corpora: Sequence[Index],
-    close: int,
+    examined: int,
     limit: int | None,
     executor: Executor | None = None,
 ) -> list[Trace]:
-    """Exact counts for every phrase; hits, variants and pieces for the first `close`."""
-    counts = _counts(corpora, Phrases.of_words(words), executor)
-    traces = []
-    for text, tokens, found in zip(texts, words, counts, strict=True):
-        documents, occurrences = _totals(found)
-        traces.append(
-            Trace(text, tokens, "in-training" if documents else "not-traced", documents, occurrences, found)
-        )
-    examined = range(min(close, len(traces)) if corpora else 0)
-    for k, hits in zip(examined, _hits(corpora, words[: len(examined)], limit), strict=True):
-        traces[k] = replace(traces[k], hits=hits)
-    for explain in (_by_variants, _by_pieces):
-        absent = [
-            k for k in examined if traces[k].verdict == "not-traced" and len(words[k]) <= MAX_QUERY_TOKENS
-        ]
-        for k, explained in zip(
-            absent, explain(corpora, [traces[k] for k in absent], limit) if absent else (), strict=True
-        ):
-            traces[k] = explained
-    return traces
+    """Count every phrase, given with its words. Only the first `examined` get hits, variants or pieces."""
+    return _traces(texts, words, Phrases.of_words(words), corpora, examined, HitPage(limit), None, executor)
 
 
-def longest_matches(corpora: Sequence[Index], phrases: Phrases) -> list[I64]:
-    """For each token of each phrase, the longest match from there in any of the corpora."""
+def _load_system(
+    summaries: Indexable | None, inputs: Corpus | None, reading: ReadOptions
+) -> Collection | None:
+    if inputs is not None and summaries is None:
+        raise InputError("inputs go with summaries; give those too")
+    return None if summaries is None else Collection.load(summaries, inputs, None, for_other_files(reading))
+
+
+def _traces(
+    texts: Sequence[str],
+    words: Sequence[tuple[str, ...]],
+    phrases: Phrases,
+    corpora: Sequence[Index],
+    examined: int,
+    page: HitPage,
+    used: Sequence[Usage] | None,
+    executor: Executor | None,
+) -> list[Trace]:
+    size, evidence = len(texts), Evidence(corpora, phrases, executor)
+    hits, hits_found = evidence.hits(page, examined)
+    verdicts: list[Verdict] = ["in-training" if found else "not-traced" for found in evidence.documents]
+    variants: list[tuple[Variant, ...]] = [()] * size
+    pieces: list[tuple[Piece, ...]] = [()] * size
+    variants_found = [0] * size
+
+    examined_rows = range(len(hits) if corpora else 0)
+    absent = [k for k in examined_rows if not evidence.documents[k] and len(words[k]) <= MAX_QUERY_TOKENS]
+    for k, near in find_variants(
+        corpora, texts, words, phrases, np.array(absent, np.int64), page.limit
+    ).items():
+        verdicts[k], (variants[k], variants_found[k]) = "near-variant", near
+    if absent := [k for k in absent if not variants_found[k]]:
+        found = _pieces(corpora, [texts[k] for k in absent], phrases.take(np.array(absent)), page.limit)
+        for k, (is_stitched, own) in zip(absent, found, strict=True):
+            verdicts[k], pieces[k] = "stitched" if is_stitched else "not-found", own
+    counted = evidence.documents, evidence.occurrences, evidence.counts()
+    shown = [*hits, *repeat((), size - len(hits))], hits_found, variants, variants_found, pieces
+    return list(map(Trace, texts, words, verdicts, *counted, *shown, used or repeat(None)))
+
+
+def _pieces(
+    corpora: Sequence[Index], texts: Sequence[str], phrases: Phrases, limit: int | None
+) -> Iterable[tuple[bool, tuple[Piece, ...]]]:
+    """For each phrase, whether it is stitched, and its pieces."""
     starts = concatenated_ranges(phrases.starts, phrases.lengths)
     ends = np.repeat(phrases.starts + phrases.lengths, phrases.lengths)
     suffixes = replace(phrases, starts=starts, lengths=ends - starts)
     longest = np.max([corpus.longest_prefixes(suffixes) for corpus in corpora], axis=0)
-    return np.split(longest, offsets_of(phrases.lengths)[1:])[:-1]
+    owner, start, end, is_stitched = find_pieces(longest, phrases.lengths)
 
-
-def _by_variants(corpora: Sequence[Index], traces: list[Trace], limit: int | None) -> list[Trace]:
-    found = find_variants(corpora, Phrases.of_words([traced.tokens for traced in traces]))
-    most = None if limit is None else max(1, min(limit, _MOST_VARIANTS))
-    shown = [
-        [(with_neighbours(corpora, traced.tokens, tokens), edits) for tokens, edits in variants[:most]]
-        for traced, variants in zip(traces, found, strict=True)
-    ]
-    # A variant's text is cut from its first hit, so one is needed whatever the limit.
-    evidence = iter(
-        _evidence(
-            corpora, [tokens for variants in shown for tokens, _ in variants], 1 if limit == 0 else limit
-        )
+    distinct, rows = replace(phrases, starts=phrases.starts[owner] + start, lengths=end - start).distinct()
+    evidence = Evidence(corpora, distinct)
+    hits = evidence.hits(HitPage(_HITS_PER_PIECE if limit is None else min(limit, _HITS_PER_PIECE)))[0]
+    found = (
+        [column[row] for row in rows.tolist()] for column in (evidence.documents, evidence.occurrences, hits)
     )
-    explained = []
-    for traced, variants, every in zip(traces, shown, found, strict=True):
-        described = []
-        for tokens, edits in variants:
-            documents, occurrences, hits = next(evidence)
-            text = hits[0].parts[1]
-            diff = word_diff(traced.phrase, text)
-            described.append(Variant(text, tokens, edits, documents, occurrences, diff, hits[:limit]))
-        described.sort(key=lambda variant: (variant.edits, -variant.documents))
-        verdict: Verdict = "near-variant" if every else traced.verdict
-        explained.append(
-            replace(traced, verdict=verdict, variants=tuple(described), variants_found=len(every))
-        )
-    return explained
 
-
-def _by_pieces(corpora: Sequence[Index], traces: list[Trace], limit: int | None) -> list[Trace]:
-    matches = longest_matches(corpora, Phrases.of_words([traced.tokens for traced in traces]))
-    covers = [cover(longest) for longest in matches]
-    spans = [stitches or longest_pieces(longest) for stitches, longest in zip(covers, matches, strict=True)]
-    words = [
-        traced.tokens[start:end] for traced, own in zip(traces, spans, strict=True) for start, end in own
-    ]
-    evidence = iter(_evidence(corpora, words, _HITS_A_PIECE if limit is None else min(limit, _HITS_A_PIECE)))
-    explained = []
-    for traced, own, stitches in zip(traces, spans, covers, strict=True):
-        starts, ends = WORDS.spans(traced.phrase)
-        pieces = tuple(Piece(traced.phrase[starts[a] : ends[b - 1]], a, b, *next(evidence)) for a, b in own)
-        explained.append(replace(traced, verdict="stitched" if stitches else "not-found", pieces=pieces))
-    return explained
-
-
-def _evidence(
-    corpora: Sequence[Index], words: Sequence[Words], limit: int | None
-) -> list[tuple[int, int, tuple[Hit, ...]]]:
-    """Documents, occurrences and hits of each phrase."""
-    counts = _counts(corpora, Phrases.of_words(words), None)
-    return [(*_totals(found), hits) for found, hits in zip(counts, _hits(corpora, words, limit), strict=True)]
-
-
-def _counts(corpora: Sequence[Index], phrases: Phrases, executor: Executor | None) -> list[tuple[Count, ...]]:
-    columns = []
-    for corpus in corpora:
-        remote = executor if corpus.stored_at else None
-        for role in corpus.roles:
-            part = corpus.only(role)
-            pairs = zip(
-                part.df(phrases, executor=remote).tolist(),
-                part.count(phrases, executor=remote).tolist(),
-                strict=True,
-            )
-            columns.append([Count(corpus.name, role, df, count, part.documents) for df, count in pairs])
-    return list(zip(*columns, strict=True)) if columns else [()] * len(phrases)
-
-
-def _totals(counts: Sequence[Count]) -> tuple[int, int]:
-    return sum(count.documents for count in counts), sum(count.occurrences for count in counts)
-
-
-def _hits(corpora: Sequence[Index], words: Sequence[Words], limit: int | None) -> list[tuple[Hit, ...]]:
-    """Corpus by corpus, each in record order."""
-    phrases = Phrases.of_words(words)
-    hits: list[tuple[Hit, ...]] = [()] * len(words)
-    for corpus in corpora:
-        wanting = np.flatnonzero([limit is None or len(found) < limit for found in hits])
-        for k, found in zip(wanting, corpus.locate(phrases.take(wanting), limit=limit), strict=True):
-            hits[k] = (*hits[k], *found)[:limit]
-    return hits
+    given = Texts.of(texts)
+    edges, before = find_tokens(given, WORDS.classes())
+    first, last = (
+        edges[at].astype(np.int64) for at in (2 * (before[owner] + start), 2 * (before[owner] + end) - 1)
+    )
+    pieces = list(
+        map(Piece, Texts(*gather_spans(given.data, first, last)), start.tolist(), end.tolist(), *found)
+    )
+    own = pairwise(owner.searchsorted(np.arange(len(texts) + 1)).tolist())
+    return zip(is_stitched.tolist(), (tuple(pieces[a:b]) for a, b in own), strict=True)

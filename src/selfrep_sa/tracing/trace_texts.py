@@ -24,7 +24,7 @@ from selfrep_sa.scoring.scores import signature
 from selfrep_sa.text.texts import Texts
 from selfrep_sa.text.tokenizers.rules import WORDS
 from selfrep_sa.text.tokens import Tokens
-from selfrep_sa.tracing.source_documents import SourceDocument, SourceRanker
+from selfrep_sa.tracing.source_documents import SourceDocument, rank_sources
 from selfrep_sa.tracing.text_matches import TokenSpans, covering_matches, frequent_cores, ngrams_at
 from selfrep_sa.tracing.usage import holder_df
 from selfrep_sa.views.result import Result
@@ -36,7 +36,15 @@ _TOKENS_AT_A_TIME = 100_000
 
 @dataclass(frozen=True)
 class Span:
-    """`start` and `end` are offsets in the characters of the text."""
+    """A run of words in a traced text.
+
+    Attributes:
+        phrase: Its original text.
+        start: Where it starts, in characters of the text.
+        end: Where it ends.
+        first_word: The number of its first word, from 0.
+        words: How many words it has.
+    """
 
     phrase: str
     start: int
@@ -47,31 +55,55 @@ class Span:
 
 @dataclass(frozen=True)
 class SharedSpan(Span):
+    """A span that other documents have too.
+
+    Attributes:
+        documents: How many have it.
+    """
+
     documents: int
 
 
 @dataclass(frozen=True)
 class Match(SharedSpan):
+    """A span that the corpora have.
+
+    Attributes:
+        core: The part of the match that is a stock phrase, or None if that is the whole of it.
+    """
+
     core: SharedSpan | None
-    """The part of the match that is a stock phrase, if that is not the whole of it."""
 
 
 @dataclass(frozen=True)
 class TextTrace(Result):
+    """A whole text, marked up with where its parts occur.
+
+    Attributes:
+        text: The text as it was given.
+        words: How many words it has.
+        supported: The runs of 4-grams that its own input has; None without an input.
+        repeated: The runs of 4-grams that other summaries have; None without others. The `documents` of a run
+            are those of its commonest 4-gram.
+        matches: The fewest spans that cover all that the corpora have, and the longest. They may overlap.
+        longest: The longest match, if there is one.
+        sources: The training documents that share most with the text, the closest first.
+        ngrams_left_out: How many 4-grams were too common to be followed to their documents; as a rule, none.
+        record: The text's number in its file, from 1, if it came from one.
+        id: Its record's own id, if it has one.
+        signature: The settings that the result depends on.
+    """
+
     notebook_view = "selfrep_sa.tracing.views.notebook"
 
     text: str
     words: int
     supported: tuple[Span, ...] | None
-    """Runs of 4-grams that its own input has; None without an input."""
     repeated: tuple[SharedSpan, ...] | None
-    """Runs of 4-grams that other summaries have, each with the df of its commonest; None without others."""
     matches: tuple[Match, ...]
-    """The fewest spans that cover all that the corpora hold, and the longest. They may overlap."""
     longest: Match | None
     sources: tuple[SourceDocument, ...]
     ngrams_left_out: int
-    """How many 4-grams were too common to be followed to their documents. As a rule, none."""
     record: int | None = None
     id: str | None = None
     signature: str = signature("words", MIN_TOKENS, "text-provenance")
@@ -87,7 +119,28 @@ def trace_text(
     executor: Executor | None = None,
     **reading: Unpack[ReadOptions],
 ) -> TextTrace:
-    """Mark up one text, and rank its first `limit` source documents (None for all)."""
+    """Mark up a text with the spans that the corpora have, and rank the documents that it most resembles.
+
+    Args:
+        text: Up to 50,000 words.
+        corpora: One training corpus or several: files, folders, data in memory or indexes.
+        input: What the text summarizes, to mark the spans that it supports.
+        summaries: A system's other summaries, to mark the spans that they repeat.
+        limit: How many source documents to give, or None for all.
+        executor: Searches the shards of stored indexes, such as on a cluster.
+        **reading: How to read the corpora.
+
+    Returns:
+        The marked-up text.
+
+    Raises:
+        InputError: If the text has no words or too many, or a corpus cannot be read.
+
+    Example:
+        >>> traced = selfrep_sa.trace_text("Click here for all the latest Harwick news.", "data/train.jsonl")
+        >>> traced.longest.core.phrase
+        'Click here for all the latest'
+    """
     others = None if summaries is None else Collection.load(summaries, reading=for_other_files(reading))
     return mark_up_one(text, input, load_corpora(corpora, reading), others, limit, executor)
 
@@ -102,7 +155,28 @@ def trace_texts(
     executor: Executor | None = None,
     **reading: Unpack[ReadOptions],
 ) -> list[TextTrace]:
-    """`trace_text` for each text that is not blank. By default, `summaries` are the other texts."""
+    """Mark up many texts in one batch, which is much quicker than a loop over `trace_text`.
+
+    Args:
+        texts: A file of texts, or texts in memory.
+        corpora: One training corpus or several.
+        inputs: What each text summarizes, unless the file holds that too.
+        summaries: The summaries whose repeats are marked. By default they are the other texts.
+        limit: How many source documents to give for each text, or None for all.
+        executor: Searches the shards of stored indexes, such as on a cluster.
+        **reading: How to read the texts.
+
+    Returns:
+        A trace for each text that is not blank.
+
+    Raises:
+        InputError: If a text has over 50,000 words, or a file cannot be read.
+
+    Example:
+        >>> traces = selfrep_sa.trace_texts("data/summaries.txt", "data/train.jsonl", limit=1)
+        >>> traces[0].record
+        1
+    """
     given = read_summaries(texts, inputs=inputs, reading=reading)
     others = Collection.of_summaries(given)
     if summaries is not None:
@@ -125,6 +199,7 @@ def mark_up_one(
     limit: int | None,
     executor: Executor | None = None,
 ) -> TextTrace:
+    """`trace_text`, for corpora that are already open."""
     if not len(WORDS.spans(text)[0]):
         raise InputError("the text has no letters or digits, so there is nothing to look for")
     inputs = None if input is None else Texts.of([input])
@@ -139,6 +214,7 @@ def mark_up(
     limit: int | None,
     executor: Executor | None,
 ) -> list[TextTrace]:
+    """`trace_texts`, for corpora that are already open. Blank texts get a trace too."""
     require_count("limit", limit)
     tokens = WORDS.tokenize(texts)
     refuse_long(tokens.lengths)
@@ -168,7 +244,7 @@ def _mark_up_batch(
         longest = np.maximum(longest, corpus.longest_prefixes(suffixes, executor=remote))
     matches = covering_matches(corpora, tokens, longest, executor)
     cores = frequent_cores(corpora, tokens, matches, executor)
-    ranker = SourceRanker(corpora, tokens, ngrams_at(tokens, np.flatnonzero(longest >= MIN_TOKENS)))
+    ranked = rank_sources(corpora, tokens, ngrams_at(tokens, np.flatnonzero(longest >= MIN_TOKENS)), limit)
     supported = repeated = None
     if inputs is not None:
         supported = _runs((supported_lengths(tokens, inputs) >= MIN_TOKENS).astype(np.int64))
@@ -188,7 +264,7 @@ def _mark_up_batch(
             repeated and cut(repeated),
             found,
             max(found, key=lambda match: match.words, default=None),
-            *ranker.rank(k, limit),
+            *ranked[k],
         )
 
 

@@ -14,15 +14,25 @@ from selfrep_sa.tracing.amplification import Amplification, amplification, train
 
 @dataclass(frozen=True)
 class Usage:
+    """How a system's summaries use a phrase.
+
+    Attributes:
+        name: The name of the summaries.
+        documents: How many have the phrase. Summaries of one input count once.
+        out_of: How many there are, counted likewise.
+        in_own_input: How many of `documents` have the phrase in their own input too; None without inputs.
+        amplification: None if no summary has the phrase, or the corpora have no targets.
+    """
+
     name: str
     documents: int
-    """The df among the summaries, by holder."""
     out_of: int
     in_own_input: int | None
     amplification: Amplification | None
 
 
 def usages(summaries: Collection, phrases: Phrases, corpora: Sequence[Index]) -> list[Usage]:
+    """The usage of each phrase."""
     df = holder_df(summaries, phrases).tolist()
     supported = [None] * len(df) if summaries.inputs is None else holder_df(summaries, phrases, True).tolist()
     return [
@@ -47,11 +57,14 @@ def holder_df(summaries: Collection, phrases: Phrases, supported_only: bool = Fa
 def amplifications(
     summaries: Collection, df: Sequence[int], phrases: Phrases, corpora: Sequence[Index]
 ) -> list[Amplification | None]:
-    """None for a phrase that no summary has, and for all if the corpora have no targets."""
+    """Compare `df` with the training targets, of which rejected answers are no part.
+
+    The result is None for a phrase that no summary has, and for all if the corpora have no targets.
+    """
     targets = training_targets(corpora, summaries.words.tokens / summaries.documents)
-    total = sum(part.documents for part in targets)
-    target_df = sum((part.df(phrases) for part in targets), np.zeros(len(phrases), np.int64))
+    total = sum(part.documents - int(part.records.rejected().sum()) for part in targets)
+    target_df = sum((part.df(phrases, rejected=False) for part in targets), np.zeros(len(phrases), np.int64))
     return [
-        amplification(own, summaries.holder_count, theirs, total) if own and targets else None
+        amplification(own, summaries.holder_count, theirs, total) if own and total else None
         for own, theirs in zip(df, target_df.tolist(), strict=True)
     ]

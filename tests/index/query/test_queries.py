@@ -106,6 +106,38 @@ def test_large_batches_equal_single_queries():
     assert pickle.loads(pickle.dumps(index)).df("click here for more news") == 30
 
 
+def test_a_large_batch_gets_the_same_answers_from_many_shards():
+    """Large enough for phrases to be screened by their rarest words, and for shards to share threads."""
+    documents = [brute.words(text) for text in zipf_texts(120, 40)]
+    whole, sharded = index_of(documents), index_of(documents, shard_tokens=400)
+    asked = [
+        d[start : start + size]
+        for d in documents
+        for start, size in ((0, 1), (3, 2), (5, 4), (20, 15), (38, 9))
+    ]
+    queries = texts_of(
+        [*asked, *([*phrase, "w1"] for phrase in asked), *(["w2", *p] for p in asked), ["unseen"], []]
+    )
+    assert (
+        sharded.count(queries).tolist() == whole.count(queries).tolist() == list(map(sharded.count, queries))
+    )
+    assert sharded.df(queries).tolist() == whole.df(queries).tolist()
+    assert sharded.locate(queries, limit=2, offset=1) == [hits[1:] for hits in whole.locate(queries, limit=3)]
+    assert [list(t.items()) for t in sharded.next_tokens(queries)] == [
+        list(t.items()) for t in whole.next_tokens(queries)
+    ]
+
+
+@given(st.lists(st.text("aжé😀 ,", max_size=60).map(lambda text: text * 5), min_size=1, max_size=3))
+def test_snippets_equal_brute_force(texts):
+    texts = [f"{text} x {text}" for text in texts]
+    for hit, text in zip(Index.of(texts).locate("x"), texts, strict=True):
+        starts, ends = zip(*brute.word_spans(text), strict=True)
+        left = 0 if hit.start <= 80 else min(start for start in starts if start >= hit.start - 80)
+        right = len(text) if hit.end + 80 >= len(text) else max(end for end in ends if end <= hit.end + 80)
+        assert (hit.start, hit.snippet_start, hit.snippet) == (text.index("x"), left, text[left:right])
+
+
 def test_an_index_that_outgrows_memory_is_paged_out(monkeypatch):
     monkeypatch.setattr("selfrep_sa.index.index.DEFAULT_SHARD_TOKENS", 100)
     index = index_of([text.split() for text in zipf_texts(40, 20)], shard_tokens=100)

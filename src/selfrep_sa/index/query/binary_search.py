@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from selfrep_sa.base.arrays import I64, U32, Out
-from selfrep_sa.base.jit import ArrayTable, as_int, helper, i64_in, kernel, prefetch, u32_in
+from selfrep_sa.base.jit import ArrayTable, as_int, equal_eights, helper, i64_in, kernel, prefetch, u32_in
 from selfrep_sa.base.threads import even_slices, thread_map
 from selfrep_sa.index.query.phrases import Phrases
 from selfrep_sa.index.sort.suffix_sort import SuffixArray
@@ -101,6 +101,8 @@ def _narrow(
             position, start = as_int(suffixes[middle]), starts[lane]
             limit = min(lengths[lane], len(tokens) - position)
             shared = min(own[_LOW_SHARED], own[_HIGH_SHARED])
+            while shared + 8 <= limit and equal_eights(tokens, position + shared, ids, start + shared):
+                shared += 8
             while shared < limit and tokens[position + shared] == ids[start + shared]:
                 shared += 1
             beyond = shared < limit and tokens[position + shared] > ids[start + shared]

@@ -9,6 +9,7 @@ from itertools import chain, pairwise
 import numpy as np
 
 from selfrep_sa.base.arrays import I64, U32, concatenated_ranges, offsets_of
+from selfrep_sa.text.interning import intern_spans
 from selfrep_sa.text.texts import Texts
 from selfrep_sa.text.tokens import Tokens
 from selfrep_sa.text.vocabulary import look_up, sorted_vocabulary
@@ -59,6 +60,17 @@ class Phrases:
         compact = self.compacted()
         tokens = np.array(list(compact.words), object)[compact.ids].tolist()
         return [tuple(tokens[start:stop]) for start, stop in pairwise(offsets_of(self.lengths).tolist())]
+
+    def distinct(self) -> tuple[Phrases, I64]:
+        """The distinct phrases, and the number among them of each phrase. None may be empty."""
+        edges = np.stack([self.starts, self.starts + self.lengths], axis=1) * self.ids.itemsize
+        spans, numbers = intern_spans(
+            self.ids.view(np.uint8), edges.astype(np.uint32).ravel(), np.array([0, len(self)])
+        )
+        offsets = spans.offsets[1:] // self.ids.itemsize
+        return Phrases(self.words, spans.data.view(np.uint32), offsets[:-1], np.diff(offsets)), numbers[
+            :-1
+        ].astype(np.int64) - 1
 
     def compacted(self) -> Phrases:
         """The same phrases with only the ids and words that they use: cheap to translate or to send."""

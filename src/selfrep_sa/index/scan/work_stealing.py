@@ -38,8 +38,8 @@ def map_stretches(work: Callable[[Iterator[int]], R], jobs: int) -> list[R]:
         with lock:
             own.stop = own.next  # `work` may have stopped early.
             victim = max(stretches, key=lambda stretch: stretch.stop - stretch.next)
-            middle = (victim.next + victim.stop + 1) // 2
-            if middle >= victim.stop:
+            middle = (victim.next + victim.stop) // 2
+            if victim.next >= victim.stop:
                 return False
             own.next, own.stop, victim.stop = middle, victim.stop, middle
             return True

@@ -1,0 +1,25 @@
+from unittest.mock import patch
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from selfrep_sa.text.texts import Texts
+from selfrep_sa.text.vocabulary import UNKNOWN, look_up, merge_vocabularies
+
+word_lists = st.lists(st.text("abж", max_size=4), max_size=40)
+
+
+@given(word_lists, word_lists, st.booleans())
+def test_looking_up_equals_brute_force(known, words, ascending):
+    known, words = sorted({"", *known}), sorted(words) if ascending else words
+    expected = [known.index(word) if word in known else UNKNOWN for word in words]
+    assert look_up(Texts.of(known), Texts.of(words)).tolist() == expected
+
+
+@given(st.lists(word_lists, max_size=4), st.sampled_from([1, 10, 1000]))
+def test_merging_equals_brute_force(lists, words_per_merge):
+    vocabularies = [sorted({"", *words}) for words in lists]
+    with patch("selfrep_sa.text.vocabulary._WORDS_PER_MERGE", words_per_merge):
+        union, tables = merge_vocabularies([Texts.of(words) for words in vocabularies])
+    assert list(union) == sorted({""}.union(*lists))
+    assert [[union[k] for k in table] for table in tables] == vocabularies
