@@ -10,10 +10,20 @@ from selfrep_sa.base.progress import notes
 from selfrep_sa.corpus.documents import Documents
 from selfrep_sa.text.texts import Texts
 
-DEBRIS = re.compile(
-    r"</?(?:n|q|s|t|pad|unk|extra_id_\d+)>|<\|\w+\|>|\[(?:SEP|CLS|PAD|UNK|X_SEP)\]|@@ |▁|Ġ| ##\w"
+DEBRIS_MARKS = (
+    r"<(?:/?(?:n|q|s|t|pad|unk|mask|[bes]os|sep|extra_id_\d+)|0x[0-9A-F]{2}|(?:start|end)_of_turn|\|\w+\|)>",
+    r"\[(?:SEP|CLS|PAD|UNK|MASK|X_SEP|/?INST|unused\d+)\]",
+    "@@ ",
+    "▁",
+    "Ġ",
+    r"##(?<= ##)(?=[a-z])",
+    "\ufffd",
 )
-"""The special tokens and subword marks that a decoder should have removed."""
+"""Patterns for the special tokens and subword marks that a decoder should have removed.
+
+Each starts with a fixed character, which lets `re` skip through text quickly.
+"""
+DEBRIS = re.compile("|".join(DEBRIS_MARKS))
 
 _ENTITY = re.compile(r"&(?:apos|quot|amp|lt|gt|#\d+|#x[0-9a-f]+);")
 # "\nu" and "\neq" are LaTeX, so a lower-case letter may follow only where a sentence has ended.
@@ -22,6 +32,7 @@ _ESCAPED_NEWLINE = re.compile(r"\\n(?:(?![a-z])|(?<=[.!?:]\\n)|(?<=[.!?:] \\n))"
 _SAMPLED_TEXTS = 1000
 _SEARCHED_TEXTS = 200
 _SAMPLED_BYTES = 1000
+_SEARCHED_BYTES = 1 << 19
 _MIN_TEXTS = 5
 _FILLER_SHARE = 0.25
 _DEBRIS_SHARE = 0.2
@@ -70,6 +81,9 @@ def note_oddities(documents: Documents) -> list[str]:
 
 def escape_warning(texts: Texts) -> str | None:
     """A sentence on escapes that would hide phrases from a search, if the texts have many."""
+    start = texts.data[:_SEARCHED_BYTES].tobytes()
+    if b"&" not in start and b"\\" not in start:
+        return None
     sample = _sample(texts, _SEARCHED_TEXTS)
     escape, remedy = _commonest(_ENTITY, sample, _ESCAPE_SHARE), "unescape them, as html.unescape does"
     if escape is None and not any("\n" in text for text in sample):

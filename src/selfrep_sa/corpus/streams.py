@@ -23,6 +23,7 @@ from selfrep_sa.corpus.options import ReadOptions
 from selfrep_sa.text.texts import BATCH_BYTES, MAX_RECORD_BYTES, Texts
 
 COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".xz": "lzma", ".zst": "zstd", ".zstd": "zstd"}
+_CACHED_BYTES = 1 << 17
 _LAST_CHARACTER = re.compile(rb"(?:[\xc0-\xff][\x80-\xbf]*)?\Z")
 _ZSTD_MAX_WINDOW_LOG = 31
 """Large dumps are compressed with `zstd --long=31`, which a decoder refuses unless it is told to allow it."""
@@ -186,8 +187,11 @@ class Lines:
 
     @classmethod
     def of(cls, name: str, data: bytes, first: int, newline: bytes) -> Lines:
-        ends = np.flatnonzero(np.frombuffer(data, np.uint8)[:-1] == newline[0]) + 1
-        return cls(name, data, np.concatenate([[0], ends, [len(data)]]), first, newline)
+        # A piece at a time, so that the comparison's result stays in the processor's cache.
+        searched = np.frombuffer(data, np.uint8)[:-1]
+        pieces = range(0, len(searched), _CACHED_BYTES)
+        ends = (np.flatnonzero(searched[at : at + _CACHED_BYTES] == newline[0]) + at + 1 for at in pieces)
+        return cls(name, data, np.concatenate([[0], *ends, [len(data)]]), first, newline)
 
     def __len__(self) -> int:
         return len(self.offsets) - 1

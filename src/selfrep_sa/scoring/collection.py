@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
@@ -121,18 +121,9 @@ class Collection:
             InputError: If there is no such field, or it has too many values. The message lists the fields.
         """
         records = self.words.records
-        names = [name for name in records.metadata_names if by in (name, name.rpartition(".")[2])]
-        names = (
-            [by] if by in names else names or [n for n in records.metadata_names if folded(n) == folded(by)]
-        )
-        if len(names) != 1:
-            listed = ", ".join(map(repr, records.metadata_names))
-            remedy = (
-                f"its short fields are: {listed}" if listed else "it has no short fields, so leave --by out"
-            )
-            raise InputError(f"{self.name} has no field {by!r} to group by; {remedy}")
+        field = metadata_field(records.metadata_names, by, self.name)
         members: dict[str, list[int]] = {}
-        for document, value in enumerate(records.metadata(names[0])):
+        for document, value in enumerate(records.metadata(field)):
             members.setdefault(value.strip() or NO_VALUE, []).append(document)
             if len(members) > MAX_GROUPS:
                 raise InputError(
@@ -191,6 +182,16 @@ class Collection:
 
     def holders_of(self, documents: I64) -> I64:
         return documents if self.holders is None else self.holders[documents]
+
+
+def metadata_field(names: Sequence[str], by: str, corpus: str) -> str:
+    """The one of the metadata fields that `--by` names: exactly, else in any case or by its last key."""
+    loose = [name for name in names if folded(by) in (folded(name), folded(name.rpartition(".")[2]))]
+    if by in names or len(loose) == 1:
+        return by if by in names else loose[0]
+    listed = ", ".join(map(repr, names))
+    remedy = f"its short fields are: {listed}" if listed else "it has no short fields, so leave --by out"
+    raise InputError(f"{corpus} has no field {by!r} to group by; {remedy}")
 
 
 def _main_role(index: Index) -> Role:

@@ -30,14 +30,13 @@ class ArrowTable(Table):
         self._name = name
         self._schema = schema
         with _reading(name):
-            batches = filter(len, batches)
+            batches = map(_validated, filter(len, batches))
             first: list[pa.RecordBatch] = []
             while sum(map(len, first)) < SAMPLE_RECORDS and (batch := next(batches, None)) is not None:
                 first.append(batch)
             self._all = chain(first, batches)
-            self.sample = [
-                record for batch in first for record in python_records(batch.slice(0, SAMPLE_RECORDS))
-            ]
+            records = (python_records(batch.slice(0, SAMPLE_RECORDS)) for batch in first)
+            self.sample = list(chain.from_iterable(records))
 
     def rows(self, fields: list[Field]) -> Iterator[Rows]:
         first = 1
@@ -82,7 +81,7 @@ class IpcTable(ArrowTable):
                 batches = map(reader.get_batch, range(reader.num_record_batches))
             else:
                 batches = reader = pa.ipc.open_stream(file)
-        super().__init__(name, reader.schema, map(_validated, batches))
+        super().__init__(name, reader.schema, batches)
 
     def rewrite(self, path: Path, touched: I64, edit: Edit) -> None:
         new = pa.ipc.new_file if self._random_access else pa.ipc.new_stream
@@ -116,8 +115,11 @@ class ParquetTable(ArrowTable):
 
     def _batches(self, columns: list[str] | None) -> Iterable[pa.RecordBatch]:
         # The file's own sizes are after dictionary encoding, which hides repeated texts.
-        size = records_a_batch(len(self.sample), sum(len(str(record)) for record in self.sample))
-        return self._file.iter_batches(size, columns=columns and list(dict.fromkeys(columns)))
+        spread = self.sample[:: len(self.sample) // 50 + 1]
+        size = records_a_batch(len(spread), sum(len(str(record)) for record in spread))
+        return map(
+            _validated, self._file.iter_batches(size, columns=columns and list(dict.fromkeys(columns)))
+        )
 
 
 def _edit_batch(batch: pa.RecordBatch, first: int, rows: list[int], edit: Edit) -> pa.RecordBatch:

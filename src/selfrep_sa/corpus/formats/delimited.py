@@ -64,6 +64,8 @@ class DelimitedTable(GridTable):
         line = 0
         try:
             for row in reader:
+                if reader.line_num > line + 1 and self.dialect["delimiter"] == "\t" and _swallows_rows(row):
+                    raise csv.Error(f"it would take in the rows up to line {reader.line_num}")
                 line = reader.line_num
                 yield row
         except csv.Error as error:
@@ -99,9 +101,25 @@ def _dialect(head: str, usual: str, reading: ReadOptions) -> dict[str, Any]:
 
 def _is_quoted(head: str) -> bool:
     """Many TSV files are cells joined by tabs, where a quote mark is only a quote mark."""
+    reader, line = csv.reader(io.StringIO(head, newline=""), delimiter="\t", strict=True), 0
     try:
-        for _ in csv.reader(io.StringIO(head, newline=""), delimiter="\t", strict=True):
-            pass
+        for row in reader:
+            if reader.line_num > line + 1 and _swallows_rows(row):
+                return False
+            line = reader.line_num
     except csv.Error as error:
-        return "end of data" in str(error)
+        # The head may end inside a cell, but then that cell is no run of whole rows.
+        rest = head.split("\n")[line:-1]
+        return "end of data" in str(error) and not _are_rows(rest)
     return True
+
+
+def _swallows_rows(row: list[str]) -> bool:
+    """Whether a row of several lines is really so many rows, joined by two stray quote marks."""
+    lines = "\t".join(row).split("\n")
+    return _are_rows(lines) and lines[0].count("\t") == len(row) - 1
+
+
+def _are_rows(lines: list[str]) -> bool:
+    tabs = {line.count("\t") for line in lines}
+    return len(tabs) == 1 and tabs != {0} and len(lines) > 1

@@ -25,8 +25,12 @@ def find_header(rows: Sequence[Cells], reading: ReadOptions) -> tuple[int, bool]
     filled = [sum(bool(cell) for cell in row) for row in rows]
     widths = Counter(count for count in filled if count)
     usual = max(widths, key=lambda width: (widths[width], width), default=0)
-    # A header may leave an index column unnamed; titles fill fewer cells than records do.
-    wide = [n for n, count in enumerate(filled[:HEADER_WITHIN]) if count >= max(usual - 1, 1)]
+    # Titles fill fewer cells than records do. So may a header, whose first columns are an unnamed index.
+    wide = [
+        n
+        for n, count in enumerate(filled[:HEADER_WITHIN])
+        if count >= max(usual - 1, 1) or (count and len(rows[n]) >= usual and all(rows[n][-count:]))
+    ]
     known = [n for n in wide if any(is_field_name(cell, reading) for cell in rows[n])]
     if known:
         return next((n for n in known[:3] if filled[n] >= usual and _is_names(rows[n])), known[0]), True

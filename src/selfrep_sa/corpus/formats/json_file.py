@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Generator, Iterator
-from itertools import chain, islice
+from itertools import chain, islice, repeat
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
@@ -228,7 +228,7 @@ class Scanner:
             return 0
         source = " " * (end // max(len(values), 1))
         self._record += len(values)
-        yield from (Member(None, value, source) for value in values)
+        yield from map(Member._make, zip(repeat(None), values, repeat(source)))
         return end + (end > 0)
 
     def _member(self, start: int, closer: str) -> tuple[Member, int]:

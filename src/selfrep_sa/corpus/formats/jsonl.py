@@ -148,10 +148,11 @@ def _arrow_batch(lines: Lines, schema: Any) -> Any:
 
 
 def _parse(lines: Lines) -> Iterator[tuple[int, Any]]:
-    for number, line in enumerate(lines.data.split(lines.newline), lines.first):
-        if not line or line.isspace():
+    spans = map(slice, lines.offsets.data, lines.offsets[1:].data)
+    for number, line in enumerate(map(lines.data.__getitem__, spans), lines.first):
+        if line.isspace():
             continue
-        text = decoded(line, lines.name, number).removeprefix("\ufeff")
+        text = decoded(line, lines.name, number).removeprefix("\ufeff").rstrip("\r\n")
         try:
             yield number, DECODER.decode(text)
         except (ValueError, RecursionError) as error:

@@ -1,7 +1,11 @@
-"""Taking text out of Arrow arrays by their buffers, since Arrow's own conversions to numpy import pandas."""
+"""Taking text out of Arrow arrays by their buffers, since Arrow's own conversions to numpy import pandas.
+
+The arrays must have been validated.
+"""
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -9,8 +13,16 @@ import pyarrow as pa
 
 from selfrep_sa.base.arrays import I64, Bool, offsets_of
 from selfrep_sa.corpus.documents import blank_texts
+from selfrep_sa.corpus.layouts.cells import JOINER, member_order
 from selfrep_sa.corpus.layouts.fields import Field, column_of
 from selfrep_sa.text.texts import Texts
+
+Members = Callable[[pa.StructArray], list[str]]
+"""Chooses the members of objects that are text."""
+
+
+class NotPlainText(Exception):
+    """A column holds values that only Python can turn into text."""
 
 
 def arrow_column(batch: pa.RecordBatch, field: Field) -> pa.Array | list[Any]:
@@ -29,8 +41,6 @@ def python_values(column: pa.Array) -> list[Any]:
     """The column as Python values. Times become strings, because `datetime` cannot hold them all."""
     plain = _without_times(column.type)
     column = column if plain == column.type else column.cast(plain)
-    if column.type in (pa.string(), pa.large_string()) and not _is_utf8(column):
-        column = column.cast(pa.large_binary())
     return column.to_pylist()
 
 
@@ -48,13 +58,82 @@ def arrow_texts(column: pa.Array) -> Texts | None:
         return blank_texts(len(column))
     if pa.types.is_integer(column.type) or column.type in (pa.bool_(), pa.string_view()):
         column = column.cast(pa.large_string())
-    if column.type not in (pa.string(), pa.large_string()) or not len(column) or not _is_utf8(column):
+    if column.type not in (pa.string(), pa.large_string()) or not len(column):
         return None
     offsets = _offsets(column, column.type == pa.large_string())
     if column.null_count and np.diff(offsets)[~valid(column)].any():  # A null may hide bytes.
         return None
     data = np.frombuffer(column.buffers()[2] or b"", np.uint8)
     return Texts(data[offsets[0] : offsets[-1]], offsets - offsets[0])
+
+
+def joined_texts(column: pa.Array) -> Texts | None:
+    """What `cells.as_text` gives for each list or object of a column, or None if only it can tell."""
+    if not is_list_type(column.type):
+        try:
+            return filled_strings(column, member_names)
+        except NotPlainText:
+            return None
+    items, counts = list_items(column)
+    texts = joined_texts(items)
+    if texts is None:
+        return None
+    return _join(texts, np.repeat(np.arange(len(counts)), counts), np.arange(len(texts)), len(counts))
+
+
+def filled_strings(column: pa.Array, members: Members) -> Texts:
+    """For each row, the strings under it that are not empty, joined: `cells.filled_pieces` for a column."""
+    if not (parts := _leaves(column, members)):
+        return blank_texts(len(column))
+    texts, rows = _in_order(parts)
+    return (
+        _join(texts, rows, np.flatnonzero(texts.lengths), len(column))
+        if pa.types.is_nested(column.type)
+        else texts
+    )
+
+
+def _join(texts: Texts, rows: I64, kept: I64, count: int) -> Texts:
+    """Join the texts of each row. All that are not `kept` are empty."""
+    rows, lengths = rows[kept], texts.lengths[kept]
+    follows = np.flatnonzero(rows[1:] == rows[:-1]) + 1
+    data = np.insert(texts.data, texts.offsets[kept[follows]], ord(JOINER)) if len(follows) else texts.data
+    lengths[follows] += 1
+    return Texts(data, offsets_of(np.bincount(rows, lengths, count).astype(np.int64)))
+
+
+def _leaves(column: pa.Array, members: Members) -> list[tuple[Texts, I64]]:
+    """The strings under each member of a column, with the row that each belongs to."""
+    if column.null_count == len(column):
+        return []
+    if is_list_type(column.type):
+        items, counts = list_items(column)
+        if not (parts := _leaves(items, members)):
+            return []
+        texts, rows = _in_order(parts)
+        return [(texts, np.repeat(np.arange(len(counts)), counts)[rows])]
+    if pa.types.is_struct(column.type):
+        values = dict(zip(member_names(column), column.flatten(), strict=True))
+        return [
+            part
+            for key in sorted(members(column), key=member_order)
+            for part in _leaves(values[key], members)
+        ]
+    if (strings := arrow_texts(column)) is None:
+        raise NotPlainText
+    return [(strings, np.arange(len(column)))]
+
+
+def _in_order(parts: list[tuple[Texts, I64]]) -> tuple[Texts, I64]:
+    if len(parts) == 1:
+        return parts[0]
+    rows = np.concatenate([rows for _, rows in parts])
+    order = np.argsort(rows, kind="stable")
+    return taken(Texts.concatenate([texts for texts, _ in parts]), order), rows[order]
+
+
+def member_names(column: pa.StructArray) -> list[str]:
+    return [member.name for member in column.type]
 
 
 def is_list_type(kind: pa.DataType) -> bool:
@@ -96,14 +175,6 @@ def _offsets(column: pa.Array, large: bool) -> I64:
         return np.zeros(1, np.int64)
     ends = np.frombuffer(column.buffers()[1], np.int64 if large else np.int32)
     return ends[column.offset : column.offset + len(column) + 1].astype(np.int64)
-
-
-def _is_utf8(column: pa.Array) -> bool:
-    try:
-        column.validate(full=True)
-    except pa.ArrowInvalid:
-        return False
-    return True
 
 
 def _without_times(kind: pa.DataType) -> pa.DataType:

@@ -9,9 +9,17 @@ import numpy as np
 import pyarrow as pa
 
 from selfrep_sa.base.arrays import I64, offsets_of
-from selfrep_sa.corpus.documents import Role, blank_texts
-from selfrep_sa.corpus.layouts.arrow_columns import arrow_texts, is_list_type, list_items, string_codes, taken
-from selfrep_sa.corpus.layouts.cells import JOINER, first_prose, member_order
+from selfrep_sa.corpus.documents import Role
+from selfrep_sa.corpus.layouts.arrow_columns import (
+    NotPlainText,
+    filled_strings,
+    is_list_type,
+    list_items,
+    member_names,
+    string_codes,
+    taken,
+)
+from selfrep_sa.corpus.layouts.cells import first_prose
 from selfrep_sa.corpus.layouts.places import TextField, role_of_turn
 from selfrep_sa.corpus.layouts.turns import (
     CALL_KEYS,
@@ -24,10 +32,6 @@ from selfrep_sa.corpus.layouts.turns import (
 from selfrep_sa.text.texts import Texts
 
 
-class _Unusual(Exception):
-    """The column needs to be read turn by turn."""
-
-
 def arrow_turn_groups(
     field: TextField, column: pa.Array, prompt_turns: I64
 ) -> list[tuple[str, Role, bool, Texts, I64, I64]] | None:
@@ -35,7 +39,7 @@ def arrow_turn_groups(
     if not is_list_type(column.type) or not pa.types.is_struct(column.type.value_type):
         return None
     messages, counts = list_items(column)
-    members = dict(zip(messages.type.names, messages.flatten(), strict=True))
+    members = dict(zip(member_names(messages), messages.flatten(), strict=True))
     speaker_keys, content_keys = (
         [key for key in keys if key in members] for keys in (SPEAKER_KEYS, CONTENT_KEYS)
     )
@@ -43,8 +47,12 @@ def arrow_turn_groups(
         return None
     try:
         names, codes = _codes(members.pop(speaker_keys[0]))
-        texts = {key: _joined(values) for key, values in members.items() if not _is_number(values.type)}
-    except _Unusual:
+        texts = {
+            key: filled_strings(values, _text_members)
+            for key, values in members.items()
+            if not _is_number(values.type)
+        }
+    except NotPlainText:
         return None
     said = texts.pop(content_keys[0], None)
     calls = {key: texts.pop(key) for key in CALL_KEYS if key in texts}
@@ -73,58 +81,16 @@ def arrow_turn_groups(
     return groups
 
 
-def _joined(column: pa.Array) -> Texts:
-    """For each row, the strings under it that are text, joined."""
-    if not pa.types.is_nested(column.type):
-        return _strings(column)
-    parts = _leaves(column)
-    if not parts:
-        return blank_texts(len(column))
-    texts, rows = _in_order(parts)
-    filled = np.flatnonzero(texts.lengths)
-    rows, lengths = rows[filled], texts.lengths[filled]
-    follows = np.flatnonzero(rows[1:] == rows[:-1]) + 1
-    data = np.insert(texts.data, texts.offsets[filled[follows]], ord(JOINER)) if len(follows) else texts.data
-    lengths[follows] += 1
-    return Texts(data, offsets_of(np.bincount(rows, lengths, len(column)).astype(np.int64)))
-
-
-def _leaves(column: pa.Array) -> list[tuple[Texts, I64]]:
-    """The strings under each member of a column, with the row that each belongs to."""
-    if column.null_count == len(column):
-        return []
-    if is_list_type(column.type):
-        items, counts = list_items(column)
-        if not (parts := _leaves(items)):
-            return []
-        texts, rows = _in_order(parts)
-        return [(texts, np.repeat(np.arange(len(counts)), counts)[rows])]
-    if not pa.types.is_struct(column.type):
-        return [(_strings(column), np.arange(len(column)))]
-    members = dict(zip(column.type.names, column.flatten(), strict=True))
-    if "type" in members and any(str(kind).startswith(MEDIA_TYPES) for kind in _codes(members["type"])[0]):
-        raise _Unusual
-    keys = sorted(members.keys() - NOT_TEXT_KEYS, key=member_order)
-    return [part for key in keys for part in _leaves(members[key])]
-
-
-def _in_order(parts: list[tuple[Texts, I64]]) -> tuple[Texts, I64]:
-    if len(parts) == 1:
-        return parts[0]
-    rows = np.concatenate([rows for _, rows in parts])
-    order = np.argsort(rows, kind="stable")
-    return taken(Texts.concatenate([texts for texts, _ in parts]), order), rows[order]
-
-
-def _strings(column: pa.Array) -> Texts:
-    if (texts := arrow_texts(column)) is None:
-        raise _Unusual
-    return texts
+def _text_members(parts: pa.StructArray) -> list[str]:
+    kinds = _codes(parts.field("type"))[0] if "type" in member_names(parts) else []
+    if any(str(kind).startswith(MEDIA_TYPES) for kind in kinds):
+        raise NotPlainText
+    return [key for key in member_names(parts) if key not in NOT_TEXT_KEYS]
 
 
 def _codes(column: pa.Array) -> tuple[list[str | None], I64]:
     if column.type not in (pa.string(), pa.large_string(), pa.string_view()):
-        raise _Unusual
+        raise NotPlainText
     return string_codes(column)
 
 

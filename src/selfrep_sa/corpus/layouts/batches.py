@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from selfrep_sa.base.arrays import I64
+from selfrep_sa.base.arrays import I64, Bool
 from selfrep_sa.base.errors import InputError
 from selfrep_sa.corpus.documents import ROLES, Documents, Role, blank_texts
 from selfrep_sa.corpus.formats.table import Rows
@@ -19,15 +19,31 @@ from selfrep_sa.corpus.options import Lists
 from selfrep_sa.text.texts import Texts
 
 
-class TurnGroup(NamedTuple):
-    """The documents of a batch's turns that share a field name and a role."""
+class Group(NamedTuple):
+    """The documents of a batch that share a field name and a role."""
 
     field: str
     role: Role
     side: bool
     texts: Texts
-    rows: I64
-    turns: I64
+    rows: I64 | None
+    """The row of each document; None if each row has one."""
+    turns: I64 | None
+
+    def documents(self, records: Documents, negative: Bool) -> Documents:
+        """With the numbers, ids and metadata of their records. `negative` marks the rows with bad answers."""
+        if self.rows is not None:
+            records, negative = records.take(self.rows), negative[self.rows]
+        rejected = negative if self.role == "target" and negative.any() else None
+        return replace(
+            records,
+            field=self.field,
+            role=self.role,
+            texts=self.texts,
+            turns=self.turns,
+            rejected=rejected,
+            side=self.side,
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,46 +55,42 @@ class Batch:
 
     def texts(self, field: Field, lists: Lists | None = "join") -> tuple[Texts, I64 | None]:
         """A field's texts; and the row of each, if there are more texts than rows."""
+        column = self.rows.column(field)
         try:
-            return column_texts(self.rows.column(field), lists)
+            if not isinstance(column, list | Texts):
+                from selfrep_sa.corpus.layouts.arrow_columns import arrow_texts, joined_texts, python_values
+
+                texts = (joined_texts if lists == "join" else arrow_texts)(column)
+                column = python_values(column) if texts is None else texts
+            return column_texts(column, lists)
         except CellError as error:
             place = f"{self.file}, record {self.rows.records[error.row]}"
             raise InputError(f"{place}: {field_name(field)!r} holds {error}") from None
 
     def documents(self, layout: Layout, ids: Texts | None, metadata: dict[str, Texts]) -> list[Documents]:
         """The documents of each text field, and of each role in a field of turns."""
-        count = len(self.rows.records)
-        records = Documents(self.file, "", "text", blank_texts(count), self.rows.records, ids, None, metadata)
-        negative = np.zeros(count, bool)
+        numbers = self.rows.records
+        records = Documents(self.file, "", "text", blank_texts(len(numbers)), numbers, ids, None, metadata)
+        negative = np.zeros(len(numbers), bool)
         if layout.negative_label:
-            negative = np.fromiter(map(is_negative, self.texts(layout.negative_label)[0]), bool, count)
-        prompt_turns = np.zeros(count, np.int64)
+            negative = np.fromiter(map(is_negative, self.texts(layout.negative_label)[0]), bool, len(numbers))
+        prompt_turns = np.zeros(len(numbers), np.int64)
         found = []
         for field in layout.text_fields:
-            for name, role, side, texts, rows, turns in self._groups(field, layout, prompt_turns):
-                if field.turns == "prompt" and not side:
-                    np.maximum.at(prompt_turns, rows, turns)
-                own = (
-                    records if len(rows) == count and (rows == np.arange(count)).all() else records.take(rows)
-                )
-                rejected = (negative[rows] | field.rejected) & (role == "target")
-                own = replace(own, field=name, role=role, texts=texts, side=side)
-                found.append(
-                    replace(
-                        own,
-                        turns=turns if turns.any() else None,
-                        rejected=rejected if rejected.any() else None,
-                    )
-                )
+            for group in self._groups(field, layout, prompt_turns):
+                if field.turns == "prompt" and not group.side:
+                    np.maximum.at(prompt_turns, group.rows, group.turns)  # type: ignore[arg-type]
+                found.append(group.documents(records, negative | field.rejected))
         return found + _blanks_for_silent_records(found, records, layout) if layout.has_turns else found
 
-    def _groups(self, field: TextField, layout: Layout, prompt_turns: I64) -> list[TurnGroup]:
+    def _groups(self, field: TextField, layout: Layout, prompt_turns: I64) -> list[Group]:
         if field.turns:
             return turn_groups(field, self.rows.column(field.path), prompt_turns)
         texts, rows = self.texts(field.path, field.lists)
-        rows = np.arange(len(texts)) if rows is None else rows
-        turns = (prompt_turns[rows] + 1) * (layout.has_turns and field.role == "target")
-        return [TurnGroup(field.name, field.role, field.side, texts, rows, turns)]
+        turns = None
+        if layout.has_turns and field.role == "target":
+            turns = (prompt_turns if rows is None else prompt_turns[rows]) + 1
+        return [Group(field.name, field.role, field.side, texts, rows, turns)]
 
 
 def _blanks_for_silent_records(found: list[Documents], records: Documents, layout: Layout) -> list[Documents]:
@@ -94,7 +106,7 @@ def _blanks_for_silent_records(found: list[Documents], records: Documents, layou
     return [replace(records.take(np.flatnonzero(silent)), field=name, role=main.role)]
 
 
-def turn_groups(field: TextField, column: Column, prompt_turns: I64) -> list[TurnGroup]:
+def turn_groups(field: TextField, column: Column, prompt_turns: I64) -> list[Group]:
     """The documents in a column of conversations, inputs first."""
     groups = None
     if not isinstance(column, list):
@@ -103,15 +115,15 @@ def turn_groups(field: TextField, column: Column, prompt_turns: I64) -> list[Tur
 
         groups = arrow_turn_groups(field, column, prompt_turns)
         column = python_values(column) if groups is None else column
-    found = _turn_by_turn(field, column, prompt_turns) if groups is None else (TurnGroup(*g) for g in groups)
+    found = _turn_by_turn(field, column, prompt_turns) if groups is None else (Group(*g) for g in groups)
     return sorted(found, key=lambda group: (ROLES.index(group.role), group.side, group.field))
 
 
-def _turn_by_turn(field: TextField, column: list[object], prompt_turns: I64) -> Iterator[TurnGroup]:
+def _turn_by_turn(field: TextField, column: list[object], prompt_turns: I64) -> Iterator[Group]:
     groups: dict[tuple[str, Role, bool], list[tuple[str, int, int]]] = {}
     for row, (value, earlier) in enumerate(zip(column, prompt_turns.tolist(), strict=True)):
         for place in turn_places(field, value, earlier):
             groups.setdefault((place.field, place.role, place.side), []).append((place.text, row, place.turn))
     for key, members in groups.items():
         texts, rows, turns = zip(*members, strict=True)
-        yield TurnGroup(*key, texts_of(list(texts)), np.array(rows), np.array(turns))
+        yield Group(*key, texts_of(list(texts)), np.array(rows), np.array(turns))

@@ -30,17 +30,10 @@ class CellError(Exception):
         self.row = row
 
 
-def column_texts(column: Column, lists: Lists | None) -> tuple[Texts, I64 | None]:
+def column_texts(column: Texts | list[Any], lists: Lists | None) -> tuple[Texts, I64 | None]:
     """The column's texts; and the row of each, if `lists="each"` made several of one."""
     if isinstance(column, Texts):
         return column, None
-    if not isinstance(column, list):
-        from selfrep_sa.corpus.layouts.arrow_columns import arrow_texts, python_values
-
-        texts = arrow_texts(column)
-        if texts is not None:
-            return texts, None
-        column = python_values(column)
     if (types := set(map(type, column))) <= {str, int}:
         return texts_of([*map(str, column)] if int in types else column), None
     if types <= {str, type(None)}:
@@ -59,9 +52,12 @@ def column_texts(column: Column, lists: Lists | None) -> tuple[Texts, I64 | None
 
 
 def texts_of(strings: list[str]) -> Texts:
-    """Like `Texts.of`, but several times quicker on short ASCII strings such as ids and labels."""
+    """Like `Texts.of`, but quicker, above all on short ASCII strings such as ids and labels."""
     if not all(map(str.isascii, strings)):
-        return Texts.of(strings)
+        try:
+            return Texts.of_bytes([*map(str.encode, strings)])
+        except UnicodeEncodeError:
+            return Texts.of(strings)
     lengths = np.fromiter(map(len, strings), np.int64, len(strings))
     return Texts(np.frombuffer("".join(strings).encode(), np.uint8), offsets_of(lengths))
 

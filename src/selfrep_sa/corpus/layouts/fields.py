@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -66,5 +67,7 @@ def column_of(records: Sequence[Any], field: Field) -> list[Any]:
 def flattened(values: Sequence[Any]) -> Sequence[Any]:
     """The values, with the items of lists in the place of the lists."""
     while any(issubclass(kind, LIST_TYPES) for kind in set(map(type, values))):
-        values = [item for value in values for item in (value if is_list(value) else [value])]
+        values = list(
+            chain.from_iterable(value if isinstance(value, LIST_TYPES) else [value] for value in values)
+        )
     return values

@@ -40,14 +40,16 @@ class FieldFinder:
         self.reading = reading
         self.records = [record for record in sample if isinstance(record, dict)]
         self.fields = sampled_fields(self.records)
+        self._top_keys = {field.path[0] for field in self.fields}
+        self._selected: dict[str, list[SampledField]] = {}
         self._by_name = {field_name(field.path): field for field in self.fields}
 
     def select(self, selectors: str) -> list[SampledField]:
         """The fields that the first fruitful alternative selects; see `KnownLayout`."""
-        for alternative in selectors.split("|"):
-            if found := self._select_all(alternative.split()):
-                return found
-        return []
+        if selectors not in self._selected:
+            found = (self._select_all(alternative.split()) for alternative in selectors.split("|"))
+            self._selected[selectors] = next(filter(None, found), [])
+        return list(self._selected[selectors])
 
     def named(self, option: FieldOption) -> SampledField | None:
         """The one field that an option names. Of several names, each file uses the one that it has."""
@@ -136,7 +138,7 @@ class FieldFinder:
     def _at(self, name: str) -> SampledField | None:
         """The field with this path, which may pick items of lists by number, or end inside a turn."""
         keys = name.split(".")
-        if name not in self._by_name:
+        if name not in self._by_name and keys[0] in self._top_keys:
             turns = self._by_name.get(".".join(keys[:-1]))
             if turns and turns.has_turns and keys[-1] in CONTENT_KEYS:
                 return turns

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain
+from itertools import chain, islice
 from typing import Any
 
 from selfrep_sa.corpus.layouts.cells import PROSE_WORDS, as_text, texts_of, word_counts
@@ -21,7 +21,9 @@ _MAX_DEPTH = 6
 _MAX_MEMBERS = 64
 """An object with more distinct keys than this is keyed by data, such as ids, and its keys are no fields."""
 _LOOKED_AT_CHARACTERS = 300
-_LOOKED_AT_STRINGS = 2000
+_LOOKED_AT_STRINGS = 600
+_LOOKED_AT_CONVERSATIONS = 50
+_SCALAR_TYPES = {str, int, float, bool, type(None)}
 _NUMBER = re.compile(r"\s*[-+]?[\d.,]*\d(e[-+]?\d+)?\s*", re.IGNORECASE)
 
 
@@ -48,15 +50,20 @@ class SampledField:
     @cached_property
     def strings(self) -> list[str]:
         """The starts of the strings that are not empty."""
+        values = flattened(self.values)
+        if not any(issubclass(kind, str | bytes | dict) for kind in set(map(type, values))):
+            return []
         found = []
-        for value in flattened(self.values):
-            if isinstance(value, bytes):
-                value = _start_of_text(value)
-            elif isinstance(value, dict):
-                value = as_text(value)
-            if isinstance(value, str) and value:
+        for value in values[:: len(values) // _LOOKED_AT_STRINGS + 1]:
+            if not isinstance(value, str):
+                value = (
+                    _start_of_text(value)
+                    if isinstance(value, bytes)
+                    else as_text(value) * isinstance(value, dict)
+                )
+            if value:
                 found.append(value[:_LOOKED_AT_CHARACTERS])
-        return found[:: len(found) // _LOOKED_AT_STRINGS + 1]
+        return found
 
     @cached_property
     def words(self) -> int:
@@ -92,6 +99,8 @@ class SampledField:
 
     @cached_property
     def is_scalar(self) -> bool:
+        if set(map(type, self.values)) <= _SCALAR_TYPES:
+            return not self.in_list and not self.has_turns
         nested = ((is_list(value) and len(value)) or isinstance(value, dict | bytes) for value in self.values)
         return not self.in_list and not self.has_turns and not any(nested)
 
@@ -101,7 +110,9 @@ class SampledField:
 
     @cached_property
     def conversations(self) -> list[list[Turn]]:
-        return [turns for value in self.values if (turns := turns_of(decoded(value)))]
+        return [
+            turns for value in self.values[:_LOOKED_AT_CONVERSATIONS] if (turns := turns_of(decoded(value)))
+        ]
 
     @property
     def ends_with_answer(self) -> bool:
@@ -133,7 +144,8 @@ def _members(objects: list[dict[str, Any]], above: Field, in_list: bool) -> Iter
             yield SampledField(path, values, has_turns=True)
             continue
         items = flattened(values)
-        inner = [item for item in items if isinstance(item, dict)]
+        nested = any(issubclass(kind, dict) for kind in set(map(type, items)))
+        inner = [item for item in items if isinstance(item, dict)] if nested else []
         keys = set(chain.from_iterable(inner))
         if not inner or kind_of(key) == "system" or len(keys) > _MAX_MEMBERS or len(path) == _MAX_DEPTH:
             yield SampledField(path, values, in_list)
@@ -146,6 +158,10 @@ def _members(objects: list[dict[str, Any]], above: Field, in_list: bool) -> Iter
 def _are_turns(key: str, values: list[Any]) -> bool:
     """A single message counts only under a name for an answer; elsewhere its `content` is a plain field."""
     lone = kind_of(key) in TARGET_KINDS
+    filled = (
+        value for value in values if value is not None and (not isinstance(value, str) or value[:1] in "[{")
+    )
+    values = list(islice(filled, _LOOKED_AT_CONVERSATIONS))
     return any((lone or is_list(value)) and holds_turns(value) for value in map(decoded, values))
 
 
