@@ -4,7 +4,7 @@ from dataclasses import replace
 import pytest
 
 from selfrep_sa import InputError, Training, finetune, generate
-from selfrep_sa.models.training_pairs import read_examples
+from selfrep_sa.models.training_pairs import read_model_data
 
 QUICK = Training(steps=2, batch_size=2, cpu=True)
 
@@ -84,13 +84,18 @@ def test_a_failed_write_is_explained_and_can_be_resumed(tiny, pairs, tmp_path, r
     assert weights(finetune(tiny["bart"], pairs, tmp_path / "m", training).path) == expected
 
 
+def texts_of_pairs(data):
+    inputs, answers = data.pairs()
+    return inputs, [answer["content"] for answer in answers]
+
+
 def test_pairs_come_from_parallel_files_and_from_lists(tmp_path):
     (tmp_path / "a.source").write_text("one\n\nthree\n")
     (tmp_path / "a.target").write_text("1\n2\n3\n")
-    assert read_examples(tmp_path).pairs() == (["one", "three"], ["1", "3"])
+    assert texts_of_pairs(read_model_data(tmp_path)) == (["one", "three"], ["1", "3"])
     records = [{"article": "one", "summary": ["a", "b"]}, {"article": "two", "summary": ["c"]}]
-    examples = read_examples(records, {"lists": "each"})
-    assert (examples.pairs(), examples.references) == ((["one", "one", "two"], ["a", "b", "c"]), ["a", "c"])
+    examples = read_model_data(records, {"lists": "each"})
+    assert (texts_of_pairs(examples), examples.references) == ((["one", "one", "two"], ["a", "b", "c"]), ["a", "c"])
     with pytest.raises(InputError, match="no targets"):
         finetune("none", tmp_path / "a.source", tmp_path / "m")
 

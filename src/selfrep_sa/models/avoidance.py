@@ -26,6 +26,12 @@ class AvoidPhrases:
 
     Only about the `candidates` best allowed tokens of each step are kept. That changes nothing in greedy
     search, nor in beam search with up to half as many beams; in sampling it acts as `top_k`.
+
+    Args:
+        phrases: The phrases to keep out.
+        tokenizer: The model's tokenizer.
+        inputs: The text of each input of the batch.
+        candidates: How many allowed tokens to keep at each step.
     """
 
     def __init__(self, phrases: Iterable[str], tokenizer: Any, inputs: Sequence[str], candidates: int = 16):

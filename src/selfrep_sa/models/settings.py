@@ -11,19 +11,27 @@ PLACEHOLDER = "{input}"
 
 @dataclass(frozen=True)
 class Decoding:
-    """How summaries are generated. `None` leaves a choice to the model."""
+    """How outputs are generated. `None` leaves a choice to the model.
+
+    Attributes:
+        prompt: What the model reads, with `{input}` for the document or the user's last message.
+        max_input_tokens: Longer inputs are truncated and counted.
+        max_length: The most tokens in an output. The minimum length is lowered to fit.
+        min_length: The fewest tokens in an output.
+        beams: The width of the beam search; 1 is greedy search.
+        batch_size: The default is 32 on a GPU, and otherwise 8.
+        device: Such as "cpu" or "cuda:1". The default is a GPU if there is one.
+        float32: Do not use bfloat16 on a GPU.
+    """
 
     prompt: str | None = None
-    """What the model reads, with `{input}` for the document."""
     max_input_tokens: int | None = None
     max_length: int | None = None
-    """In the model's tokens. The minimum length is lowered to fit."""
     min_length: int | None = None
     beams: int | None = None
     batch_size: int | None = None
     device: str | None = None
     float32: bool = False
-    """Also on a GPU that has bfloat16."""
 
     def __post_init__(self) -> None:
         _check_prompt(self.prompt)
@@ -34,21 +42,32 @@ class Decoding:
 
 @dataclass(frozen=True)
 class Training:
-    """How a model is fine-tuned. `None` leaves a choice to the model."""
+    """How a model is fine-tuned. `None` leaves a choice to the model.
+
+    Attributes:
+        prompt: What the model reads, with `{input}` for the document or the user's last message.
+        max_input_tokens: Longer inputs are truncated and counted.
+        max_target_tokens: Longer targets are truncated and counted.
+        epochs: The number of passes over the corpus.
+        steps: A number of optimizer steps, in place of `epochs`.
+        batch_size: The pairs in a batch, which several GPUs share.
+        accumulate: The number of batches in each optimizer step.
+        learning_rate: The rate at the start. It falls linearly to 0.
+        seed: Decides the order of the data, and dropout.
+        save_every: The steps between the checkpoints from which a stopped run resumes.
+        cpu: Use no GPU.
+    """
 
     prompt: str | None = None
     max_input_tokens: int | None = None
     max_target_tokens: int = 256
     epochs: float = 3.0
     steps: int | None = None
-    """Optimizer steps, in place of `epochs`."""
     batch_size: int = 8
     accumulate: int = 1
-    """Batches to each optimizer step."""
     learning_rate: float = 5e-5
     seed: int = 0
     save_every: int = 500
-    """Steps between the checkpoints from which a stopped run resumes."""
     cpu: bool = False
 
     def __post_init__(self) -> None:

@@ -2,6 +2,10 @@
 
 from __future__ import annotations
 
+from itertools import takewhile
+from selfrep_sa.corpus.conversations import Message
+from selfrep_sa.models.chats import Chat, message_text
+from selfrep_sa.models.training_pairs import ModelInput
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -33,7 +37,7 @@ _T5_FAMILY = ("t5", "mt5", "umt5", "longt5")
 _INSTRUCTION = f"Summarize the following text.\n\n{PLACEHOLDER}"
 _UNSTATED_INPUT_TOKENS = 1024
 _TOKENIZED_AT_ONCE = 512
-_PROMPT_ENDING = 12  # tokens, enough to hold a tag that opens reasoning
+_REASONING_TAG_TOKENS = 12  # at the end of a prompt, enough to hold a tag that opens reasoning
 # No text has this many characters a token, so what lies beyond would be truncated anyway.
 _CHARACTERS_PER_TOKEN = 50
 # All but cuDNN's, which plans afresh for each new shape: in generation, at every step.
@@ -47,8 +51,11 @@ class Summarizer:
     prompt: str
 
     @classmethod
-    def load(cls, name: str, prompt: str | None = None, dtype: torch.dtype = torch.float32) -> Summarizer:
-        """From the hub or a folder. Code that comes with a model is never run."""
+    def load(cls, name: str, prompt: str | None = None, dtype: torch.dtype = torch.float32, *, instructed: bool = False) -> Summarizer:
+        """Load from the hub or a folder. Code that comes with a model is never run.
+
+        If the inputs are `instructed`, they say what to do, so the default prompt does not ask for a summary.
+        """
         try:
             config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
             seq2seq = config.is_encoder_decoder
@@ -65,7 +72,7 @@ class Summarizer:
             tokenizer.pad_token = tokenizer.eos_token
         if seq2seq and not hasattr(model, "_reorder_cache"):
             model._reorder_cache = _reorder_self_attention
-        return cls(model, tokenizer, prompt or _default_prompt(config, tokenizer))
+        return cls(model, tokenizer, prompt or _default_prompt(config, tokenizer, instructed))
 
     @property
     def causal(self) -> bool:
@@ -96,28 +103,38 @@ class Summarizer:
             raise InputError(f"{limit} input tokens leave no room for a document; allow more")
         return limit
 
-    def encode(self, documents: Sequence[str], limit: int) -> tuple[list[I32], list[bool]]:
-        """Each document in its prompt, and whether it was truncated. The prompt's end is never cut."""
-        backwards = zip(*map(reversed, self._tokenize(["x", "7"])), strict=False)
-        ending = next((shared for shared, (one, other) in enumerate(backwards) if one != other), 1)
+    def encode(self, inputs: Sequence[ModelInput], limit: int) -> tuple[list[I32], list[bool]]:
+        """The tokens of each input in its prompt, and whether it was truncated.
+
+        A long conversation first loses its earliest exchanges. The prompt's end is never cut.
+        """
         characters = limit * _CHARACTERS_PER_TOKEN
         encoded, truncated = [], []
-        with task("Tokenizing", len(documents)) as advance:
-            for start in range(0, len(documents), _TOKENIZED_AT_ONCE):
-                some = documents[start : start + _TOKENIZED_AT_ONCE]
-                for text, ids in zip(some, self._tokenize([text[:characters] for text in some]), strict=True):
-                    truncated.append(len(ids) > limit or len(text) > characters)
-                    del ids[limit - ending : len(ids) - ending]
-                    encoded.append(np.array(ids, np.int32))
+        with task("Tokenizing", len(inputs)) as advance:
+            for start in range(0, len(inputs), _TOKENIZED_AT_ONCE):
+                some = inputs[start : start + _TOKENIZED_AT_ONCE]
+                clipped = [asked[:characters] if isinstance(asked, str) else asked for asked in some]
+                for whole, asked, ids in zip(some, clipped, self._tokenize(clipped), strict=True):
+                    truncated.append(len(ids) > limit or asked != whole)
+                    encoded.append(np.array(self._within(limit, asked, ids), np.int32))
                 advance(len(some))
         return encoded, truncated
 
-    def encode_targets(self, targets: Sequence[str], limit: int) -> tuple[list[I32], list[bool]]:
+    def encode_targets(
+        self, inputs: Sequence[ModelInput], answers: Sequence[Message], limit: int
+    ) -> tuple[list[I32], list[bool]]:
         """The tokens that the model should write, its end mark included, and whether each was truncated."""
-        texts = [well_formed(target[: limit * _CHARACTERS_PER_TOKEN]) for target in targets]
+        texts = [
+            asked.templated_answer(self.tokenizer, answer)
+            if self._has_template and isinstance(asked, Chat)
+            else message_text(answer)
+            for asked, answer in zip(inputs, answers, strict=True)
+        ]
+        texts = [well_formed(text[: limit * _CHARACTERS_PER_TOKEN]) for text in texts]
         rows = self.tokenizer(text_target=texts, add_special_tokens=not self.causal, verbose=False).input_ids
         if self.causal:
-            rows = [[*ids, self.tokenizer.eos_token_id] for ids in rows]
+            end = self.tokenizer.eos_token_id
+            rows = [[*takewhile(lambda token: token != end, ids), end] for ids in rows]
         encoded = [np.array(ids[:-1][: limit - 1] + ids[-1:], np.int32) for ids in rows]
         return encoded, [len(ids) > limit for ids in rows]
 
@@ -139,7 +156,7 @@ class Summarizer:
         )
         answers = []
         for prompt, ids in zip(encoded, written[:, prompt_tokens:].tolist(), strict=True):
-            ending = self._decode(prompt[-_PROMPT_ENDING:].tolist()) if self.causal else ""
+            ending = self._decode(prompt[-_REASONING_TAG_TOKENS:].tolist()) if self.causal else ""
             answers.append(answer_in(self._decode(ids), ending, decoding.get("stop_strings", ())))
         return answers
 
@@ -169,13 +186,34 @@ class Summarizer:
         text = self.tokenizer.decode([id for id in ids if id not in self._silent_tokens])
         return text.replace("<n>", "\n") if "pegasus" in self.model.config.model_type else text
 
-    def _tokenize(self, documents: Sequence[str]) -> list[list[int]]:
-        texts = [well_formed(self.prompt.replace(PLACEHOLDER, document)) for document in documents]
-        chat = self.causal and self.tokenizer.chat_template is not None
-        if chat:
-            turns = [[{"role": "user", "content": text}] for text in texts]
-            texts = self.tokenizer.apply_chat_template(turns, add_generation_prompt=True, tokenize=False)
-        return self.tokenizer(texts, add_special_tokens=not chat, verbose=False).input_ids
+    @property
+    def _has_template(self) -> bool:
+        return self.causal and self.tokenizer.chat_template is not None
+
+    def _tokenize(self, inputs: Sequence[ModelInput]) -> list[list[int]]:
+        chats = [_as_chat(asked).with_prompt(self.prompt) for asked in inputs]
+        texts = [chat.templated(self.tokenizer) if self._has_template else chat.transcript() for chat in chats]
+        texts = list(map(well_formed, texts))
+        return self.tokenizer(texts, add_special_tokens=not self._has_template, verbose=False).input_ids
+
+    def _within(self, limit: int, asked: ModelInput, ids: list[int]) -> list[int]:
+        while len(ids) > limit and isinstance(asked, Chat) and (shorter := asked.without_first_exchange()):
+            asked, ids = shorter, self._tokenize([shorter])[0]
+        if len(ids) <= limit:
+            return ids
+        # A conversation's last message must survive a long system message, so there the middle goes.
+        ending = self._prompt_ending if len(_as_chat(asked).messages) == 1 else max(self._prompt_ending, limit // 2)
+        return ids[: limit - ending] + ids[len(ids) - ending :]
+
+    @cached_property
+    def _prompt_ending(self) -> int:
+        """How many tokens follow the document, whatever that is."""
+        backwards = zip(*map(reversed, self._tokenize(["x", "7"])), strict=False)
+        return next((shared for shared, (one, other) in enumerate(backwards) if one != other), 1)
+
+
+def _as_chat(asked: ModelInput) -> Chat:
+    return asked if isinstance(asked, Chat) else Chat([{"role": "user", "content": asked}])
 
 
 def hub_revision(name: str) -> str | None:
@@ -215,10 +253,12 @@ def _reorder_self_attention(cache: Any, beams: torch.Tensor) -> Any:
     return cache
 
 
-def _default_prompt(config: Any, tokenizer: Any) -> str:
+def _default_prompt(config: Any, tokenizer: Any, instructed: bool) -> str:
     stated = task_settings(config)
     if "prompt" in stated:
         return stated["prompt"]
+    if instructed:
+        return PLACEHOLDER
     if config.is_encoder_decoder:
         return stated.get("prefix", "summarize: " if config.model_type in _T5_FAMILY else "") + PLACEHOLDER
     return _INSTRUCTION if tokenizer.chat_template else f"{_INSTRUCTION}\n\nSummary:\n"

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from selfrep_sa.corpus.conversations import Message
+from selfrep_sa.models.training_pairs import ModelInput, any_instructed
 import json
 from collections.abc import Sequence
 from contextlib import ExitStack
@@ -26,13 +28,13 @@ _LOG_EVERY = 50
 
 
 def train(
-    name: str, inputs: Sequence[str], targets: Sequence[str], training: Training, checkpoints: Path, to: Path
+    name: str, inputs: Sequence[ModelInput], targets: Sequence[Message], training: Training, checkpoints: Path, to: Path
 ) -> dict[str, Any]:
     """Fine-tune the model `name`, save it in the folder `to`, and return what is worth recording."""
     transformers.set_seed(training.seed)
-    summarizer = Summarizer.load(name, training.prompt)
+    summarizer = Summarizer.load(name, training.prompt, instructed=any_instructed(inputs))
     target_limit = min(training.max_target_tokens, (summarizer.positions("decoder") or 1 << 30) - 1)
-    labels, cut_targets = summarizer.encode_targets(targets, target_limit)
+    labels, cut_targets = summarizer.encode_targets(inputs, targets, target_limit)
     longest_target = max(map(len, labels))
     input_limit = summarizer.input_limit(training.max_input_tokens, longest_target + 1)
     encoded, cut_inputs = summarizer.encode(inputs, input_limit)
