@@ -2,8 +2,10 @@ import json
 import os
 import resource
 import shutil
+import zipfile
 from concurrent.futures import ThreadPoolExecutor
 
+import fsspec
 import h5py
 import pytest
 from corpora import zipf_texts
@@ -222,3 +224,29 @@ def test_a_file_is_not_added_beside_its_folder_of_documents(tmp_path, order):
     with pytest.raises(InputError, match="overlaps"):
         build_index(tmp_path / order[1], tmp_path / "index")
     assert info(tmp_path / "index") == before
+
+
+def test_an_index_keeps_turns_metadata_and_what_it_read(tmp_path):
+    turns = [("system", "Be brief."), ("user", "Any rain?"), ("assistant", "No rain."), ("user", "Any wind?")]
+    messages = [{"role": role, "content": text} for role, text in [*turns, ("assistant", "Some wind.")]]
+    (tmp_path / "data").mkdir()
+    for split in ("train", "test"):
+        rows = ({"id": k, "city": f"town{k}", "messages": messages[: 5 - 2 * (k % 2)]} for k in range(30))
+        (tmp_path / f"data/{split}.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
+    built = build_index(tmp_path / "data", tmp_path / "index", shard_tokens=40)
+    index = Index.open(tmp_path / "index")
+    assert index.read == built.read == Index.of(tmp_path / "data").read
+    assert (built.read.layout, built.read.split) == ("chat", "train") and "test" in str(built.read.left_out)
+    hit = index.locate("some wind")[1]
+    assert (hit.record, hit.turn, hit.metadata, index.df("some wind")) == (3, 5, {"city": "town2"}, 15)
+    assert [d.text for d in index.records.find(hit.file, 3).documents] == [m["content"] for m in messages]
+
+
+def test_a_zipped_or_remote_file_is_known_again(tmp_path):
+    with fsspec.open("memory://known-again/a.txt", "w") as file:
+        file.write("one two\n")
+    with zipfile.ZipFile(tmp_path / "b.zip", "w") as archive:
+        archive.writestr("b.txt", "three four\n")
+    for _ in range(2):
+        build_index("memory://known-again/a.txt", tmp_path / "index")
+        assert build_index(tmp_path / "b.zip", tmp_path / "index").documents == 2

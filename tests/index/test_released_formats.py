@@ -66,3 +66,8 @@ def test_indexing_upgrades_it_in_place(older_words, answers, tmp_path, corpus):
     assert build_index(corpus, older_words).format == 2
     assert answers(Index.open(older_words)) == answers(Index.of("train.jsonl"))
     assert len(list(older_words.glob("*.h5"))) == 2 and not (tmp_path / "cache").exists()
+
+
+def test_it_says_what_format_1_lacks(older_words):
+    assert "lack their metadata" in str(Index.open(older_words).read)
+    assert not build_index("train.jsonl", older_words, force=True).read.warnings

@@ -34,7 +34,9 @@ def test_a_chat_model_learns_every_turn_from_what_precedes_it(chat_model, tmp_pa
     done = finetune(chat_model, records, tmp_path / "tuned", Training(steps=80, learning_rate=0.02))
     assert (done.pairs, done.read.layout) == (4, "chat")
     written = generate(done.path, [*records, {"messages": said("the dog")}], tmp_path / "out.jsonl")
-    assert written.summaries == ("the park", "the owl", "the shop") and written.settings["prompt"] == "{input}"
+    assert (
+        written.summaries == ("the park", "the owl", "the shop") and written.settings["prompt"] == "{input}"
+    )
     rows = [json.loads(line) for line in written.path.read_text().splitlines()]
     assert (rows[0]["input"], [row["reference"] for row in rows]) == (
         "the cat\nthe farm\nand",
@@ -74,4 +76,6 @@ def test_an_instruction_is_not_summarized(tiny, tmp_path):
 )
 def test_rejected_answers_are_not_learned(records):
     inputs, answers = read_model_data(records).pairs()
-    assert [(a.text, b["content"]) for a, b in zip(inputs, answers, strict=True)] == [("Name an animal.", "the cat")]
+    assert [(a.text, b["content"]) for a, b in zip(inputs, answers, strict=True)] == [
+        ("Name an animal.", "the cat")
+    ]

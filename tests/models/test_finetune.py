@@ -95,7 +95,10 @@ def test_pairs_come_from_parallel_files_and_from_lists(tmp_path):
     assert texts_of_pairs(read_model_data(tmp_path)) == (["one", "three"], ["1", "3"])
     records = [{"article": "one", "summary": ["a", "b"]}, {"article": "two", "summary": ["c"]}]
     examples = read_model_data(records, {"lists": "each"})
-    assert (texts_of_pairs(examples), examples.references) == ((["one", "one", "two"], ["a", "b", "c"]), ["a", "c"])
+    assert (texts_of_pairs(examples), examples.references) == (
+        (["one", "one", "two"], ["a", "b", "c"]),
+        ["a", "c"],
+    )
     with pytest.raises(InputError, match="no targets"):
         finetune("none", tmp_path / "a.source", tmp_path / "m")
 

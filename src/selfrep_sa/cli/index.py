@@ -14,7 +14,6 @@ if TYPE_CHECKING:
     from selfrep_sa.index.store.opening import IndexInfo
     from selfrep_sa.views.tables import Exhibit
 
-_SOURCES_SHOWN = 5
 
 Memory = Annotated[
     str | None,
@@ -91,11 +90,10 @@ def _show(described: "IndexInfo", as_json: bool) -> None:
 def _info_exhibit(info: "IndexInfo") -> "Exhibit":
     from selfrep_sa.views.tables import Exhibit
 
-    more = len(info.sources) - _SOURCES_SHOWN
     notes = [
         f"Shards: {info.shards:,}. Size: {info.bytes / 1e6:,.1f} MB. Format: {info.format}. "
         f"Tokenizer: {info.tokenizer} ({info.tokenizer_revision}).",
-        f"From {', '.join(info.sources[:_SOURCES_SHOWN])}" + (f" and {more:,} more" if more > 0 else ""),
+        str(info.read),
     ]
     rows = [(role.role, role.documents, role.blank_documents, role.tokens) for role in info.roles]
     return Exhibit(f"Index {info.path}", ["Role", "Documents", "Blank, skipped", "Tokens"], rows, notes)

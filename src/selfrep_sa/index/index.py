@@ -21,6 +21,7 @@ from selfrep_sa.base.threads import at_most_threads, run_tasks
 from selfrep_sa.corpus.documents import ROLES, Role
 from selfrep_sa.corpus.options import ReadOptions
 from selfrep_sa.corpus.sources import Corpus, Source, open_sources
+from selfrep_sa.corpus.what_was_read import WhatWasRead
 from selfrep_sa.index.build.batches import Batch
 from selfrep_sa.index.build.memory_budget import shard_tokens_within, threads_within
 from selfrep_sa.index.build.sharding import DEFAULT_SHARD_TOKENS, build_shards
@@ -62,6 +63,8 @@ class Index:
     blanks: Mapping[Role, int] = field(default_factory=dict)
     stored_at: tuple[Path, str] | None = None
     """The folder, and a checksum of its list of files: all that a worker needs to open the same index."""
+    read: WhatWasRead = field(default_factory=WhatWasRead)
+    """Which files, fields and split it was made from."""
 
     @classmethod
     def of(cls, corpus: Corpus, *, tokenizer: str = "words", **reading: Unpack[ReadOptions]) -> Index:
@@ -80,9 +83,10 @@ class Index:
         name = name or sources[0].name + (f" and {len(sources) - 1:,} more" if len(sources) > 1 else "")
         batches = ((number, fields) for number, source in enumerate(sources) for fields in source.batches())
         with progress.task(f"Indexing {name}"), at_most_threads(threads_within(memory)):
-            return cls.of_batches(
+            index = cls.of_batches(
                 name, batches, tokenizer, shard_tokens_within(memory, None), spill=memory is not None
             )
+        return replace(index, read=WhatWasRead.merged(source.read for source in sources))
 
     @classmethod
     def of_batches(
@@ -106,7 +110,12 @@ class Index:
         shards = tuple(open_shards(folder, manifest))
         stored_at = folder.absolute(), checksum_of_value([file.checksum for file in manifest.files])
         return cls(
-            str(folder), stored_tokenizer(folder, manifest), shards, manifest.blank_documents, stored_at
+            str(folder),
+            stored_tokenizer(folder, manifest),
+            shards,
+            manifest.blank_documents,
+            stored_at,
+            manifest.what_was_read,
         )
 
     def __repr__(self) -> str:
@@ -115,7 +124,7 @@ class Index:
     def __reduce__(self) -> tuple[Any, ...]:
         if self.stored_at:
             return _open_again, (*self.stored_at, self.roles)
-        return Index, (self.name, self.tokenizer, self.shards, self.blanks)
+        return Index, (self.name, self.tokenizer, self.shards, self.blanks, None, self.read)
 
     @cached_property
     def roles(self) -> tuple[Role, ...]:
@@ -148,7 +157,8 @@ class Index:
         """The same documents, cut from the stored text by another tokenizer."""
         if tokenizer == self.tokenizer:
             return self
-        return Index(self.name, tokenizer, _held(s.retokenized(tokenizer) for s in self.shards), self.blanks)
+        shards = _held(s.retokenized(tokenizer) for s in self.shards)
+        return replace(self, tokenizer=tokenizer, shards=shards, stored_at=None)
 
     # Queries
 

@@ -24,7 +24,10 @@ def existing_index(corpus: object) -> Index | None:
         corpus = corpus[0]
     if isinstance(corpus, str | os.PathLike):
         folder = Path(corpus).expanduser()
-        return Index.open(folder) if os.path.isdir(folder) and is_index(folder) else None  # noqa: PTH112
+        if not (os.path.isdir(folder) and is_index(folder)):  # noqa: PTH112
+            return None
+        corpus = Index.open(folder)
+        notes.info(f"{folder} is a stored index. {corpus.read}")
     return corpus if isinstance(corpus, Index) else None
 
 

@@ -35,13 +35,19 @@ class Chat:
         """Put the user's last message into `prompt`."""
         messages = list(self.messages)
         for last in [k for k, message in enumerate(messages) if message["role"] == "user"][-1:]:
-            messages[last] = messages[last] | {"content": prompt.replace(PLACEHOLDER, messages[last]["content"])}
+            messages[last] = messages[last] | {
+                "content": prompt.replace(PLACEHOLDER, messages[last]["content"])
+            }
         return replace(self, messages=messages)
 
     def without_first_exchange(self) -> Chat | None:
         """Keep the system message and all from the user's second turn on, if there is one."""
         users = [k for k, message in enumerate(self.messages) if message["role"] == "user"]
-        return replace(self, messages=self.messages[: users[0]] + self.messages[users[1] :]) if users[1:] else None
+        return (
+            replace(self, messages=self.messages[: users[0]] + self.messages[users[1] :])
+            if users[1:]
+            else None
+        )
 
     def transcript(self) -> str:
         """For a model without a chat template. A lone message needs no roles."""
@@ -71,10 +77,13 @@ class Chat:
     def templated_answer(self, tokenizer: Any, answer: Message) -> str:
         """The answer with its tool calls and end mark, as the template writes it after these messages."""
         asked, answered = self.templated(tokenizer), self.templated(tokenizer, answer)
-        return answered.startswith(asked) and answered.removeprefix(asked) or message_text(answer)
+        return (answered.startswith(asked) and answered.removeprefix(asked)) or message_text(answer)
 
 
 def message_text(message: Message) -> str:
     """What a message says, followed by its tool calls as JSON."""
-    calls = [json.dumps(call["function"], ensure_ascii=False, default=str) for call in message.get("tool_calls", ())]
+    calls = [
+        json.dumps(call["function"], ensure_ascii=False, default=str)
+        for call in message.get("tool_calls", ())
+    ]
     return "\n".join(filter(None, [message["content"], *calls]))

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from selfrep_sa.models.chats import message_text
-from selfrep_sa.corpus.what_was_read import WhatWasRead
 import os
 import shutil
 from dataclasses import asdict, dataclass
@@ -17,7 +15,9 @@ from selfrep_sa.base.progress import notes
 from selfrep_sa.base.safe_output import PARTIAL, sole_writer, write_json
 from selfrep_sa.corpus.options import ReadOptions
 from selfrep_sa.corpus.sources import Corpus
+from selfrep_sa.corpus.what_was_read import WhatWasRead
 from selfrep_sa.models import run_records
+from selfrep_sa.models.chats import message_text
 from selfrep_sa.models.settings import Training
 from selfrep_sa.models.training_pairs import input_key, read_model_data
 
@@ -58,7 +58,8 @@ def finetune(
 ) -> Finetuning:
     """Fine-tune a model on the inputs and targets of a corpus. It needs the extra `models`.
 
-    In chat data, each assistant turn is learned from all that precedes it. Rejected answers are left out. An unfinished run with the same data and settings is resumed, and a finished one is reused.
+    In chat data, each assistant turn is learned from all that precedes it. Rejected answers are left out. An
+    unfinished run with the same data and settings is resumed, and a finished one is reused.
 
     Args:
         model: A name on the Hugging Face hub, or a folder.
@@ -113,7 +114,13 @@ def finetune(
             (folder / Path(name).name).unlink(missing_ok=True)
         files = [file.replace(folder / file.name).name for file in sorted(saved.glob("*.*"))]
         versions = {name: version(name) for name in ("torch", "transformers")}
-        record = {"finished": True, "model": os.fspath(model), "read": asdict(data.read), "pairs": len(inputs), **facts}
+        record = {
+            "finished": True,
+            "model": os.fspath(model),
+            "read": asdict(data.read),
+            "pairs": len(inputs),
+            **facts,
+        }
         write_json(record_path, record | {"files": files, "versions": versions, "request": request})
         shutil.rmtree(checkpoints)
     return _result(folder, record, data.read)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from selfrep_sa.corpus.what_was_read import WhatWasRead
 import json
 import os
 from collections.abc import Sequence
@@ -18,6 +17,7 @@ from selfrep_sa.base.progress import notes, task
 from selfrep_sa.base.safe_output import OutputFolder, sole_writer
 from selfrep_sa.corpus.options import ReadOptions
 from selfrep_sa.corpus.sources import Corpus
+from selfrep_sa.corpus.what_was_read import WhatWasRead
 from selfrep_sa.models import run_records
 from selfrep_sa.models.decoding import special_token_ids
 from selfrep_sa.models.journal import Journal
@@ -61,14 +61,16 @@ def generate(
 ) -> Generation:
     """Summarize each document, or answer each prompt or chat. It needs the extra `models`.
 
-    A chat that ends with an answer is answered again, and its own answer becomes the reference. An unfinished run is resumed, and a finished one is reused.
+    A chat that ends with an answer is answered again, and its own answer becomes the reference. An unfinished
+    run is resumed, and a finished one is reused.
 
     Args:
         model: A name on the Hugging Face hub, or a folder.
         inputs: Documents, instructions or chats, in any format.
         output: The JSONL file to write.
         decoding: The settings. The default leaves them to the model.
-        avoid: Phrases to write only if the input has them: a list, a `.txt` file, or an audit's `report.json`.
+        avoid: Phrases to write only if the input has them: a list, a `.txt` file, or an audit's
+            `report.json`.
         force: Replace an output that was edited, or that comes from other data or settings.
         **reading: How to read the inputs.
 
@@ -76,7 +78,8 @@ def generate(
         The outputs, and the settings that made them.
 
     Raises:
-        InputError: If there is no input, the model cannot be loaded, a setting does not fit it, or `output` holds other work.
+        InputError: If there is no input, the model cannot be loaded, a setting does not fit it, or `output`
+            holds other work.
 
     Example:
         >>> done = selfrep_sa.generate("google-t5/t5-small", "data/inputs.txt", "out.jsonl")  # doctest: +SKIP
@@ -90,7 +93,11 @@ def generate(
     phrases = _phrases_to_ban(avoid) if isinstance(avoid, str | os.PathLike) else list(avoid)
     request = {
         "model": run_records.model_fingerprint(os.fspath(model)),
-        "inputs": fingerprint_of_texts((record.id for record in data.records), (input_key(record.asked) for record in data.records), data.references or ()),
+        "inputs": fingerprint_of_texts(
+            (record.id for record in data.records),
+            (input_key(record.asked) for record in data.records),
+            data.references or (),
+        ),
         **{key: value for key, value in asdict(decoding).items() if key not in ("batch_size", "device")},
         "avoid": phrases,
     }
@@ -198,7 +205,11 @@ def _journal_path(output: Path) -> Path:
 
 
 def _write_rows(path: Path, data: ModelData, summaries: list[str]) -> None:
-    columns = {"id": [record.id for record in data.records], "input": [input_text(record.asked) for record in data.records], "generated": summaries}
+    columns = {
+        "id": [record.id for record in data.records],
+        "input": [input_text(record.asked) for record in data.records],
+        "generated": summaries,
+    }
     if data.references is not None:
         columns["reference"] = data.references
     with path.open("w", encoding="utf-8", errors="backslashreplace", newline="\n") as file:

@@ -2,14 +2,11 @@
 
 from __future__ import annotations
 
-from itertools import takewhile
-from selfrep_sa.corpus.conversations import Message
-from selfrep_sa.models.chats import Chat, message_text
-from selfrep_sa.models.training_pairs import ModelInput
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import takewhile
 from pathlib import Path
 from typing import Any, Literal
 
@@ -22,6 +19,8 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 from selfrep_sa.base.arrays import I32
 from selfrep_sa.base.errors import InputError
 from selfrep_sa.base.progress import task
+from selfrep_sa.corpus.conversations import Message
+from selfrep_sa.models.chats import Chat, message_text
 from selfrep_sa.models.decoding import (
     FIXED_SETTINGS,
     answer_in,
@@ -31,6 +30,7 @@ from selfrep_sa.models.decoding import (
     task_settings,
 )
 from selfrep_sa.models.settings import PLACEHOLDER, Decoding
+from selfrep_sa.models.training_pairs import ModelInput
 from selfrep_sa.text.texts import well_formed
 
 _T5_FAMILY = ("t5", "mt5", "umt5", "longt5")
@@ -51,7 +51,14 @@ class Summarizer:
     prompt: str
 
     @classmethod
-    def load(cls, name: str, prompt: str | None = None, dtype: torch.dtype = torch.float32, *, instructed: bool = False) -> Summarizer:
+    def load(
+        cls,
+        name: str,
+        prompt: str | None = None,
+        dtype: torch.dtype = torch.float32,
+        *,
+        instructed: bool = False,
+    ) -> Summarizer:
         """Load from the hub or a folder. Code that comes with a model is never run.
 
         If the inputs are `instructed`, they say what to do, so the default prompt does not ask for a summary.
@@ -192,7 +199,9 @@ class Summarizer:
 
     def _tokenize(self, inputs: Sequence[ModelInput]) -> list[list[int]]:
         chats = [_as_chat(asked).with_prompt(self.prompt) for asked in inputs]
-        texts = [chat.templated(self.tokenizer) if self._has_template else chat.transcript() for chat in chats]
+        texts = [
+            chat.templated(self.tokenizer) if self._has_template else chat.transcript() for chat in chats
+        ]
         texts = list(map(well_formed, texts))
         return self.tokenizer(texts, add_special_tokens=not self._has_template, verbose=False).input_ids
 
@@ -202,7 +211,11 @@ class Summarizer:
         if len(ids) <= limit:
             return ids
         # A conversation's last message must survive a long system message, so there the middle goes.
-        ending = self._prompt_ending if len(_as_chat(asked).messages) == 1 else max(self._prompt_ending, limit // 2)
+        ending = (
+            self._prompt_ending
+            if len(_as_chat(asked).messages) == 1
+            else max(self._prompt_ending, limit // 2)
+        )
         return ids[: limit - ending] + ids[len(ids) - ending :]
 
     @cached_property

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from selfrep_sa.corpus.conversations import Message
-from selfrep_sa.models.training_pairs import ModelInput, any_instructed
 import json
 from collections.abc import Sequence
 from contextlib import ExitStack
@@ -20,15 +18,22 @@ from transformers.trainer_utils import sort_checkpoints
 from selfrep_sa.base.arrays import I32
 from selfrep_sa.base.errors import InputError
 from selfrep_sa.base.progress import notes, task
+from selfrep_sa.corpus.conversations import Message
 from selfrep_sa.models.settings import Training
 from selfrep_sa.models.summarizer import Summarizer, choose_device, choose_dtype, memory_advice
+from selfrep_sa.models.training_pairs import ModelInput, any_instructed
 
 _NO_LOSS = -100
 _LOG_EVERY = 50
 
 
 def train(
-    name: str, inputs: Sequence[ModelInput], targets: Sequence[Message], training: Training, checkpoints: Path, to: Path
+    name: str,
+    inputs: Sequence[ModelInput],
+    targets: Sequence[Message],
+    training: Training,
+    checkpoints: Path,
+    to: Path,
 ) -> dict[str, Any]:
     """Fine-tune the model `name`, save it in the folder `to`, and return what is worth recording."""
     transformers.set_seed(training.seed)

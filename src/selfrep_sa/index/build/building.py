@@ -19,7 +19,7 @@ from selfrep_sa.base.errors import InputError
 from selfrep_sa.base.fingerprints import checksum_of_file, checksum_of_value, stamp_of
 from selfrep_sa.base.safe_output import atomic, write_json
 from selfrep_sa.base.threads import run_tasks
-from selfrep_sa.corpus.files import uncompressed
+from selfrep_sa.corpus.files import File, uncompressed
 from selfrep_sa.corpus.folders import INDEX_MANIFEST
 from selfrep_sa.corpus.options import ReadOptions
 from selfrep_sa.corpus.sources import Corpus, Source, open_sources
@@ -81,7 +81,7 @@ def build_index(
     with build_folder.claim(folder, force=force):
         manifest, chosen = _starting_point(folder, tokenizer, force)
         described = fingerprints(
-            sources, folder, manifest.sources, executor if all(s.paths for s in sources) else None
+            sources, folder, manifest.sources, executor if all(map(_workers_can_read, sources)) else None
         )
         new = not_yet_indexed(described, manifest.sources, folder)
         if len(new) < len(sources):
@@ -93,7 +93,7 @@ def build_index(
         if new:
             sources, described = [sources[k] for k in new], [described[k] for k in new]
             size = _settle_shard_size(folder, size, by_default=memory is None and shard_tokens is None)
-            executor = executor if all(found.paths for found in described) else None
+            executor = executor if all(map(_workers_can_read, sources)) else None
             tasks = _plan(
                 folder,
                 len(manifest.sources),
@@ -107,6 +107,13 @@ def build_index(
             manifest = _commit(folder, manifest, chosen, sources, described, _run(tasks, sources, executor))
         build_folder.sweep(folder, manifest)
     return info(folder)
+
+
+def _workers_can_read(source: Source) -> bool:
+    """Data in memory, a pipe and the temporary copy of a remote file exist only on this machine."""
+    return all(
+        isinstance(part.origin, File) and part.origin.paths and not part.origin.url for part in source.parts
+    )
 
 
 def _is_the_index(corpus: Corpus, folder: Path) -> bool:
@@ -236,10 +243,11 @@ def _commit(
             raise InputError(f"{source.name} changed while it was being indexed; run the command again")
     if not manifest.shards and not built.shards:
         raise InputError(f"there is no text to index in {', '.join(source.name for source in sources[:3])}")
+    numbered = enumerate(described, len(manifest.sources))
     manifest = replace(
         manifest,
         tokenizer_file=manifest.tokenizer_file or _store_tokenizer(folder, tokenizer),
-        sources=[*manifest.sources, *described],
+        sources=[*manifest.sources, *(replace(source, read=built.read[str(k)]) for k, source in numbered)],
         shards=[*manifest.shards, *(shard for _, shard in built.shards)],
         blank_documents=dict(Counter(manifest.blank_documents) + built.blanks),
     )

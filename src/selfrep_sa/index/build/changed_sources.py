@@ -16,13 +16,13 @@ from selfrep_sa.base.errors import InputError
 from selfrep_sa.base.fingerprints import checksum_of_file, checksum_of_value, checksums_of_prefixes, stamp_of
 from selfrep_sa.base.threads import run_tasks
 from selfrep_sa.corpus.files import File
-from selfrep_sa.corpus.options import ReadOptions
+from selfrep_sa.corpus.options import USER_OPTIONS
 from selfrep_sa.corpus.sources import Source
 from selfrep_sa.index.store.manifest import StoredSource
 
 _START_AGAIN = "pass --force to build it anew from the files given, or choose another output"
 # These choose among files or group summaries. They do not change what is read from a file.
-_NOT_SETTINGS = ("input_id", "fields_optional", "split")
+_NOT_SETTINGS = ("input_id", "split")
 
 
 def can_read_again(source: Source) -> bool:
@@ -72,7 +72,8 @@ def not_yet_indexed(given: Sequence[StoredSource], known: Sequence[StoredSource]
 
 def _locations(source: StoredSource, folder: Path) -> list[str]:
     """Where a source's files are if they moved with the index, and where they are if they stayed."""
-    return [*(os.path.normpath(folder.resolve() / path) for path in source.paths), *source.locations]
+    local = [path for path in source.paths if "://" not in path]
+    return [*(os.path.normpath(folder.resolve() / path) for path in local), *source.locations]
 
 
 def _before_moving(source: StoredSource, moved: Sequence[StoredSource], folder: Path) -> StoredSource | None:
@@ -90,19 +91,17 @@ def _before_moving(source: StoredSource, moved: Sequence[StoredSource], folder: 
 
 
 def _without_checksum(source: Source, folder: Path) -> StoredSource:
-    places = []
+    places: list[str] = []
     for part in source.parts if can_read_again(source) else ():
         assert isinstance(part.origin, File) and part.origin.path
         paths = part.origin.paths
-        places.append((paths[0] if len(paths) == 1 else part.origin.path).resolve())
+        places.append(part.origin.url or str((paths[0] if len(paths) == 1 else part.origin.path).resolve()))
     reading = dict(source.parts[0].reading)
-    names = [name for name in ReadOptions.__annotations__ if name not in _NOT_SETTINGS and reading.get(name)]
+    names = [name for name in USER_OPTIONS if name not in _NOT_SETTINGS and reading.get(name)]
     settings: dict[str, object] = {name: _listed(reading[name]) for name in names}
     settings["roles"] = [part.role for part in source.parts]
-    relative = [os.path.relpath(place, folder.resolve()) for place in places]
-    return StoredSource(
-        source.name, relative, settings, source.size, "", stamp_of(source.paths), list(map(str, places))
-    )
+    relative = [place if "://" in place else os.path.relpath(place, folder.resolve()) for place in places]
+    return StoredSource(source.name, relative, settings, source.size, "", stamp_of(source.paths), places)
 
 
 def _listed(setting: object) -> list[object]:

@@ -14,6 +14,7 @@ from functools import partial
 from itertools import groupby, pairwise
 from operator import itemgetter
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -40,11 +41,14 @@ class Receipt:
     shards: list[tuple[int, StoredShard]] = field(default_factory=list)
     seals: dict[str, str] = field(default_factory=dict)
     blanks: Counter[Role] = field(default_factory=Counter)
+    read: dict[str, dict[str, Any]] = field(default_factory=dict)
+    """What was read of each source, by its number."""
 
     def add(self, other: Receipt) -> None:
         self.shards += other.shards
         self.seals |= other.seals
         self.blanks += other.blanks
+        self.read |= other.read
 
 
 @dataclass(frozen=True)
@@ -75,6 +79,7 @@ class BuildTask:
                 receipt.add(
                     self._once(f"part-{part}", partial(self._build_part, part, map(itemgetter(1), batches)))
                 )
+        receipt.read = {str(number): asdict(source.read) for number, source in self.sources}
         return receipt
 
     def _numbered_batches(self, advance: Advance | None) -> Iterator[tuple[int, Batch]]:
@@ -109,7 +114,10 @@ class BuildTask:
         ):
             receipt = build()
             shards = [(part, asdict(shard)) for part, shard in receipt.shards]
-            write_json(path, {"shards": shards, "seals": receipt.seals, "blanks": receipt.blanks})
+            write_json(
+                path,
+                {"shards": shards, "seals": receipt.seals, "blanks": receipt.blanks, "read": receipt.read},
+            )
         return receipt
 
 
@@ -117,6 +125,6 @@ def _read_receipt(path: Path) -> Receipt | None:
     try:
         content = json.loads(path.read_bytes())
         shards = [(part, StoredShard(**shard)) for part, shard in content["shards"]]
-        return Receipt(shards, content["seals"], Counter(content["blanks"]))
+        return Receipt(shards, content["seals"], Counter(content["blanks"]), content["read"])
     except (FileNotFoundError, ValueError, KeyError, TypeError):
         return None

@@ -11,10 +11,15 @@ from selfrep_sa.base.safe_output import write_json
 from selfrep_sa.base.versioned_json import sealed, unsealed
 from selfrep_sa.corpus.documents import Role
 from selfrep_sa.corpus.folders import INDEX_MANIFEST
+from selfrep_sa.corpus.what_was_read import WhatWasRead
 
 FORMAT = 2
 WORK_FOLDER = ".building"
 REBUILD = "restore it from a copy, or run `selfrep index` again with --force"
+_FORMAT_1 = (
+    "Files that selfrep 0.1.0 indexed lack their metadata, their turns and the fields that it did not read; "
+    "`selfrep index FILES -o INDEX --force` reads them again."
+)
 
 
 @dataclass(frozen=True)
@@ -61,6 +66,15 @@ class Manifest:
     @property
     def files(self) -> list[StoredFile]:
         return [*self.shards, *([self.tokenizer_file] if self.tokenizer_file else [])]
+
+    @property
+    def what_was_read(self) -> WhatWasRead:
+        return WhatWasRead.merged(
+            WhatWasRead.from_dict(source.read)
+            if source.read
+            else WhatWasRead((source.name,), warnings=(_FORMAT_1,))
+            for source in self.sources
+        )
 
     def write(self, folder: Path) -> None:
         write_json(folder / INDEX_MANIFEST, sealed(self.format, asdict(self)))

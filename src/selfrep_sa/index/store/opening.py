@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from selfrep_sa.corpus.documents import ROLES, Role
+from selfrep_sa.corpus.what_was_read import WhatWasRead
 from selfrep_sa.index.shard import Shard
 from selfrep_sa.index.store.integrity import require_sound
 from selfrep_sa.index.store.manifest import Manifest
@@ -35,6 +36,7 @@ class IndexInfo:
         bytes: The size of its files.
         roles: The documents, blank documents and tokens of each role.
         sources: The names of the files that it was built from.
+        read: Which fields and split of those files it holds.
     """
 
     path: str
@@ -47,6 +49,7 @@ class IndexInfo:
     bytes: int
     roles: tuple[RoleSize, ...]
     sources: tuple[str, ...]
+    read: WhatWasRead
 
 
 def info(index: str | os.PathLike[str]) -> IndexInfo:
@@ -137,4 +140,5 @@ def _describe(folder: Path, *, read_all: bool) -> IndexInfo:
         sum(file.bytes for file in manifest.files),
         tuple(role for role in roles if role.documents or role.blank_documents),
         tuple(source.name for source in manifest.sources),
+        manifest.what_was_read,
     )
