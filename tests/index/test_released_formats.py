@@ -18,8 +18,8 @@ def released(request, tmp_path, monkeypatch):
 
 def test_it_opens_whole(released, answers):
     described, index = verify(released), Index.open(released)
-    assert (described.documents, described.roles[1].blank_documents) == (7, 1)
-    assert answers(index) == answers(Index.of("train.jsonl"))
+    assert (described.documents, described.roles[1].blank_documents) == ({1: 7, 2: 13}[described.format], 1)
+    assert answers(index) == answers(Index.of(list(map(Path, described.sources))))
     (hit,) = index.locate("ШТОРМА and the café")
     assert (hit.file, hit.record, hit.id, hit.field, hit.start) == ("train.jsonl", 2, "a2", "article", 24)
     assert max(len(repeat.tokens) for repeat in all_repeats(index, role="input")) == 282
@@ -27,7 +27,8 @@ def test_it_opens_whole(released, answers):
 
 def test_it_knows_its_files_and_takes_more(released):
     Path("more.txt").write_text("Click here for more local news.\n")
-    assert build_index([Path("train.jsonl"), Path("more.txt")], released).documents == 8
+    before = verify(released).documents
+    assert build_index([Path("train.jsonl"), Path("more.txt")], released).documents == before + 1
     assert Index.open(released).df("click here for more local news") == 5
 
 
@@ -71,3 +72,10 @@ def test_indexing_upgrades_it_in_place(older_words, answers, tmp_path, corpus):
 def test_it_says_what_format_1_lacks(older_words):
     assert "lack their metadata" in str(Index.open(older_words).read)
     assert not build_index("train.jsonl", older_words, force=True).read.warnings
+
+
+def test_format_2_has_turns_metadata_and_labels(tmp_path):
+    index = Index.open(shutil.copytree(FIXTURES[1] / "index", tmp_path / "index"))
+    (hit,) = index.locate("some wind")
+    assert (hit.turn, hit.metadata["topic"]) == (4, "weather")
+    assert [d.rejected for d in index.records.find("chat.jsonl", 2).documents] == [False, True]

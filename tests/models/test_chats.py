@@ -31,7 +31,7 @@ def chat_model(tiny, tmp_path):
 def test_a_chat_model_learns_every_turn_from_what_precedes_it(chat_model, tmp_path):
     chats = [said("the cat", "the farm", "and", "the park"), said("the dog", "the shop", "and", "the owl")]
     records = [{"messages": messages} for messages in chats]
-    done = finetune(chat_model, records, tmp_path / "tuned", Training(steps=80, learning_rate=0.02))
+    done = finetune(chat_model, records, tmp_path / "tuned", Training(steps=200, learning_rate=0.01))
     assert (done.pairs, done.read.layout) == (4, "chat")
     written = generate(done.path, [*records, {"messages": said("the dog")}], tmp_path / "out.jsonl")
     assert (

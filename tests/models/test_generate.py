@@ -110,7 +110,7 @@ def test_truncation_cuts_the_document_and_not_the_prompt(tiny, kind, ending):
 
 
 def test_blank_repeated_long_and_odd_inputs(tiny, batches, tmp_path):
-    texts = ["the cat", " ", "the dog " * 500, "the cat", "half \ud83d a pair\u2028"]
+    texts = ["the cat", "", "the dog " * 500, "the cat", "half \ud83d a pair\u2028"]
     done = generate(tiny["bart"], texts, tmp_path / "out.jsonl")
     assert (done.truncated, done.blank, done.summaries[1], len(batches[0])) == (1, 1, "", 3)
     assert [(row["id"], row["input"]) for row in rows(done.path)] == [*zip("12345", texts, strict=True)]
