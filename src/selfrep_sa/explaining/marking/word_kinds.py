@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from selfrep_sa.base.arrays import U8
+from selfrep_sa.base.arrays import U8, Bool
 from selfrep_sa.text.texts import Texts
 from selfrep_sa.text.vocabulary import UNKNOWN, look_up, sorted_vocabulary
 from selfrep_sa.text.word_forms import stems
@@ -46,6 +46,12 @@ def word_kinds(words: Texts) -> U8:
             kinds[(first_bytes >= ord("0")) & (first_bytes <= ord("9"))] = kind
     kinds[words.lengths == 0] = Kind.FUNCTION
     return kinds
+
+
+def is_function_word(words: Texts) -> Bool:
+    """Which case-folded words are English function words, and cannot be a name as "us" and "may" can."""
+    listed = look_up(_lists()[Kind.FUNCTION], words) != UNKNOWN
+    return listed & (look_up(Texts.of(["", "may", "us", "who"]), words) == UNKNOWN)
 
 
 @cache

@@ -1,14 +1,15 @@
 """Scanning the inputs of training pairs where they lie, in any shard.
 
-An input is a run of *segments*, one for each of its documents. `segments` has three numbers for each: the
-address of its tokens, their count, and where its shard's table starts in `word_of`, which turns that shard's
-ids into those of the whole training data. Pair `p` has the segments `first_segment[p]:first_segment[p + 1]`.
+An input is a run of *segments*, one for each of its documents, and pair `p` has the segments from
+`first_segment[p]` up to `first_segment[p + 1]`. `segments` has three numbers for each: its shard, its count
+of tokens, and its start in the shard. `table` is an `ArrayTable` with two arrays for each shard: the tokens,
+and the word of the whole training data that each token id stands for.
 """
 
 import math
 
 from selfrep_sa.base.arrays import F64, I32, I64, U8, U32, Bool, Out
-from selfrep_sa.base.jit import as_int, helper, kernel, load_u32
+from selfrep_sa.base.jit import as_int, helper, kernel, u32_in
 
 MAX_TRIGGERS = 3
 SCORES, CONTEXT_MASK = 128, 7
@@ -23,13 +24,15 @@ _OTHER_TRIGGER, _SWAPPED, _LACKS, _FIRST_TRIGGER = 8, 16, 32, 64
 
 
 @helper
-def _word(segments: I64, word_of: U32, segment: int, at: int) -> int:
-    return as_int(word_of[segments[3 * segment + 2] + load_u32(segments[3 * segment], at)])
+def _read(segments: I64, table: I64, segment: int) -> tuple[U32, U32]:
+    """A segment's tokens, and the word for each token id."""
+    shard, start = segments[3 * segment], segments[3 * segment + 2]
+    return u32_in(table, 2 * shard)[start : start + segments[3 * segment + 1]], u32_in(table, 2 * shard + 1)
 
 
 @kernel
 def count_inputs(
-    first_segment: I64, segments: I64, word_of: U32, pairs: I64, last_pair: Out[I32], counts: Out[I32]
+    first_segment: I64, segments: I64, table: I64, pairs: I64, last_pair: Out[I32], counts: Out[I32]
 ) -> None:
     """Add to `counts` the number of these pairs whose input has each word, in one pass over the inputs.
 
@@ -37,8 +40,9 @@ def count_inputs(
     """
     for number in range(len(pairs)):
         for segment in range(first_segment[pairs[number]], first_segment[pairs[number] + 1]):
-            for at in range(segments[3 * segment + 1]):
-                word = _word(segments, word_of, segment, at)
+            tokens, word_of = _read(segments, table, segment)
+            for at in range(len(tokens)):
+                word = word_of[tokens[at]]
                 counts[word] += last_pair[word] != number + 1
                 last_pair[word] = number + 1
 
@@ -47,7 +51,7 @@ def count_inputs(
 def count_teaching_inputs(
     first_segment: I64,
     segments: I64,
-    word_of: U32,
+    table: I64,
     stem_of: U32,
     pairs: I64,
     stems: U32,
@@ -64,8 +68,9 @@ def count_teaching_inputs(
         first, stop = first_segment[pairs[number]], first_segment[pairs[number] + 1]
         distinct = 0
         for segment in range(first, stop):
-            for at in range(segments[3 * segment + 1]):
-                word = _word(segments, word_of, segment, at)
+            tokens, word_of = _read(segments, table, segment)
+            for at in range(len(tokens)):
+                word = word_of[tokens[at]]
                 words[distinct] = word
                 distinct += not seen[word]
                 seen[word] = True
@@ -82,12 +87,13 @@ def count_teaching_inputs(
 
 
 @kernel
-def clear_counts(first_segment: I64, segments: I64, word_of: U32, pairs: I64, counts: Out[I32]) -> None:
+def clear_counts(first_segment: I64, segments: I64, table: I64, pairs: I64, counts: Out[I32]) -> None:
     """Zero the counts of these pairs' words, which for a few pairs is far quicker than zeroing all."""
     for pair in pairs:
         for segment in range(first_segment[pair], first_segment[pair + 1]):
-            for at in range(segments[3 * segment + 1]):
-                counts[_word(segments, word_of, segment, at)] = 0
+            tokens, word_of = _read(segments, table, segment)
+            for at in range(len(tokens)):
+                counts[word_of[tokens[at]]] = 0
 
 
 @helper
@@ -158,7 +164,7 @@ def find_triggers(
 
 @kernel
 def find_words(
-    first_segment: I64, segments: I64, word_of: U32, pairs: I64, row_of: I32, has: Out[Bool]
+    first_segment: I64, segments: I64, table: I64, pairs: I64, row_of: I32, has: Out[Bool]
 ) -> None:
     """Set `has[row * len(pairs) + number]` if that pair's input has the word of that row. Linear time.
 
@@ -166,23 +172,22 @@ def find_words(
     """
     for number in range(len(pairs)):
         for segment in range(first_segment[pairs[number]], first_segment[pairs[number] + 1]):
-            for at in range(segments[3 * segment + 1]):
-                has[row_of[_word(segments, word_of, segment, at)] * len(pairs) + number] = True
+            tokens, word_of = _read(segments, table, segment)
+            for at in range(len(tokens)):
+                has[row_of[word_of[tokens[at]]] * len(pairs) + number] = True
 
 
 @kernel
 def read_contexts(
-    first_segment: I64, segments: I64, word_of: U32, pairs: I64, tokens: I64, length: int, contexts: Out[U32]
+    first_segment: I64, segments: I64, table: I64, pairs: I64, starts: I64, length: int, contexts: Out[U32]
 ) -> None:
-    """Copy the words around a span of `length` that starts at `tokens[number]` of each pair's one segment."""
+    """Copy the words around a span of `length` that starts at `starts[number]` of each pair's one segment."""
     for number in range(len(pairs)):
-        segment = first_segment[pairs[number]]
+        tokens, word_of = _read(segments, table, first_segment[pairs[number]])
         for step in range(2 * CONTEXT_WORDS):
-            at = tokens[number] + (-1 - step if step < CONTEXT_WORDS else length + step - CONTEXT_WORDS)
-            inside = 0 <= at < segments[3 * segment + 1]
-            contexts[2 * CONTEXT_WORDS * number + step] = (
-                _word(segments, word_of, segment, at) if inside else 0
-            )
+            at = starts[number] + (-1 - step if step < CONTEXT_WORDS else length + step - CONTEXT_WORDS)
+            inside = 0 <= at < len(tokens)
+            contexts[2 * CONTEXT_WORDS * number + step] = word_of[tokens[at]] if inside else 0
 
 
 @helper
@@ -255,7 +260,7 @@ def shortlist_pairs(
 def compare_inputs(
     first_segment: I64,
     segments: I64,
-    word_of: U32,
+    table: I64,
     input_offsets: I64,
     input_words: U32,
     outputs: I64,
@@ -283,8 +288,9 @@ def compare_inputs(
             best[0], best[1], best[2] = MAX_TRIGGERS, first, 0
             for segment in range(first, first_segment[pairs[number] + 1]):
                 length += segments[3 * segment + 1]
-                for at in range(segments[3 * segment + 1]):
-                    word = _word(segments, word_of, segment, at)
+                tokens, word_of = _read(segments, table, segment)
+                for at in range(len(tokens)):
+                    word = word_of[tokens[at]]
                     if met[word] and met[word] != number + 1:
                         met[word] = number + 1
                         shared += idf[word]

@@ -12,6 +12,7 @@ import numpy as np
 from selfrep_sa.base.arrays import I64, U32
 from selfrep_sa.base.threads import thread_count, thread_map
 from selfrep_sa.explaining.marking.unsupported_spans import Mark
+from selfrep_sa.explaining.marking.word_kinds import is_function_word
 from selfrep_sa.explaining.results import Lesson
 from selfrep_sa.explaining.support import word_support
 from selfrep_sa.explaining.teaching.attribution import Attributor, Occurrence, Queries
@@ -66,11 +67,13 @@ def teach(
 ) -> list[Lesson]:
     """The lesson of each mark. `own_pairs` numbers outputs that are themselves training targets."""
     input_tokens = WORDS.tokenize(inputs)
+    input_words = pairs.word_numbers(input_tokens.words)
+    input_words[is_function_word(input_tokens.words)] = 0  # They would make poor triggers.
     queries = Queries(
         tokens.offsets,
         pairs.word_numbers(tokens.words)[tokens.ids],
         input_tokens.offsets,
-        pairs.word_numbers(input_tokens.words)[input_tokens.ids],
+        input_words[input_tokens.ids],
         np.full(len(tokens), -1) if own_pairs is None else own_pairs,
     )
     candidates = _candidates(pairs, tokens, marks)

@@ -12,6 +12,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from selfrep_sa.base.arrays import F64, I32, I64, U32, Bool, concatenated_ranges, offsets_of
+from selfrep_sa.base.jit import ArrayTable
 from selfrep_sa.base.threads import even_slices, thread_map
 from selfrep_sa.explaining.teaching import kernels
 from selfrep_sa.index.index import Index
@@ -30,7 +31,7 @@ class Segments(NamedTuple):
 
     first_segment: I64
     segments: I64
-    word_of: U32
+    table: I64
 
 
 class Holders(NamedTuple):
@@ -181,13 +182,19 @@ class TrainingPairs:
         offsets = texts.offsets + np.arange(len(texts.offsets))
         return Texts(np.insert(texts.data, texts.offsets[1:], ord("\n")), offsets[offsets_of(counts)])
 
-    def _segments(self, first_segment: I64, documents: I64) -> Segments:
+    @cached_property
+    def _arrays(self) -> ArrayTable:
         shards, tables = self.everything.shards, self.everything.vocabulary[1]
-        table_starts = offsets_of(np.array([len(table) for table in tables], np.int64))
+        return ArrayTable(
+            a for shard, table in zip(shards, tables, strict=True) for a in (shard.tokens.ids, table)
+        )
+
+    def _segments(self, first_segment: I64, documents: I64) -> Segments:
+        tokens = [shard.tokens for shard in self.everything.shards]
         columns = (
-            [shard.tokens.ids.ctypes.data + 4 * shard.tokens.offsets[:-1] for shard in shards],
-            [shard.tokens.lengths for shard in shards],
-            [np.full(len(shard.tokens), start) for shard, start in zip(shards, table_starts, strict=False)],
+            [np.full(len(own), number) for number, own in enumerate(tokens)],
+            [own.lengths for own in tokens],
+            [own.offsets[:-1] for own in tokens],
         )
         segments = np.stack([np.concatenate(column)[documents] for column in columns], axis=1)
-        return Segments(first_segment, segments.ravel(), np.concatenate(tables))
+        return Segments(first_segment, segments.ravel(), self._arrays.entries)
