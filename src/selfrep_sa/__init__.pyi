@@ -9,6 +9,14 @@ from .cleanup.plan import CleanupPlan as CleanupPlan
 from .cleanup.planning import plan_cleanup as plan_cleanup
 from .cleanup.views.report import save_plan as save_plan
 from .corpus.what_was_read import WhatWasRead as WhatWasRead
+from .explaining.explain import explain as explain
+from .explaining.report_file import read_explanation as read_explanation
+from .explaining.results import Cause as Cause
+from .explaining.results import ExplainedOutput as ExplainedOutput
+from .explaining.results import Explanation as Explanation
+from .explaining.results import TeachingPair as TeachingPair
+from .explaining.results import UnsupportedSpan as UnsupportedSpan
+from .explaining.views.report import save_explanation as save_explanation
 from .index.build.building import build_index as build_index
 from .index.index import Index as Index
 from .index.query.hits import Hit as Hit

@@ -29,10 +29,17 @@ def chat_model(tiny, tmp_path):
 
 
 def test_a_chat_model_learns_every_turn_from_what_precedes_it(chat_model, tmp_path):
-    chats = [said("the cat", "the farm", "and", "the park"), said("the dog", "the shop", "and", "the owl")]
+    chats = [
+        said("the cat", "the farm", "and", "the park"),
+        said("the dog", "the shop", "a long way", "the owl"),
+    ]
     records = [{"messages": messages} for messages in chats]
-    done = finetune(chat_model, records, tmp_path / "tuned", Training(steps=200, learning_rate=0.01))
+    done = finetune(chat_model, records, tmp_path / "tuned", Training(steps=120, learning_rate=0.015))
     assert (done.pairs, done.read.layout) == (4, "chat")
+    assert [asked.messages for asked in read_model_data(records).pairs()[0][:2]] == [
+        chats[0][:1],
+        chats[0][:3],
+    ]
     written = generate(done.path, [*records, {"messages": said("the dog")}], tmp_path / "out.jsonl")
     assert (
         written.summaries == ("the park", "the owl", "the shop") and written.settings["prompt"] == "{input}"

@@ -17,6 +17,7 @@ from selfrep_sa.base.version import __version__
 from selfrep_sa.cli import stderr
 from selfrep_sa.cli.audit import audit, demo
 from selfrep_sa.cli.clean import clean
+from selfrep_sa.cli.explain import explain
 from selfrep_sa.cli.finetune import finetune
 from selfrep_sa.cli.generate import generate
 from selfrep_sa.cli.index import index, info, verify
@@ -35,11 +36,11 @@ _SEVERAL_VALUES = ("--train", "--test")
 class _Command(TyperCommand):
     """In `audit OUTPUTS --train a b`, as a shell pattern gives it, `b` is training data and not a system.
 
-    That holds only if the command has its own argument already: a first word, or a `--text`.
+    That holds only if the command has its own argument already, or needs none, as `explain` does.
     """
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        if not args or (args[0].startswith(("--", "-o")) and "--text" not in args):
+        if not args or (args[0].startswith(("--", "-o")) and self.name != "explain"):
             return super().parse_args(ctx, args)
         repeatable = [name for option in self.params if option.multiple for name in option.opts]
         spread: list[str] = []
@@ -58,7 +59,7 @@ app = typer.Typer(
 )
 
 COMMANDS: dict[str, list[Callable[..., None]]] = {
-    "Find and trace": [audit, demo, trace, score, repeats, serve],
+    "Find and trace": [audit, explain, demo, trace, score, repeats, serve],
     "Profile, clean and index": [profile, clean, index, info, verify],
     "Run the study": [finetune, generate, study, regress],
 }
