@@ -1,12 +1,11 @@
-"""Knowing the data again, so that a plan is applied only to what it was made for."""
+"""Recognising the data that a plan was made for, so that the plan is applied to nothing else."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, cast
 
-import xxhash
-
 from selfrep_sa.base.errors import InputError
+from selfrep_sa.base.fingerprints import checksum_of_chunks
 from selfrep_sa.cleanup.plan import PlannedSource
 from selfrep_sa.corpus.formats.memory import Memory
 from selfrep_sa.corpus.options import ReadOptions
@@ -22,18 +21,22 @@ _PLAN_AGAIN = "give the same files with the same role prefixes, or make a new pl
 
 
 def identify(sources: Sequence[Source]) -> list[Identity]:
+    """Files are known by their bytes, and data in memory by its text."""
+    reading = dict(sources[0].parts[0].reading)
     if isinstance(sources[0].parts[0].origin, Memory):
-        return [(sources[0].name, _checksum_of_texts(sources[0]), dict(sources[0].parts[0].reading))]
+        return [(source.name, checksum_of_chunks(_text_chunks(source)), reading) for source in sources]
     for source in sources:
         if not can_read_again(source):
             raise InputError(f"{source.name} is a pipe, and cleaning reads its data twice; save it as a file")
-    return [*map(_identity, fingerprints(sources, Path(), []))]
+    split = {"split": reading["split"]} if reading.get("split") else {}
+    return [_identity(stored, split) for stored in fingerprints(sources, Path(), [])]
 
 
 def identify_index(index: Index) -> list[Identity]:
+    """The files that a stored index was built from."""
     if not index.stored_at:
         raise InputError("an index in memory does not know its files; give those, or a stored index")
-    return [*map(_identity, Manifest.read(index.stored_at[0]).sources)]
+    return [_identity(stored, {}) for stored in Manifest.read(index.stored_at[0]).sources]
 
 
 def in_planned_order(sources: Sequence[Source], planned: Sequence[PlannedSource]) -> list[Source]:
@@ -49,9 +52,11 @@ def in_planned_order(sources: Sequence[Source], planned: Sequence[PlannedSource]
         waiting.setdefault(checksum, []).append(source)
     ordered = []
     for expected in planned:
-        if not waiting.get(expected.checksum):
+        equal = waiting.get(expected.checksum)
+        if not equal:
             raise InputError(f"the plan was made for {expected.name} too; {_PLAN_AGAIN}")
-        ordered.append(waiting[expected.checksum].pop(0))
+        # Of files with the same bytes the plan drops all but one, and the name tells which one stays.
+        ordered.append(equal.pop(next((n for n, each in enumerate(equal) if each.name == expected.name), 0)))
     return ordered
 
 
@@ -59,15 +64,17 @@ def planned_reading(source: PlannedSource) -> ReadOptions:
     return cast(ReadOptions, source.reading)
 
 
-def _identity(stored: StoredSource) -> Identity:
+def _identity(stored: StoredSource, more: dict[str, Any]) -> Identity:
     listed = {name: value for name, value in stored.settings.items() if name != "roles"}
-    return stored.name, stored.checksum, {name: v[0] if len(v) == 1 else v for name, v in listed.items()}
+    return (
+        stored.name,
+        stored.checksum,
+        {name: v[0] if len(v) == 1 else v for name, v in listed.items()} | more,
+    )
 
 
-def _checksum_of_texts(source: Source) -> str:
-    checksum = xxhash.xxh3_128()
+def _text_chunks(source: Source) -> Iterator[bytes | memoryview]:
     for batch in source.batches():
         for documents in batch:
-            checksum.update(documents.texts.offsets.tobytes())
-            checksum.update(documents.texts.data.data)
-    return checksum.hexdigest()
+            yield documents.texts.offsets.tobytes()
+            yield documents.texts.data.data

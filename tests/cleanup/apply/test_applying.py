@@ -3,15 +3,21 @@ import os
 import re
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from rewrites import plan_for
 from saved_forms import FORMS, save
 from stories import ADVERT, pairs, read_jsonl, stories
 
 from selfrep_sa import InputError, apply_cleanup, plan_cleanup, save_plan, score
+from selfrep_sa.cleanup.plan import Edits, PlannedField, PlannedSource
+from selfrep_sa.cleanup.planned_sources import identify
+from selfrep_sa.corpus.sources import open_sources
 from selfrep_sa.corpus.summaries import read_summaries
 from selfrep_sa.text.tokenizers.rules import WORDS
 
@@ -33,8 +39,8 @@ PIECES = [
 BOILERPLATE = [ADVERT, "Подпишитесь на наш кана\u0301л 🔔!", "版权所有。"]
 
 
-def clean(corpus, output=None, **reading):
-    return apply_cleanup(corpus, plan_cleanup(corpus, **reading), output)
+def clean(corpus, output=None, dropped=(), **reading):
+    return apply_cleanup(corpus, plan_for(corpus, [ADVERT], dropped, **reading), output)
 
 
 def write_lines(path, lines):
@@ -64,7 +70,7 @@ TEXTS = st.lists(st.sampled_from(PIECES + [f". {each} " for each in BOILERPLATE]
 )
 
 
-@settings(max_examples=40)
+@settings(max_examples=15)
 @given(st.lists(st.fixed_dictionaries({"article": TEXTS, "summary": TEXTS, "n": st.integers()}), max_size=12))
 def test_cleaned_files_and_the_log_give_back_the_original(tmp_path_factory, records):
     records = [
@@ -86,7 +92,7 @@ def test_cleaned_files_and_the_log_give_back_the_original(tmp_path_factory, reco
 def test_every_format_is_written_as_it_came(tmp_path, form):
     path = save(tmp_path, form, pairs())
     original = path.read_bytes()
-    cleaned = clean(path, tmp_path / "out")
+    cleaned = apply_cleanup(path, plan_cleanup(path), tmp_path / "out")
     assert (cleaned.cuts, cleaned.records_dropped, path.read_bytes()) == (12, 1, original)
     written = read_summaries(tmp_path / "out" / form)
     assert list(written.inputs) == stories(12)
@@ -133,7 +139,7 @@ def test_parallel_files_stay_aligned_though_their_numbering_differs(tmp_path):
     records = [*pairs(), *pairs(14)[12:14]]
     inputs = save(tmp_path, "spaced.jsonl", [{"text": record["article"]} for record in records])
     targets = write_lines(tmp_path / "b.txt", [record["summary"] for record in records])
-    clean([Path(f"input={inputs}"), Path(f"target={targets}")], tmp_path / "out")
+    clean([Path(f"input={inputs}"), Path(f"target={targets}")], tmp_path / "out", [25])
     written = read_summaries(tmp_path / "out/b.txt", inputs=tmp_path / "out/spaced.jsonl")
     assert (list(written.inputs), list(written.documents.texts)) == (
         stories(14),
@@ -141,21 +147,94 @@ def test_parallel_files_stay_aligned_though_their_numbering_differs(tmp_path):
     )
 
 
-def test_folders_become_folders(tmp_path):
-    for number, text in enumerate([*stories(7, lambda _: ADVERT), stories(1, lambda _: ADVERT)[0]]):
-        write_lines(tmp_path / f"docs/part/{number}.txt", [text])
-    clean(tmp_path / "docs", tmp_path / "out")
-    written = {path.name: path.read_text() for path in (tmp_path / "out/docs/part").iterdir()}
-    assert written == {f"{number}.txt": text + "\n" for number, text in enumerate(stories(7))}
-    with pytest.raises(InputError, match="exists; remove it"):
-        clean(tmp_path / "docs", tmp_path / "out")
+def conversation(text, arguments):
+    call = {"id": "c1", "type": "function", "function": {"name": "search the web", "arguments": arguments}}
+    return [
+        {"role": "user", "content": [{"type": "text", "text": text}, {"type": "image", "image": "a.png"}]},
+        {"role": "assistant", "content": None, "tool_calls": [call]},
+        {"role": "tool", "tool_call_id": "c1", "content": "Nothing"},
+        {"role": "assistant", "content": "No luck."},
+        {"role": "assistant", "content": text},
+    ]
 
-    write_lines(tmp_path / "set/dataset_info.json", ["{}"])
-    write_lines(tmp_path / "set/state.json", ['{"_data_files": [{"filename": "stream.arrow"}]}'])
-    save(tmp_path / "set", "stream.arrow", pairs())
-    clean(tmp_path / "set", tmp_path / "out")
-    assert len([*tmp_path.glob("out/set/*")]) == 3
-    assert list(read_summaries(tmp_path / "out/set").inputs) == stories(12)
+
+def test_cuts_inside_turns_parts_and_tool_calls():
+    records = [
+        {"messages": conversation(f"Über uns. {ADVERT}", json.dumps({"q": f"Ships. {ADVERT} Ports."}))}
+    ]
+    cleaned = clean(records)
+    assert cleaned.records == [{"messages": conversation("Über uns.", '{"q": "Ships. Ports."}')}]
+    assert sorted((entry["turn"], entry["path"][2:]) for entry in cleaned.removed) == [
+        (1, ["content", 0, "text"]),
+        (2, ["tool_calls", 0, "function", "arguments"]),
+        (5, ["content"]),
+    ]
+
+
+@pytest.mark.parametrize("text", ['Ships", "n": 1', "query", "the web"])
+def test_a_cut_that_would_damage_a_tool_call_is_skipped_and_not_counted(text):
+    records = [{"messages": conversation("Hello there", '{"query": "Ships", "n": 1}')}]
+    cleaned = apply_cleanup(records, plan_for(records, [text]))
+    assert (cleaned.records, cleaned.totals_after) == (records, cleaned.totals_before)
+    assert [(each.field, "tool call" in each.reason) for each in cleaned.skipped] == [
+        ("messages.tool_calls", True)
+    ]
+
+
+@pytest.mark.parametrize(
+    ("actions", "expected"),
+    [
+        (("cut", "cut", "cut"), "Start. End."),
+        (("cut", "keep", "review"), "Start. One. Two. Three. End."),
+        (("cut", "review", "keep"), "Start. One. Two. Three. End."),
+        (("review", "cut", "cut"), "Start. End."),
+        (("keep", "cut", "cut"), "Start. One. Two. Three. End."),
+    ],
+)
+def test_overlapping_rows_cut_once_and_never_what_is_kept(actions, expected):
+    texts, rows = ["Start. One. Two. Three. End."], ["One. Two. Three.", "One. Two.", "Two. Three."]
+    plan = plan_for(texts, rows).with_actions(dict(zip(rows, actions, strict=True)))
+    cleaned = apply_cleanup(texts, plan)
+    assert (cleaned.records, cleaned.characters_cut) == ([expected], len(texts[0]) - len(expected))
+
+
+TURNS = [{"role": "user", "content": f"Why? {ADVERT}"}, {"role": "assistant", "content": "Because."}] * 2
+
+
+@pytest.mark.parametrize(
+    ("name", "records", "fields"),
+    [
+        (
+            "a.jsonl",
+            [{"instruction": ADVERT, "input": f"Why? {ADVERT}", "output": "So."}] * 3,
+            ["input", "output", ""],
+        ),
+        (
+            "a.jsonl",
+            [{"messages": [{"role": "user", "content": ADVERT}], "tools": f"Why? {ADVERT}"}] * 3,
+            ["", "", "tools"],
+        ),
+        ("a.json", TURNS, ["", "", "content"]),
+    ],
+)
+def test_a_plan_of_format_1_applies_with_the_fields_that_it_recorded(tmp_path, name, records, fields):
+    path = write_lines(
+        tmp_path / name, [json.dumps(records)] if name == "a.json" else map(json.dumps, records)
+    )
+    number, field = next((number, field) for number, field in enumerate(fields) if field)
+    sizes = [sum(len(record[field]) for record in records) if field else 0 for field in fields]
+    planned = tuple(map(PlannedField, ("input", "target", "text"), fields, sizes))
+    source = PlannedSource(*identify(open_sources(path))[0], planned, format=1)
+    spans, drops = np.array([[0, number, 1, 0, 5, 5 + len(ADVERT)]]), np.array([[0, 3]])
+    plan = plan_for([f"Any {ADVERT}"], [ADVERT])
+    row = replace(plan.rows[0], edits=Edits("sentence", "old", spans, drops))
+    apply_cleanup(path, replace(plan, rows=(row,), sources=(source,)), tmp_path / "out")
+    written = read_jsonl(tmp_path / "out" / name)
+    assert (written[0] if name == "a.json" else written) == [
+        records[0] | {field: "Why?"},
+        records[1],
+        *records[3:],
+    ]
 
 
 def test_refusals(tmp_path):

@@ -1,57 +1,45 @@
-"""Applying a plan: cleaned copies, a log of all that went, and the scores before and after."""
+"""Applying a plan: cleaned copies, a log of all that went, and a report to sign off."""
 
 from __future__ import annotations
 
 import os
-from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextvars import copy_context
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import Any, Unpack
-
-import numpy as np
+from typing import IO, Any, Unpack
 
 from selfrep_sa.base import progress
-from selfrep_sa.base.arrays import I64, is_among
 from selfrep_sa.base.errors import InputError
-from selfrep_sa.cleanup.apply.cutting import cut_value
-from selfrep_sa.cleanup.apply.destination import Destination
-from selfrep_sa.cleanup.apply.editing import Editor, Log, Places, Skipped, spans_by_item
-from selfrep_sa.cleanup.find.dataset import leading_records
-from selfrep_sa.cleanup.plan import CleanupPlan, PlannedSource
-from selfrep_sa.cleanup.plan_file import Decisions
+from selfrep_sa.base.threads import at_most_threads, thread_count
+from selfrep_sa.cleanup.apply.cleaned import Cleaned, FileChecksum, Totals
+from selfrep_sa.cleanup.apply.destination import REPORT_HTML, REPORT_JSON, Destination, checksums
+from selfrep_sa.cleanup.apply.editing import FileEditor, SourceEditor, source_editors
+from selfrep_sa.cleanup.apply.measuring import ScoreSample, measure
+from selfrep_sa.cleanup.apply.recorded_fields import with_recorded_fields
+from selfrep_sa.cleanup.apply.removal_log import RemovalLog
+from selfrep_sa.cleanup.apply.report import report_page
+from selfrep_sa.cleanup.plan import CleanupPlan
+from selfrep_sa.cleanup.plan_file import PLAN_CSV, PLAN_JSON, Decisions
 from selfrep_sa.cleanup.planned_sources import in_planned_order, planned_reading
-from selfrep_sa.corpus.documents import ROLES, Documents, Role
 from selfrep_sa.corpus.files import File
-from selfrep_sa.corpus.formats.memory import Memory
-from selfrep_sa.corpus.formats.table import Table, with_values
-from selfrep_sa.corpus.options import ReadOptions
-from selfrep_sa.corpus.sources import Corpus, Source, open_sources
-from selfrep_sa.index.loading import existing_index
-from selfrep_sa.scoring.scores import Score, score
-from selfrep_sa.views.result import NOT_IN_JSON, Result
-
-SCORED_BYTES = 8 << 20
-
-
-@dataclass(frozen=True)
-class Cleaned(Result):
-    files: tuple[str, ...]
-    cuts: int
-    characters_cut: int
-    records_dropped: int
-    skipped: tuple[Skipped, ...]
-    undecided: int
-    """Rows left at `review`, and so not applied."""
-    scored_role: Role
-    scored_every: int
-    """The scores are of every record, or for a large corpus of one in so many."""
-    before: Score | None
-    after: Score | None
-    records: list[Any] = field(default_factory=list, repr=False, metadata=NOT_IN_JSON)
-    """For data in memory: the cleaned texts or records."""
-    removed: list[dict[str, Any]] = field(default_factory=list, repr=False, metadata=NOT_IN_JSON)
-    """For data in memory: what removed.jsonl would hold."""
+from selfrep_sa.corpus.formats.memory import has_splits
+from selfrep_sa.corpus.options import ALL_SPLITS, ReadOptions, for_other_files
+from selfrep_sa.corpus.parts import Part
+from selfrep_sa.corpus.rewriting.dataset_notes import Shrinkage
+from selfrep_sa.corpus.rewriting.in_memory import Changed, rewrite_memory
+from selfrep_sa.corpus.rewriting.writing import check_rewritable, rewrite_file
+from selfrep_sa.corpus.sources import Corpus, Source, held_out_sources, open_sources, split_role
+from selfrep_sa.corpus.what_was_read import WhatWasRead
+from selfrep_sa.corpus.whole_records import aligned_with
+from selfrep_sa.index.build.memory_budget import threads_within
+from selfrep_sa.index.build.sharding import Batch
+from selfrep_sa.index.index import Index
+from selfrep_sa.index.loading import existing_index, load_corpora
+from selfrep_sa.text.tokenizers.rules import WORDS
+from selfrep_sa.views.json_output import to_json
 
 
 def apply_cleanup(
@@ -60,143 +48,238 @@ def apply_cleanup(
     output: str | os.PathLike[str] | None = None,
     *,
     force: bool = False,
+    memory: str | int | None = None,
     **reading: Unpack[ReadOptions],
 ) -> Cleaned:
-    """Carry out the rows marked `cut` in a plan, or in its plan.csv. `corpus` itself is never changed.
+    """Carry out the rows of a plan that are marked "cut". `corpus` itself is never changed.
 
-    Files are written to the folder `output`, with removed.jsonl; data in memory comes back as `.records`.
-    The data is read as it was for the plan, so its options need not be given again.
+    Args:
+        corpus: The files, folders or data in memory that the plan was made for.
+        plan: A plan, its plan.csv, or its folder.
+        output: The folder for the cleaned files, the log and the report. Leave it out for data in memory,
+            which comes back as `.data` of the result.
+        force: Whether to replace files in `output` that were edited, or that came from other data.
+        memory: The most memory to use for measuring the cleaned data, such as "8G".
+        **reading: The data is read as it was for the plan, so these options need not be given again.
+
+    Returns:
+        What was removed, the counts before and after, and the worst of what remains.
+
+    Raises:
+        InputError: If the plan was made for other data, if a file cannot be written with nothing changed
+            but the cuts, or if writing would replace the input or lose an earlier log.
+
+    Example:
+        >>> plan = selfrep_sa.plan_cleanup("data/train.jsonl")
+        >>> cleaned = selfrep_sa.apply_cleanup("data/train.jsonl", plan, "cleaned")
+        >>> cleaned.files, cleaned.totals_after.tokens < cleaned.totals_before.tokens
+        (('cleaned/train.jsonl',), True)
     """
     decisions = Decisions.of(plan) if isinstance(plan, CleanupPlan) else Decisions.read(Path(plan))
+    first = decisions.sources[0]
     if existing_index(corpus) is not None:
-        raise InputError(
-            f"an index holds only the text; apply the plan to {decisions.sources[0].name} itself"
-        )
-    planned = planned_reading(decisions.sources[0])
-    sources = open_sources(corpus, {**planned, **reading, "lists": planned.get("lists")})
+        raise InputError(f"an index holds only the text; apply the plan to {first.name} itself")
+    planned = planned_reading(first)
+    reading = {
+        **planned,
+        **{k: v for k, v in reading.items() if v is not None},
+        "lists": planned.get("lists"),
+    }  # type: ignore[typeddict-item]
+    if first.format == 1:  # It knew no splits.
+        reading["split"] = ALL_SPLITS
+    sources = open_sources(corpus, reading)
     files = [part.origin for source in sources for part in source.parts if isinstance(part.origin, File)]
     if bool(files) == (output is None):
         raise InputError("name an output folder for files, and none for data in memory")
+    if first.format == 1 and not files:
+        sources = [with_recorded_fields(source, first) for source in sources]
     sources = in_planned_order(sources, decisions.sources)
-    job = _Job(decisions, sources)
-    if output is None:
-        log = Log(decisions, None)
-        ((_, editor),) = job.editors(log)
-        return job.result((), log, _edited_records(editor))
-    destination = Destination(output, files, force=force)
-    with (
-        destination.writing() as (paths, removed),
-        removed.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file,
-        progress.task("Writing cleaned files", len(files)) as advance,
-    ):
-        log = Log(decisions, file)
-        for table, editor in job.editors(log):
-            assert isinstance(editor.part.origin, File)
-            table.rewrite(paths[editor.part.origin], editor.touched, editor)
-            advance(1)
-    return job.result(destination.paths, log, [])
+    if first.format == 1:
+        sources = [*map(with_recorded_fields, sources, decisions.sources)]
+    with at_most_threads(threads_within(memory)):
+        job = _Job(decisions, sources, memory)
+        job.find_tests(corpus, reading)
+        if output is None:
+            return _apply_in_memory(job, corpus)
+        return _apply_to_files(
+            job, Destination(output, files, reading, force=force), _plan_checksums(plan, decisions)
+        )
+
+
+def _apply_to_files(job: _Job, destination: Destination, of_plan: list[FileChecksum]) -> Cleaned:
+    with destination.writing():
+        with destination.data_files() as (targets, log_file):
+
+            def write(part: Part, editor: FileEditor) -> None:
+                file = part.origin
+                assert isinstance(file, File)
+                copy, target = destination.copies[file], targets[file]
+                target.parent.mkdir(parents=True, exist_ok=True)
+                removed = rewrite_file(part, editor, target, same_columns=len(copy.files) > 1)
+                if len(editor.touched) and not file.members:
+                    on_disk = file.size - (target.stat().st_size if target.exists() else 0)
+                    loss = Shrinkage(len(editor.dropped), on_disk if removed is None else removed, on_disk)
+                    copy.losses[copy.place_of(file)] = loss
+
+            cleaned = job.run(write, log_file)
+        cleaned = replace(
+            cleaned,
+            output=str(destination.folder.path),
+            files=tuple(map(str, destination.outputs)),
+            checksums=(*destination.inputs, *of_plan, *destination.output_checksums()),
+        )
+        destination.paths[REPORT_JSON].write_text(to_json(cleaned) + "\n", encoding="utf-8")
+        destination.paths[REPORT_HTML].write_text(report_page(cleaned), "utf-8", "backslashreplace")
+    return cleaned
+
+
+def _apply_in_memory(job: _Job, corpus: Any) -> Cleaned:
+    changed: dict[str, Changed] = {}
+
+    def write(part: Part, editor: FileEditor) -> None:
+        changed[part.origin.name] = rewrite_memory(part, editor, job.decisions.checksum)
+
+    cleaned = job.run(write, None)
+    if has_splits(corpus):
+        data = type(corpus)(
+            {key: changed[str(key)].data if str(key) in changed else corpus[key] for key in corpus}
+        )
+    else:
+        ((data, _),) = changed.values()
+    inputs = [FileChecksum("input", source.name, None, source.checksum) for source in job.decisions.sources]
+    return replace(
+        cleaned,
+        checksums=(*inputs, *_plan_checksums(job.decisions.plan, job.decisions)),
+        data=data,
+        list_records=partial(_all_records, [each.list_records for each in changed.values()]),
+    )
+
+
+def _all_records(lists: Sequence[Callable[[], list[Any]]]) -> list[Any]:
+    return [record for list_records in lists for record in list_records()]
+
+
+def _plan_checksums(plan: CleanupPlan | str | os.PathLike[str], decisions: Decisions) -> list[FileChecksum]:
+    if isinstance(plan, CleanupPlan):
+        return [FileChecksum("plan", "its rows and actions", None, decisions.checksum)]
+    table = Path(plan, PLAN_CSV) if Path(plan).is_dir() else Path(plan)
+    return [
+        entry
+        for path in (table, table.with_name(PLAN_JSON))
+        for entry in checksums("plan", str(path), path, [path])
+    ]
 
 
 class _Job:
-    """Reads each source before it is rewritten: to pair parallel records, and to sample for the scores."""
+    """Reads the sources and measures their cleaned text. The writers run while that text is sorted."""
 
-    def __init__(self, decisions: Decisions, sources: Sequence[Source]):
-        self._decisions = decisions
+    def __init__(self, decisions: Decisions, sources: Sequence[Source], memory: str | int | None):
+        self.decisions = decisions
         self._sources = sources
-        self._places = Places(decisions)
-        fields = (field for source in decisions.sources for field in source.fields)
-        sizes = sum((Counter({field.role: field.text_bytes}) for field in fields), Counter[Role]())
-        self._role: Role = "target" if sizes["target"] else "text" if sizes["text"] else "input"
-        self._every = sizes[self._role] // SCORED_BYTES + 1
-        self._before: list[str] = []
-        self._after: list[str] = []
-        self._dropped = 0
+        self._memory = memory
+        self._editors = source_editors(sources, decisions.sources, list(decisions.cuts.values()))
+        self._tests: list[Index] = []
+        self._warnings: list[str] = []
+        dropping = [editor.source for editor in self._editors if editor.drops_records]
+        for number, reason in check_rewritable(sources).items():
+            if self._editors[number].drops_records:
+                raise InputError(
+                    f"no record can be dropped, because {reason}; mark the rows that drop records keep, "
+                    "or save the sheet as CSV and clean that"
+                )
+        for source, sibling in zip(dropping, aligned_with(dropping), strict=True):
+            if sibling:
+                self._warn(
+                    f"{source.name} had as many lines as {sibling} beside it, and now has fewer. "
+                    "If the two are parallel, clean them together as input=FILE target=FILE."
+                )
 
-    def editors(self, log: Log) -> Iterator[tuple[Table, Editor]]:
-        for number, (source, planned) in enumerate(zip(self._sources, self._decisions.sources, strict=True)):
-            spans = {role: self._places.spans(number, role) for role in ROLES}
-            drops, ids = self._read(source, planned, spans, self._places.drops(number))
-            self._dropped += len(drops[source.parts[0].origin.name])
-            for part in source.parts:
-                table, layout = part.open("corpus")
-                yield table, Editor(part, layout, spans, drops[part.origin.name], ids[part.origin.name], log)
+    def find_tests(self, corpus: Corpus, reading: ReadOptions) -> None:
+        """Index the test sets that the plan names, and the held-out splits of the corpus."""
+        held_out = held_out_sources(corpus, reading)
+        own = {path.resolve() for source in held_out for path in source.paths}
+        paths = {argument: split_role(argument)[1] for argument in self.decisions.plan.test}
+        named = [Path(argument) for argument, path in paths.items() if Path(path).resolve() not in own]
+        try:
+            self._tests = load_corpora(named, {**for_other_files(reading), "split": "test"})
+            self._tests += [Index.of_sources([source], WORDS) for source in held_out]
+        except InputError as error:
+            self._tests = []
+            self._warn(f"Contamination was not measured: {error}.")
+        self._tests = [test for test in self._tests if test.tokens]
 
-    def result(self, paths: Sequence[Path], log: Log, records: list[Any]) -> Cleaned:
-        with progress.task("Scoring before and after"):
-            before, after = (score(texts) if texts else None for texts in (self._before, self._after))
+    def run(self, write: Callable[[Part, FileEditor], None], log_file: IO[bytes] | None) -> Cleaned:
+        """Call `write` for each file, and gather all that the result says about the data."""
+        plan, editors = self.decisions.plan, self._editors
+        rows = [row for row in plan.rows if row.id in self.decisions.cuts]
+        log = RemovalLog(rows, sum(editor.removals for editor in editors), log_file)
+        sample = ScoreSample(plan)
+        files = [editor.files[part.origin.name] for editor in editors for part in editor.source.parts]
+
+        def write_all() -> None:
+            for part, file in zip((part for s in self._sources for part in s.parts), files, strict=True):
+                file.start(part.final_layout(), log)
+                write(part, file)
+
+        with ThreadPoolExecutor(1) as background, progress.task("Writing and measuring the cleaned data"):
+            written: list[Future[None]] = []
+
+            def batches() -> Iterator[Batch]:
+                yield from _cleaned_batches(editors, sample)
+                written.append(background.submit(copy_context().run, write_all))
+                if thread_count() == 1:
+                    written[0].result()
+
+            after, remaining = measure(plan.name, batches(), self._tests, self._memory)
+            written[0].result()
+            if any(file.spared for file in files):
+                sample = ScoreSample(plan)
+                as_written = _cleaned_batches([editor.as_written() for editor in editors], sample)
+                after, remaining = measure(plan.name, as_written, self._tests, self._memory)
+            score_before, score_after = sample.scores()
+        applied = log.applied_rows()
         return Cleaned(
-            tuple(map(str, paths)),
-            log.cuts,
-            log.characters,
-            self._dropped,
-            tuple(log.skipped),
-            self._decisions.undecided,
-            self._role,
-            self._every,
-            before,
-            after,
-            records,
-            log.entries,
+            name=plan.name,
+            output=None,
+            files=(),
+            cuts=sum(row.cuts for row in applied),
+            characters_cut=sum(row.characters for row in applied),
+            records_dropped=sum(row.records_dropped for row in applied),
+            rows=tuple(applied),
+            samples=tuple(log.samples),
+            skipped=tuple(skipped for file in files for skipped in file.skipped),
+            undecided=self.decisions.undecided,
+            warnings=tuple(self._warnings),
+            totals_before=self._totals_before(),
+            totals_after=after,
+            remaining=remaining,
+            scored_role=sample.role,
+            scored_every=sample.every,
+            before=score_before,
+            after=score_after,
+            checksums=(),
+            read=WhatWasRead.merged(source.read for source in self._sources),
+            removed=log.entries,
         )
 
-    def _read(
-        self, source: Source, planned: PlannedSource, spans: dict[Role, I64], leading_drops: dict[int, int]
-    ) -> tuple[dict[str, dict[int, int]], dict[str, dict[int, str]]]:
-        """By each file's own record numbers: the row that drops a record, and the ids of those edited."""
-        drops: dict[str, dict[int, int]] = {part.origin.name: {} for part in source.parts}
-        ids: dict[str, dict[int, str]] = {part.origin.name: {} for part in source.parts}
-        dropped = np.array(sorted(leading_drops), np.int64)
-        for batch in source.batches():
-            _refuse_other_fields(batch, planned)
-            for documents, leading in zip(batch, leading_records(batch), strict=True):
-                going = is_among(leading, dropped)
-                for record, lead in zip(
-                    documents.records[going].tolist(), leading[going].tolist(), strict=True
-                ):
-                    drops[documents.file][record] = leading_drops[lead]
-                cut = is_among(documents.records, spans[documents.role][:, 0])
-                if documents.ids is not None:
-                    edited = np.flatnonzero(going | cut)
-                    ids[documents.file].update(
-                        zip(documents.records[edited].tolist(), documents.ids.take(edited), strict=True)
-                    )
-                if documents.role == self._role:
-                    self._sample(documents, spans[self._role], going.tolist(), cut.tolist())
-        return drops, ids
-
-    def _sample(self, documents: Documents, spans: I64, going: list[bool], cut: list[bool]) -> None:
-        rows = np.flatnonzero(
-            ((documents.records - 1) % self._every == 0) & (documents.texts.lengths <= SCORED_BYTES)
+    def _totals_before(self) -> Totals:
+        """The plan has them, unless it is an old one or a test set must be looked for."""
+        plan = self.decisions.plan
+        if plan.repeated_tokens and not self._tests and not any(e.has_more_text for e in self._editors):
+            return Totals(plan.records, plan.documents, plan.words, plan.repeated_tokens)
+        batches = (
+            (number, batch) for number, source in enumerate(self._sources) for batch in source.batches()
         )
-        items: Counter[int] = Counter()
-        for row, record, text in zip(
-            rows.tolist(), documents.records[rows].tolist(), documents.texts.take(rows), strict=True
-        ):
-            if not text.strip():
-                continue
-            self._before.append(text)
-            if cut[row]:
-                text, _ = cut_value(text, spans_by_item(spans, record).get(items[record], []))
-                items[record] += 1
-            if not going[row]:
-                self._after.append(text)
+        with progress.task("Measuring the original"):
+            return measure(plan.name, batches, self._tests, self._memory)[0]
+
+    def _warn(self, warning: str) -> None:
+        self._warnings.append(warning)
+        progress.notes.warning(warning)
 
 
-def _refuse_other_fields(batch: tuple[Documents, ...], planned: PlannedSource) -> None:
-    named = {field.role: field.name for field in planned.fields if field.name}
-    if not {documents.role: documents.field for documents in batch}.items() >= named.items():
-        fields = " and ".join(f"{name!r} as {role}" for role, name in named.items())
-        raise InputError(
-            f"the plan was made for {fields} in {planned.name}; give the same role prefixes and no fields"
-        )
-
-
-def _edited_records(editor: Editor) -> list[Any]:
-    assert isinstance(editor.part.origin, Memory)
-    data, touched = editor.part.origin.data, set(editor.touched.tolist())
-    records = data if isinstance(data, list) else data.to_pylist()
-    edits = (
-        (record, editor(number, record) if number in touched else {})
-        for number, record in enumerate(records, 1)
-    )
-    return [with_values(record, values) for record, values in edits if values is not None]
+def _cleaned_batches(editors: Sequence[SourceEditor], sample: ScoreSample) -> Iterator[Batch]:
+    for number, editor in enumerate(editors):
+        for before, after in editor.batches():
+            sample.add(before, after)
+            yield number, after

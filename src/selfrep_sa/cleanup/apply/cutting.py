@@ -1,109 +1,111 @@
-"""Cutting spans out of a field's value, with the white space that would otherwise be left over."""
+"""From the spans that a plan names in a document to the characters that go from its strings."""
 
 from __future__ import annotations
 
+import json
 import re
-from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from selfrep_sa.corpus.layouts.cells import JOINER, as_text
-from selfrep_sa.corpus.layouts.fields import is_list
+from selfrep_sa.corpus.layouts.cells import JOINER
+from selfrep_sa.corpus.layouts.turns import CALL_KEYS
+from selfrep_sa.corpus.rewriting.changes import ValuePath, without
 from selfrep_sa.text.texts import decode, encode
 
 _SPACE = re.compile(r"\s*")
-_WORD = re.compile(r"[^\W_]")
-
-Path = tuple[int, ...]
-"""The indexes that lead to a string within nested lists."""
+_OPENS_JSON = re.compile(r"\s*[\[{]")
 
 
-class Span(NamedTuple):
-    """`row` is the plan's row that asks for it."""
-
-    start: int
-    end: int
-    row: int
+Span = tuple[int, int, int]
+"""A start, an end, and the number of the plan's row that asks for the cut."""
 
 
-class Cut(NamedTuple):
-    """Characters `start:end` of the string at `path`."""
+class Piece(NamedTuple):
+    """One of the strings that make a document, and the characters that go from it."""
 
-    path: Path
-    start: int
-    end: int
+    path: ValuePath
     text: str
-    row: int
+    spans: list[Span]
 
 
-def cut_value(value: Any, spans: Sequence[Span], above: Path = ()) -> tuple[Any, list[Cut]]:
-    """Cut byte spans, sorted by start, from one document: a string, or a list that was read joined.
-
-    Nothing is cut if no word would be left. A list keeps its length: other fields may be parallel to it.
-    """
-    spans = list(_disjoint(spans))
-    starts, ends = [span.start for span in spans], [span.end for span in spans]
-    cuts: list[Cut] = []
-    offset = 0
-
-    def cut(item: Any, path: Path) -> Any:
-        nonlocal offset
-        if is_list(item) and len(item):
-            return [cut(inner, (*path, place)) for place, inner in enumerate(item)]
-        data = encode(as_text(item))
-        first, last = offset, offset + len(data)
-        offset = last + len(JOINER)
-        within = spans[bisect_right(ends, first) : bisect_left(starts, last)]
-        if not within or not isinstance(item, str) or not item:
-            return item
-        local = [
-            Span(max(span.start, first) - first, min(span.end, last) - first, span.row) for span in within
-        ]
-        kept, at = [], 0
-        for start, end, row in _with_space(item, list(_in_characters(data, local))):
-            kept.append(item[at:start])
-            cuts.append(Cut(path, start, end, item[start:end], row))
-            at = end
-        return "".join([*kept, item[at:]])
-
-    cleaned = cut(value, above)
-    return (cleaned, cuts) if _WORD.search(as_text(cleaned)) else (value, [])
+def cut_pieces(strings: Sequence[tuple[ValuePath, str]], spans: list[Span]) -> Iterator[Piece]:
+    """Share out a document's spans, which count its bytes and are sorted and disjoint, among its strings."""
+    first = 0
+    for path, text in strings:
+        data = None if text.isascii() else encode(text)
+        last = first + len(text if data is None else data)
+        own = spans
+        if len(strings) > 1:
+            own = [
+                (max(a, first) - first, min(b, last) - first, row)
+                for a, b, row in spans
+                if a < last and b > first
+            ]
+        if own and text:
+            yield Piece(path, text, _with_space(text, own if data is None else _in_characters(data, own)))
+        first = last + len(JOINER)
 
 
-def _disjoint(spans: Sequence[Span]) -> Iterator[Span]:
-    reached = 0
-    for span in spans:
-        if span.end > reached:
-            yield span._replace(start=max(span.start, reached))
-            reached = span.end
+def breaks_structure(piece: Piece) -> bool:
+    """Whether the cuts would damage a tool call, or JSON that a string holds. Prose inside either may go."""
+    structure = _structure(piece.text)
+    if structure is None:
+        return any(key in piece.path for key in CALL_KEYS) or piece.path[1:][-1:] == ("name",)
+    return structure != _structure(without(piece.text, [span[:2] for span in piece.spans]))
 
 
-def _in_characters(data: bytes, spans: list[Span]) -> Iterator[Span]:
-    byte = character = 0
+def _structure(text: str) -> Any:
+    """The JSON in `text` without its strings, except keys and names; None if it is not JSON."""
+
+    def hollow(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: item if key == "name" else hollow(item) for key, item in value.items()}
+        return (
+            [*map(hollow, value)]
+            if isinstance(value, list)
+            else ""
+            if isinstance(value, str)
+            else repr(value)
+        )
+
+    try:
+        return hollow(json.loads(text, strict=False)) if _OPENS_JSON.match(text) else None
+    except (ValueError, RecursionError):
+        return None
+
+
+def _in_characters(data: bytes, spans: list[Span]) -> list[Span]:
+    converted, byte, character = [], 0, 0
     for start, end, row in spans:
         first = character + len(decode(data[byte:start]))
         byte, character = end, first + len(decode(data[start:end]))
-        yield Span(first, character, row)
+        converted.append((first, character, row))
+    return converted
 
 
-def _with_space(text: str, spans: list[Span]) -> Iterator[Span]:
-    """A run of cuts takes the gap on one side of it: the one with fewer line breaks, or both at an edge."""
-    run: list[Span] = []
-    for place, span in enumerate(spans):
-        following = _SPACE.match(text, span.end).end()  # type: ignore[union-attr]
-        if place + 1 < len(spans) and spans[place + 1].start <= following:
-            run.append(span._replace(end=spans[place + 1].start))
+def _with_space(text: str, spans: list[Span]) -> list[Span]:
+    """Widen the spans so that no gap is left double.
+
+    A run of cuts takes the gaps inside it, and the gap on the side with fewer line breaks. At the end of the
+    text it takes the gap before it.
+    """
+    widened: list[Span] = []
+    run_start = 0
+    for place, (start, end, row) in enumerate(spans):
+        following = _SPACE.match(text, end).end()  # type: ignore[union-attr]
+        if place + 1 < len(spans) and spans[place + 1][0] <= following:
+            widened.append((start, spans[place + 1][0], row))
             continue
-        run.append(span)
-        preceding = run[0].start
+        widened.append((start, end, row))
+        first = preceding = widened[run_start][0]
         while preceding and text[preceding - 1].isspace():
             preceding -= 1
-        before, after = text[preceding : run[0].start], text[span.end : following]
+        breaks_before, breaks_after = text.count("\n", preceding, first), text.count("\n", end, following)
         if following == len(text) or (
-            preceding and (after.count("\n"), not before) > (before.count("\n"), False)
+            preceding and (breaks_after, preceding == first) > (breaks_before, False)
         ):
-            run[0] = run[0]._replace(start=preceding)
+            widened[run_start] = preceding, *widened[run_start][1:]
         else:
-            run[-1] = run[-1]._replace(end=following)
-        yield from run
-        run = []
+            widened[-1] = start, following, row
+        run_start = place + 1
+    return widened

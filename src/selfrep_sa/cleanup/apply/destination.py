@@ -1,99 +1,180 @@
-"""Where the cleaned files go. They appear together when all are written, removed.jsonl last."""
+"""The output folder. The cleaned files and the report appear when all are written, and the log last."""
+
+from __future__ import annotations
 
 import glob
+import json
 import os
 import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from pathlib import Path, PurePath
+from pathlib import Path
+from typing import IO, Literal
 
 from selfrep_sa.base.errors import InputError
-from selfrep_sa.base.safe_output import PARTIAL, OutputFolder
+from selfrep_sa.base.fingerprints import checksum_of_file, checksum_of_value
+from selfrep_sa.base.safe_output import PARTIAL, OutputFolder, atomic, sole_writer
+from selfrep_sa.base.threads import thread_map
+from selfrep_sa.cleanup.apply.cleaned import FileChecksum
+from selfrep_sa.cleanup.apply.copies import Copy
 from selfrep_sa.cleanup.plan_file import PLAN_FILES
 from selfrep_sa.corpus.files import File
-from selfrep_sa.corpus.folders import SAVED_DATASET_FILES
+from selfrep_sa.corpus.options import ReadOptions
 
-REMOVED = "removed.jsonl"
+REMOVED, REPORT_HTML, REPORT_JSON = "removed.jsonl", "cleanup-report.html", "cleanup-report.json"
+_OWN_FILES = (REMOVED, REPORT_HTML, REPORT_JSON)
+_LOCK = ".selfrep-cleaning.lock"
+_MAX_CHECKSUMS_PER_FOLDER = 1000
 
 
 class Destination:
-    """A file that was given keeps its name; a folder becomes a folder of the same name."""
+    """A file or archive that was given keeps its name, and a folder becomes a folder of the same name.
 
-    def __init__(self, output: str | os.PathLike[str], files: Sequence[File], *, force: bool):
-        self._files = files
-        self._roots: dict[str, Path] = {}
+    Attributes:
+        copies: What each file of the plan is written into.
+        paths: The temporary path of each file and folder of the output, by its name, while it is written.
+    """
+
+    def __init__(
+        self, output: str | os.PathLike[str], files: Sequence[File], reading: ReadOptions, *, force: bool
+    ):
+        self._force = force
+        self._copies: dict[str, Copy] = {}
+        self.copies: dict[File, Copy] = {}
+        self.paths: dict[str, Path] = {}
+        by_given: dict[str, Copy] = {}
         for file in files:
-            name, root = PurePath(file.relative).parts[0], _root(file)
-            if self._roots.setdefault(name, root) != root or name in (REMOVED, *PLAN_FILES):
-                raise InputError(
-                    f"two outputs would be named {name}; rename {file.name}, or give a folder above it"
-                )
-            target = Path(output, name).resolve()
-            if target.is_relative_to(root.resolve()) or (target.exists() and target.samefile(root)):
-                raise InputError(
-                    f"{Path(output, name)} would replace or lie within the input; choose another output"
-                )
-            if root.is_dir() and target.exists():
-                raise InputError(f"{Path(output, name)} exists; remove it, or choose another output")
-        self._names = [name for name, root in self._roots.items() if not root.is_dir()]
-        self.folder = OutputFolder(output, [*self._names, REMOVED], force=force)
+            given = file.given or file.name
+            copy = by_given[given] = by_given.get(given) or self._add(Copy.holding(file), Path(output))
+            copy.files.append(file)
+            self.copies[file] = copy
+        self._file_names = [name for name, copy in self._copies.items() if not copy.is_folder]
+        self.folder = OutputFolder(output, [*self._file_names, *_OWN_FILES], force=force)
+        self._companions = {name: copy.companions(reading) for name, copy in self._copies.items()}
+        self.inputs = [
+            checksum for copy in self._copies.values() for checksum in self._checksums_of_input(copy)
+        ]
 
     @property
-    def paths(self) -> list[Path]:
-        return [self.folder.path / name for name in self._roots]
+    def outputs(self) -> list[Path]:
+        return [self.folder.path / name for name in self._copies]
 
     @contextmanager
-    def writing(self) -> Iterator[tuple[dict[File, Path], Path]]:
-        """Yield the temporary path of each file, and of the log."""
-        self._remove_leftovers()
-        with ExitStack() as stack:
-            log = stack.enter_context(self.folder.writing(REMOVED))
-            temporary = {
-                name: stack.enter_context(
-                    self._new_folder(name) if root.is_dir() else self.folder.writing(name)
+    def writing(self) -> Iterator[None]:
+        """Everything that is written to `paths` within this block appears when it ends."""
+        self.folder.path.mkdir(parents=True, exist_ok=True)
+        with sole_writer(self.folder.path, self.folder.path / _LOCK), ExitStack() as stack:
+            self._refuse_to_lose_a_log()
+            self._remove_leftovers()
+            for name in [*_OWN_FILES, *self._copies]:
+                is_file = name in _OWN_FILES or name in self._file_names
+                self.paths[name] = stack.enter_context(
+                    self.folder.writing(name) if is_file else atomic(self.folder.path / name)
                 )
-                for name, root in self._roots.items()
-            }
-            paths = {}
-            for file in self._files:
-                name, *below = PurePath(file.relative).parts
-                paths[file] = temporary[name].joinpath(*below)
-                paths[file].parent.mkdir(parents=True, exist_ok=True)
-                _copy_dataset_notes(self._roots[name], temporary[name], below)
-            yield paths, log
-            # Or a kill between two renames would leave a new train.source beside an old train.target.
-            for name in [REMOVED, *self._names]:
+            yield
+            # Otherwise a kill between two renames could leave a new train.source beside an old train.target.
+            for name in [*_OWN_FILES, *self._file_names]:
                 (self.folder.path / name).unlink(missing_ok=True)
 
     @contextmanager
-    def _new_folder(self, name: str) -> Iterator[Path]:
-        temporary = self.folder.path / f"{PARTIAL}{os.urandom(4).hex()}-{name}"
-        temporary.mkdir(parents=True)
+    def data_files(self) -> Iterator[tuple[dict[File, Path], IO[bytes]]]:
+        """Yield where to write each file, and the open log. The rest of each folder is copied."""
+        with self.paths[REMOVED].open("wb") as log, ExitStack() as stack:
+            roots = {
+                name: stack.enter_context(copy.writing(self.paths[name], self._companions[name]))
+                for name, copy in self._copies.items()
+            }
+            yield {file: roots[copy.name] / copy.place_of(file) for file, copy in self.copies.items()}, log
+        for name in self._file_names:
+            self.paths[name].touch()  # A file that was one dropped record comes out empty.
+
+    def output_checksums(self) -> Iterator[FileChecksum]:
+        for name in self._copies:
+            root = self.paths[name]
+            yield from checksums(
+                "output",
+                name,
+                root,
+                sorted(filter(Path.is_file, root.rglob("*"))) if root.is_dir() else [root],
+            )
+        yield from checksums("log", REMOVED, self.paths[REMOVED], [self.paths[REMOVED]])
+
+    def _add(self, copy: Copy, output: Path) -> Copy:
+        other = self._copies.setdefault(copy.name, copy)
+        if other.original != copy.original or copy.name in (*_OWN_FILES, *PLAN_FILES):
+            raise InputError(
+                f"two outputs would be named {copy.name}; rename {copy.given}, or give a folder above it"
+            )
+        target, original = (output / copy.name).resolve(), (copy.archive or copy.original).resolve()
+        if (copy.is_local_folder and target.is_relative_to(original)) or (
+            target.exists() and target.samefile(original)
+        ):
+            raise InputError(
+                f"{output / copy.name} would replace or lie within the input; choose another output"
+            )
+        if copy.is_folder and target.exists():
+            raise InputError(f"{output / copy.name} exists; remove it, or choose another output")
+        return other
+
+    def _checksums_of_input(self, copy: Copy) -> list[FileChecksum]:
+        if copy.archive:
+            return checksums("input", copy.given, copy.archive, [copy.archive])
+        paths = sorted([*(path for file in copy.files for path in file.paths), *self._companions[copy.name]])
+        return checksums("input", copy.name if copy.is_folder else copy.given, copy.original, paths)
+
+    def _refuse_to_lose_a_log(self) -> None:
+        """A folder has one log. It may be replaced only together with the files that it tells about."""
+        folder = self.folder.path
+        if not (folder / REMOVED).exists():
+            return
         try:
-            yield temporary
-            temporary.rename(self.folder.path / name)
-        finally:
-            shutil.rmtree(temporary, ignore_errors=True)
+            earlier = json.loads((folder / REPORT_JSON).read_bytes())
+            staying = [name for name in map(os.path.basename, earlier["files"]) if name not in self._copies]
+            inputs = [
+                (file["name"], file["xxh128"]) for file in earlier["checksums"] if file["part"] == "input"
+            ]
+        except (OSError, ValueError, KeyError, TypeError):
+            staying, inputs = [], []
+        for name in staying:
+            if (folder / name).exists():
+                raise InputError(
+                    f"{folder / REMOVED} is the log of {folder / name}, and would be lost; "
+                    "choose another output"
+                )
+        is_same = any(
+            file.name == name or file.xxh128 == xxh128 for file in self.inputs[:1] for name, xxh128 in inputs
+        )
+        if not is_same and not self._force:
+            raise InputError(
+                f"{folder / REMOVED} is the log of other data; "
+                "choose another output, or pass --force to replace it"
+            )
 
     def _remove_leftovers(self) -> None:
         """Those of a killed run, which are as large as the corpus."""
-        for name in [REMOVED, *self._roots]:
+        for name in [*_OWN_FILES, *self._copies]:
             for leftover in self.folder.path.glob(f"{PARTIAL}????????-{glob.escape(name)}"):
                 shutil.rmtree(leftover) if leftover.is_dir() else leftover.unlink()
 
 
-def _root(file: File) -> Path:
-    """The file or folder that the user gave."""
-    assert file.path
-    if file.members and file.members == (file.relative,):
-        return file.path / file.relative
-    return [file.path, *file.path.parents][len(PurePath(file.relative).parts) - 1]
-
-
-def _copy_dataset_notes(root: Path, copy: Path, below: list[str]) -> None:
-    """`load_from_disk` needs the JSON files that lie beside and above the shards."""
-    if below and below[-1].endswith(".arrow"):
-        for folder in PurePath(*below).parents:
-            for name in SAVED_DATASET_FILES:
-                if (root / folder / name).is_file():
-                    shutil.copyfile(root / folder / name, copy / folder / name)
+def checksums(
+    part: Literal["input", "plan", "output", "log"], name: str, root: Path, paths: Sequence[Path]
+) -> list[FileChecksum]:
+    """An entry for each of the files at or under `root`; or for very many, one checksum of all theirs."""
+    found = [
+        FileChecksum(
+            part,
+            name if path == root else f"{name}/{path.relative_to(root).as_posix()}",
+            path.stat().st_size,
+            checksum,
+        )
+        for path, checksum in zip(paths, thread_map(checksum_of_file, paths), strict=True)
+    ]
+    if len(found) <= _MAX_CHECKSUMS_PER_FOLDER:
+        return found
+    size = sum(file.size or 0 for file in found)
+    return [
+        FileChecksum(
+            part, f"{name}/ ({len(found):,} files)", size, checksum_of_value([f.xxh128 for f in found])
+        )
+    ]

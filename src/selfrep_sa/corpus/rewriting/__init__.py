@@ -1,0 +1,1 @@
+"""Writing a file again, in its own format, with some text cut out and some records dropped."""

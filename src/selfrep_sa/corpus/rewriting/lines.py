@@ -1,0 +1,97 @@
+"""Text, JSON Lines and CSV. A record that is not touched is copied byte for byte."""
+
+import csv
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any
+
+from selfrep_sa.corpus.formats.delimited import DelimitedTable
+from selfrep_sa.corpus.formats.json_spans import DECODER
+from selfrep_sa.corpus.formats.table import touched_rows
+from selfrep_sa.corpus.rewriting.changes import Changes, Ranges, cut_record, without
+from selfrep_sa.corpus.rewriting.json_text import cut_json
+from selfrep_sa.corpus.streams import Lines
+
+
+def changed_text(number: int, text: str, changes: Changes) -> str | None:
+    """A touched record that is plain text, after its changes; None if it is dropped."""
+    if number in changes.dropped:
+        changes.drop(number, text)
+        return None
+    return cut_record(text, changes.cut(number, text))
+
+
+def changed_json(number: int, text: str, changes: Changes) -> str | None:
+    """A touched record that is JSON, after its changes; None if it is dropped."""
+    source = text.removeprefix("\ufeff")
+    record = DECODER.decode(source)
+    if number in changes.dropped:
+        changes.drop(number, record, source)
+        return None
+    return cut_json(text, 0, record, changes.cut(number, record))
+
+
+def changed_lines(
+    blocks: Iterable[Lines], changes: Changes, change: Callable[[int, str, Changes], str | None]
+) -> Iterator[bytes]:
+    """The blocks of a file with a record on each line. `change` gets a touched line without its end."""
+    for lines in blocks:
+        data, pieces, reached = memoryview(lines.data), list[bytes | memoryview](), 0
+        for row in touched_rows(changes.touched, lines.first, len(lines)):
+            start, stop = lines.offsets[row : row + 2].tolist()
+            end = (
+                stop
+                - lines.data.endswith(lines.newline, start, stop)
+                - lines.data.endswith(b"\r\n", start, stop)
+            )
+            text = change(lines.first + row, str(data[start:end], "utf-8"), changes)
+            pieces += data[reached:start], b"" if text is None else text.encode()
+            reached = stop if text is None else end
+        yield b"".join([*pieces, data[reached:]])
+
+
+def changed_rows(table: DelimitedTable, changes: Changes) -> Iterator[bytes]:
+    """The rows of a CSV file. In a touched row only the cut cells change, and they keep their quotes."""
+    source: list[str] = []
+
+    def noted(lines: Iterator[str]) -> Iterator[str]:
+        for line in lines:
+            source.append(line)
+            yield line
+
+    touched = set(changes.touched.tolist())
+    for number, row in enumerate(table._parse(noted(table.lines())), -table.header_row):
+        text = "".join(source)
+        source.clear()
+        if number in touched:
+            cuts = cuts_by_column(number, table.distinct_names, row, changes)
+            text = "" if cuts is None else _cut_cells(text, row, cuts, table.dialect)
+        yield text.encode()
+
+
+def cuts_by_column(
+    number: int, names: list[str], row: Sequence[str], changes: Changes
+) -> dict[int, Ranges] | None:
+    """What goes from each cell of a touched row; None if the row is dropped."""
+    record = dict(zip(names, row, strict=False))
+    if number in changes.dropped:
+        changes.drop(number, record)
+        return None
+    return {names.index(str(path[0])): ranges for path, ranges in changes.cut(number, record).items()}
+
+
+def _cut_cells(text: str, row: list[str], cuts: dict[int, Ranges], dialect: dict[str, Any]) -> str:
+    has_quotes = dialect.get("quoting") != csv.QUOTE_NONE
+    pieces, reached, start = [], 0, 0
+    for column, cell in enumerate(row[: max(cuts, default=-1) + 1]):
+        while dialect.get("skipinitialspace") and text.startswith(" ", start):
+            start += 1
+        is_quoted = has_quotes and text.startswith('"', start)
+        end = start + len(cell) + is_quoted * (2 + cell.count('"'))
+        if column in cuts:
+            new = without(cell, cuts[column])
+            if is_quoted or (has_quotes and new.startswith('"')):
+                new = '"' + new.replace('"', '""') + '"'
+            pieces += text[reached:start], new
+            reached = end
+        start = end + 1
+    return "".join([*pieces, text[reached:]])
