@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, get_args
 
@@ -11,6 +11,7 @@ import numpy as np
 from selfrep_sa.base.arrays import I64, distinct, is_among
 from selfrep_sa.base.errors import InputError
 from selfrep_sa.corpus.documents import Role
+from selfrep_sa.corpus.what_was_read import WhatWasRead
 from selfrep_sa.views.result import NOT_IN_JSON, Result
 
 Action = Literal["cut", "review", "keep"]
@@ -180,6 +181,8 @@ class CleanupPlan(Result):
         ('cut', "This article may not be reproduced without the publisher's permission.")
     """
 
+    notebook_view = "selfrep_sa.cleanup.views.notebook"
+
     name: str
     records: int
     words: int
@@ -189,7 +192,7 @@ class CleanupPlan(Result):
     scraped_pages: int = 0
     documents: int = 0
     repeated_tokens: dict[str, int] = field(default_factory=dict)
-    read: tuple[Any, ...] = field(default=(), repr=False, compare=False)
+    read: WhatWasRead = field(default_factory=WhatWasRead, repr=False, compare=False)
     corpus: tuple[str, ...] = field(default=(), repr=False, compare=False, metadata=NOT_IN_JSON)
     """The files and folders that were given, with their role prefixes; empty for data in memory."""
     test: tuple[str, ...] = field(default=(), repr=False, compare=False, metadata=NOT_IN_JSON)
@@ -227,6 +230,39 @@ class CleanupPlan(Result):
             for row in self.rows
         )
         return replace(self, rows=rows, proposed=proposed_losses(rows, self.words))
+
+    def with_kinds(self, *, cut: Iterable[str] | str = (), keep: Iterable[str] | str = ()) -> CleanupPlan:
+        """The same plan with all rows of some kinds decided.
+
+        Args:
+            cut: The kinds whose rows are all cut.
+            keep: The kinds whose rows are all kept.
+
+        Returns:
+            A new plan, with `proposed` brought up to date.
+
+        Raises:
+            InputError: A kind is unknown, or is both to be cut and kept.
+
+        Example:
+            >>> plan = selfrep_sa.plan_cleanup("data/train.jsonl")
+            >>> plan.with_kinds(keep="duplicate").proposed["cut"].records_dropped
+            0
+        """
+        chosen = actions_by_kind(cut, keep)
+        return self.with_actions({row.id: chosen[row.kind] for row in self.rows if row.kind in chosen})
+
+
+def actions_by_kind(cut: Iterable[str] | str, keep: Iterable[str] | str) -> dict[str, Action]:
+    """Check the kinds that were given to `--cut` and `--keep`. One value may list several, with commas."""
+    chosen: dict[str, Action] = {}
+    for action, values in zip(ACTIONS[::2], (cut, keep), strict=True):
+        for kind in (values if isinstance(values, str) else ",".join(values)).replace(",", " ").split():
+            if kind not in KINDS:
+                raise InputError(f"--{action} {kind}: there is no such kind; choose from {', '.join(KINDS)}")
+            if chosen.setdefault(kind, action) != action:
+                raise InputError(f"{kind} is given to both --cut and --keep; choose one")
+    return chosen
 
 
 def proposed_losses(rows: Sequence[PlanRow], all_words: int) -> dict[Action, Loss]:

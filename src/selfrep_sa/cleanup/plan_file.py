@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -33,6 +33,7 @@ from selfrep_sa.cleanup.plan import (
 from selfrep_sa.cleanup.plan_table import PLAN_AGAIN, PLAN_CSV, read_actions, read_cells
 from selfrep_sa.corpus.documents import ROLES
 from selfrep_sa.corpus.sources import split_role
+from selfrep_sa.corpus.what_was_read import WhatWasRead
 
 FORMAT = 2
 PLAN_JSON, REPORT_HTML = "plan.json", "report.html"
@@ -116,6 +117,7 @@ def open_plan(path: str | os.PathLike[str]) -> CleanupPlan:
             content["scraped_pages"],
             content["documents"],
             content["repeated_tokens"],
+            WhatWasRead.from_dict(content["read"]),
             corpus=tuple(_moved(argument, table.parent) for argument in content["corpus"]),
             test=tuple(_moved(argument, table.parent) for argument in content["test"]),
         )
@@ -145,6 +147,7 @@ def plan_json(plan: CleanupPlan, folder: Path) -> str:
         "scraped_pages": plan.scraped_pages,
         "documents": plan.documents,
         "repeated_tokens": plan.repeated_tokens,
+        "read": asdict(plan.read),
         "corpus": [_relative(argument, folder) for argument in plan.corpus],
         "test": [_relative(argument, folder) for argument in plan.test],
         "sources": [{k: v for k, v in asdict(source).items() if k != "format"} for source in plan.sources],
@@ -192,18 +195,22 @@ def _from_format_1(content: dict[str, Any], table: Path) -> dict[str, Any]:
         roles = [ROLES[role] for role in sorted({span[FIELD] for span in row["spans"]})]
         row |= {"text": cells.get("text", ""), "roles": roles, "examples": []}
     unknown: dict[str, Any] = dict.fromkeys(("records", "documents", "words", "scraped_pages"), 0)
-    unknown |= {"repeated_tokens": {}, "corpus": [], "test": []}
+    unknown |= {"repeated_tokens": {}, "read": {}, "corpus": [], "test": []}
     return content | unknown | {"name": content["sources"][0]["name"]}
 
 
-def _relative(argument: str, folder: Path) -> str:
+def with_path(argument: str, change: Callable[[str], object]) -> str:
+    """Change the local path in an argument. Its role prefix stays, and so does a remote address."""
     role, path = split_role(argument)
-    return f"{role}=" * bool(role) + (path if "://" in path else os.path.relpath(path, folder.resolve()))
+    return argument if ":/" in path else f"{role}=" * bool(role) + str(change(path))
+
+
+def _relative(argument: str, folder: Path) -> str:
+    return with_path(argument, lambda path: os.path.relpath(path, folder.resolve()))
 
 
 def _moved(argument: str, folder: Path) -> str:
-    role, path = split_role(argument)
-    return f"{role}=" * bool(role) + (path if "://" in path else os.path.normpath(folder.resolve() / path))
+    return with_path(argument, lambda path: os.path.normpath(folder.resolve() / path))
 
 
 def _sparing(cuts: Sequence[Edits], kept: Sequence[Edits]) -> Sequence[Edits]:

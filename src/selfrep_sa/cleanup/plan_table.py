@@ -17,7 +17,7 @@ from selfrep_sa.views.wording import printable, shortened
 PLAN_CSV = "plan.csv"
 PLAN_AGAIN = "run `selfrep clean` without --apply to make the plan again"
 
-_HEADER = ["id", "action", "kind", "text", "documents", "occurrences", "words", "outputs", "roles", "reason"]
+COLUMNS = ["id", "action", "kind", "text", "documents", "occurrences", "words", "outputs", "roles", "reason"]
 _CELL_CHARACTERS = 2000
 _BOM = "\ufeff"
 _SEPARATORS = ",;\t|"
@@ -34,7 +34,7 @@ def plan_csv(plan: CleanupPlan) -> str:
         )
         for row in plan.rows
     )
-    return _BOM + to_csv(_HEADER, rows).removeprefix(_BOM)
+    return _BOM + to_csv(COLUMNS, rows).removeprefix(_BOM)
 
 
 def read_actions(path: Path, ids: Container[str] | None = None) -> dict[str, Action]:

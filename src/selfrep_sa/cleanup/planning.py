@@ -1,108 +1,140 @@
-"""Making the plan."""
+"""Making the plan: index the corpus, find the candidates, and let the policies decide."""
+
+from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
-from typing import Unpack
-
-import numpy as np
+from collections.abc import Iterable
+from concurrent.futures import Executor
+from typing import TypeVar, Unpack
 
 from selfrep_sa.base import progress
-from selfrep_sa.base.arrays import I64
 from selfrep_sa.base.errors import InputError
-from selfrep_sa.base.fingerprints import checksum_of_value
-from selfrep_sa.cleanup.find import duplicates
-from selfrep_sa.cleanup.find.audited_phrases import Suspect, read_suspects, with_suspects
-from selfrep_sa.cleanup.find.dataset import TEST, Dataset, Piece, pieces_of_index, pieces_of_sources
-from selfrep_sa.cleanup.find.labels import label_proposals, with_glued_copies
-from selfrep_sa.cleanup.find.recurring import find_recurring
-from selfrep_sa.cleanup.find.survey import Survey
-from selfrep_sa.cleanup.plan import CleanupPlan, PlannedField, PlannedSource
-from selfrep_sa.cleanup.planned_sources import Identity, identify, identify_index
-from selfrep_sa.cleanup.policy.boilerplate import boilerplate_proposals
-from selfrep_sa.cleanup.proposals import Proposal
-from selfrep_sa.cleanup.rows import loss_of, plan_rows
-from selfrep_sa.corpus.documents import ROLES
-from selfrep_sa.corpus.options import ReadOptions, for_other_files
-from selfrep_sa.corpus.sources import Corpus, open_sources
-from selfrep_sa.index.loading import Indexable, existing_index
+from selfrep_sa.base.threads import at_most_threads
+from selfrep_sa.cleanup.context import Addresses
+from selfrep_sa.cleanup.find.opening import OpenedCorpus
+from selfrep_sa.cleanup.find.passages import passage_proposals
+from selfrep_sa.cleanup.find.repeats import find_repeats
+from selfrep_sa.cleanup.find.survey import survey
+from selfrep_sa.cleanup.find.training_data import TrainingData
+from selfrep_sa.cleanup.plan import CleanupPlan, PlannedSource, actions_by_kind, proposed_losses
+from selfrep_sa.cleanup.policy import records, requests
+from selfrep_sa.cleanup.policy.boilerplate import sentence_proposals
+from selfrep_sa.cleanup.policy.cues import Cues
+from selfrep_sa.cleanup.policy.pages import find_furniture
+from selfrep_sa.cleanup.policy.spans import with_spans
+from selfrep_sa.cleanup.rows import plan_rows
+from selfrep_sa.corpus.documents import Role
+from selfrep_sa.corpus.options import ReadOptions
+from selfrep_sa.index.build.memory_budget import threads_within
+from selfrep_sa.index.loading import Indexable
+from selfrep_sa.profiling.record_table import require_room
+
+T = TypeVar("T")
+PathLike = str | os.PathLike[str]
 
 
 def plan_cleanup(
     corpus: Indexable,
     *,
-    test: Corpus | None = None,
-    from_audit: str | os.PathLike[str] | None = None,
+    test: Indexable | Iterable[Indexable] | None = None,
+    from_audit: PathLike | None = None,
     families: Iterable[int | str] | int | str = (),
+    from_explain: PathLike | None = None,
+    phrases: Iterable[PathLike] | PathLike = (),
+    role: Role | None = None,
+    drop_records: bool = False,
+    cut: Iterable[str] | str = (),
+    keep: Iterable[str] | str = (),
+    cues: Iterable[PathLike] | PathLike = (),
+    default_cues: bool = True,
+    memory: str | int | None = None,
+    executor: Executor | None = None,
     **reading: Unpack[ReadOptions],
 ) -> CleanupPlan:
-    """Propose what to cut from training data: files, a stored index of them, or data in memory.
+    """Propose what to cut from training data. In doubt, a row is marked "review" and is not applied.
 
-    `test` adds the records that overlap a test set. `from_audit`, an audit's report.json, adds the sentences
-    behind its suspect families, or behind the `families` given by rank or by words.
+    Args:
+        corpus: Files, a folder, a stored index of them, or data in memory.
+        test: One test set or several, whose items are looked for. The corpus's own validation and test
+            splits are always looked for.
+        from_audit: An audit's report.json. The sentences that hold its findings come first.
+        families: Families of that audit to look for instead of its findings, by rank or by words.
+        from_explain: The JSON of `explain`. The training pairs that it names are listed for review.
+        phrases: Phrases to cut. A path stands for a file with one a line, or for an audit's findings.
+        role: Look for phrases and findings only in inputs, targets or texts.
+        drop_records: Drop the records that phrases, findings and explanations point to, instead of cutting.
+        cut: Kinds of row to mark "cut", whatever the doubt. "passage" also turns on the search for passages.
+        keep: Kinds of row to mark "keep".
+        cues: Files of further cues, which are wordings of appeals and credits.
+        default_cues: Whether the built-in cues count too.
+        memory: The most memory to use, such as "8G". Files that are mapped into memory do not count.
+        executor: Workers, such as those of a Dask cluster, for the passes over a stored index.
+        **reading: How to read the files, such as `field="text"`.
+
+    Returns:
+        The plan, which `save_plan` writes and `apply_cleanup` carries out.
+
+    Raises:
+        InputError: If a file cannot be read or could not be written back, the corpus has no text, or an
+            argument names something that is not there.
+
+    Example:
+        >>> plan = selfrep_sa.plan_cleanup("data/train.jsonl", phrases="series of letters", drop_records=True)
+        >>> plan.rows[0].action, plan.rows[0].reason
+        ('cut', 'has the phrase “series of letters” in a target')
     """
-    families = [families] if isinstance(families, int | str) else list(families)
+    by_kind, named, families = (
+        actions_by_kind(cut, keep),
+        requests.read_phrases(_listed(phrases)),
+        _listed(families),
+    )
     if families and from_audit is None:
         raise InputError("--family names families of an audit; give its report.json with --from-audit")
-    suspects = [] if from_audit is None else read_suspects(from_audit, families)
-    identities, pieces = _open(corpus, reading)
-    name = identities[0][0] + (f" and {len(identities) - 1:,} more" if len(identities) > 1 else "")
-    if test is not None:
-        pieces = chain(pieces_of_sources(open_sources(test, for_other_files(reading)), test=True), pieces)
-    with progress.task(f"Reading {name}"):
-        dataset = Dataset.of(pieces)
-    if dataset.is_test.all():
-        raise InputError(f"{name} has no text")
-    if test is not None and not dataset.is_test.any():
-        raise InputError("the test set has no text")
-    survey = Survey.of(dataset, [suspect.words for suspect in suspects])
-    with progress.task("Judging what repeats"):
-        named = any(options.get("field") or options.get("input_field") for _, _, options in identities)
-        proposals = sorted(_propose(survey, suspects, named), key=lambda p: (-p.outputs, p.action, -p.words))
-    sources = tuple(_planned_sources(dataset, identities))
-    words = int(survey.words[dataset.source != TEST].sum())
-    # An id names its plan, so that an edited plan.csv cannot be taken for that of another run.
-    tag = checksum_of_value([[s.checksum for s in sources], [(p.text, p.words) for p in proposals]])[:5]
+    if (role or drop_records) and not (phrases or from_audit or from_explain):
+        raise InputError("--role and --drop-records go with --phrase, --from-audit or --from-explain")
+    findings = [] if from_audit is None else requests.read_findings(from_audit, families)
+    cue_list = Cues(_listed(cues), built_in=default_cues)
+    opened = OpenedCorpus.of(corpus, test, reading, memory, drop_records)
+    index = opened.index
+    require_room(index, memory)
+    if role and role not in index.roles:
+        raise InputError(f"{index.name} has no {role}s; choose --role from {', '.join(index.roles)}")
+    if executor and not index.stored_at:
+        progress.notes.info("The cluster can only work on a stored index, so this machine does the work.")
+
+    with at_most_threads(threads_within(memory)):
+        data = TrainingData.of(index, executor if index.stored_at else None)
+        repeats, furniture = find_repeats(data), find_furniture(data)
+        found = survey(data, repeats, cue_list.places(index), cue_list.word_ids(index), furniture.cuts)
+        with progress.task("Judging what repeats"):
+            proposals = furniture.proposals + sentence_proposals(data, found.sentences, cue_list)
+            proposals = with_spans(data, found.spans, cue_list, proposals)
+            proposals = requests.with_findings(data, findings, proposals, role, drop_records)
+            proposals += requests.phrase_proposals(data, named, role, drop_records)
+            proposals += passage_proposals(data) if "passage" in by_kind else []
+            proposals += records.duplicate_proposals(data, opened.sources, opened.undroppable)
+            proposals += records.near_duplicate_proposals(data)
+            proposals += [row for tested in opened.tests for row in records.overlap_proposals(data, tested)]
+            addresses = Addresses(index)
+            checksums = [checksum for _, checksum, _ in opened.identities]
+            rows = tuple(plan_rows(data, addresses, proposals, by_kind, checksums))
+
+    fields = addresses.planned_fields(len(opened.identities))
     return CleanupPlan(
-        name,
-        int((~dataset.is_test).sum()),
-        words,
-        {a: loss_of(survey, [p for p in proposals if p.action == a], words) for a in ("cut", "review")},
-        tuple(plan_rows(dataset, proposals, f"p{tag}", words)),
-        sources,
+        opened.name,
+        len(data.records),
+        index.tokens,
+        proposed_losses(rows, index.tokens),
+        rows,
+        tuple(PlannedSource(*identity, own) for identity, own in zip(opened.identities, fields, strict=True)),
+        furniture.pages,
+        index.documents,
+        repeats.repeated_tokens,
+        opened.read,
+        opened.arguments,
+        opened.test_arguments,
     )
 
 
-def _open(corpus: Indexable, reading: ReadOptions) -> tuple[list[Identity], Iterator[Piece]]:
-    index = existing_index(corpus)
-    if index is not None:
-        return identify_index(index), pieces_of_index(index)
-    sources = open_sources(corpus, reading)  # type: ignore[arg-type]
-    return identify(sources), pieces_of_sources(sources)
-
-
-def _propose(survey: Survey, suspects: Sequence[Suspect], fields_named: bool) -> Iterator[Proposal]:
-    dataset = survey.dataset
-    exact = duplicates.exact_copies(dataset)
-    near = duplicates.near_copies(survey, exact)
-    yield from duplicates.record_proposals(survey, "duplicate", exact, fields_named)
-    yield from duplicates.record_proposals(survey, "near-duplicate", near, fields_named)
-    if dataset.is_test.any():
-        yield from duplicates.record_proposals(
-            survey, "test-overlap", duplicates.test_copies(survey), fields_named
-        )
-    # Every sentence of a copied record recurs, which says nothing about it.
-    counted = ((exact == duplicates.NONE) & (near == duplicates.NONE) & ~dataset.is_test)[dataset.example]
-    boilerplate = list(boilerplate_proposals(survey, find_recurring(survey, counted), counted))
-    boilerplate += label_proposals(survey, counted, [p for p in boilerplate if p.action == "cut"])
-    boilerplate = with_glued_copies(survey, boilerplate)
-    yield from with_suspects(survey, suspects, boilerplate) if suspects else boilerplate
-
-
-def _planned_sources(dataset: Dataset, identities: list[Identity]) -> list[PlannedSource]:
-    fields = [[PlannedField(role, "", 0) for role in ROLES] for _ in identities]
-    sizes: I64 = np.bincount(dataset.origin, dataset.texts.lengths, len(dataset.origins)).astype(np.int64)
-    for origin, size in zip(dataset.origins, sizes.tolist(), strict=True):
-        if origin.source != TEST and size:
-            fields[origin.source][ROLES.index(origin.role)] = PlannedField(origin.role, origin.field, size)
-    return [PlannedSource(*identity, tuple(own)) for identity, own in zip(identities, fields, strict=True)]
+def _listed(values: Iterable[T] | T) -> list[T]:
+    return [values] if isinstance(values, str | int | os.PathLike) else list(values)  # type: ignore[arg-type, list-item]

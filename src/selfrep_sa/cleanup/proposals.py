@@ -1,29 +1,61 @@
-"""What a search for one kind of finding hands to the plan."""
+"""What each search hands to the plan: places to cut, or records to drop."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from selfrep_sa.base.arrays import I64
+from selfrep_sa.base.arrays import I64, Bool
 from selfrep_sa.cleanup.plan import Action
 
-Kind = str
+Table = NDArray[Any]
+"""A structured array."""
 
+CUT = np.dtype([("document", np.int64), ("start", np.int32), ("end", np.int32), ("words", np.int32)])
+"""Some text of a document of the index. `start` and `end` count the document's bytes."""
 
-def _none() -> I64:
-    return np.zeros(0, np.int64)
+_OFFSET_BITS = 30
 
 
 @dataclass(frozen=True, eq=False)
 class Proposal:
-    """Spans to cut, as byte offsets into all the text; or examples to drop."""
+    """A row of the plan before it has an id. Without a `text`, it is shown as its first place or record."""
 
-    kind: Kind
+    kind: str
     action: Action
-    text: str
+    text: str | None
     reason: str
-    words: int
-    starts: I64 = field(default_factory=_none)
-    ends: I64 = field(default_factory=_none)
-    examples: I64 = field(default_factory=_none)
+    cuts: Table = field(default_factory=lambda: np.zeros(0, CUT))
+    records: I64 = field(default_factory=lambda: np.zeros(0, np.int64))
+    """Places in the table of records."""
     outputs: int = 0
+    lead: int = 0
+    """Above 0 for a row that was asked for. These rows come first, in ascending order of this number."""
+
+
+def table_of(dtype: np.dtype, **columns: Any) -> Table:
+    table = np.empty(len(next(iter(columns.values()))), dtype)
+    for name in dtype.names or ():
+        table[name] = columns[name]
+    return table
+
+
+def cuts_of(table: Table) -> Table:
+    """The columns of `CUT`, from a table that has more."""
+    return table_of(CUT, **{name: table[name] for name in CUT.names or ()})
+
+
+def positions(table: Table, column: str) -> I64:
+    """Each row's `start` or `end`, as a number that orders the bytes of all documents."""
+    return (table["document"] << _OFFSET_BITS) + table[column]
+
+
+def overlapping(table: Table, others: Table) -> Bool:
+    """Which rows of `table` share a byte with any of `others`."""
+    begun = np.sort(positions(others, "start")).searchsorted(positions(table, "end"))
+    return begun > np.sort(positions(others, "end")).searchsorted(positions(table, "start"), "right")
+
+
+def all_cuts(proposals: list[Proposal]) -> Table:
+    return np.concatenate([np.zeros(0, CUT), *(proposal.cuts for proposal in proposals)], dtype=CUT)

@@ -1,82 +1,99 @@
-"""From proposals to the rows of a plan: places by record, examples in context, and the loss."""
+"""From proposals to the rows of a plan: their order, addresses, sizes and examples."""
 
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 
-from selfrep_sa.base.arrays import concatenated_ranges, distinct
-from selfrep_sa.cleanup.find.dataset import Dataset
-from selfrep_sa.cleanup.find.survey import Survey
-from selfrep_sa.cleanup.plan import CutInContext, Edits, Loss, PlanRow
-from selfrep_sa.cleanup.proposals import Proposal
+from selfrep_sa.base.arrays import I64, distinct, offsets_of
+from selfrep_sa.base.fingerprints import checksum_of_value
+from selfrep_sa.cleanup.context import Addresses, in_context, whole_documents
+from selfrep_sa.cleanup.find.training_data import TrainingData, read_spans
+from selfrep_sa.cleanup.plan import Action, Edits, PlanRow
+from selfrep_sa.cleanup.proposals import Proposal, all_cuts
 from selfrep_sa.corpus.documents import ROLES
 
-ROWS_WITH_EXAMPLES = 300
+ROWS_WITH_EXAMPLES = 100
 """Of each kind."""
 
 _EXAMPLES = 3
-_CONTEXT_BYTES = 140
-_SHOWN_BYTES = 600
-_NO_SPANS, _NO_DROPS = np.zeros((0, 6), np.int64), np.zeros((0, 2), np.int64)
+_TEXT_BYTES = 300
 
 
-def plan_rows(dataset: Dataset, proposals: Sequence[Proposal], tag: str, all_words: int) -> Iterator[PlanRow]:
-    offsets = dataset.texts.offsets
-    seen = dict.fromkeys((proposal.kind for proposal in proposals), 0)
-    for number, proposal in enumerate(proposals, 1):
-        spans, drops = _NO_SPANS, _NO_DROPS
-        if len(proposal.examples):
-            documents = dataset.firsts[proposal.examples]
-            starts, ends, count = offsets[documents], offsets[documents + 1], len(documents)
-            drops = np.stack([dataset.source[documents], dataset.leading[documents]], axis=1)
-        else:
-            starts, ends = proposal.starts, proposal.ends
-            documents = np.searchsorted(offsets, starts, "right") - 1
-            count = len(distinct(documents))
-            where = (
-                column[documents] for column in (dataset.source, dataset.role, dataset.record, dataset.item)
-            )
-            spans = np.stack([*where, starts - offsets[documents], ends - offsets[documents]], axis=1)
-        seen[proposal.kind] += 1
-        shown = (
-            range(0, len(starts), -(-len(starts) // _EXAMPLES))
-            if seen[proposal.kind] <= ROWS_WITH_EXAMPLES
-            else ()
-        )
+def plan_rows(
+    data: TrainingData,
+    addresses: Addresses,
+    proposals: Sequence[Proposal],
+    by_kind: Mapping[str, Action],
+    checksums: Sequence[str],
+) -> Iterator[PlanRow]:
+    """The rows that were asked for come first, then the cuts and the rest, each by the words at stake."""
+    table = data.records
+    proposals = [replace(p, action=by_kind[p.kind]) if p.kind in by_kind else p for p in proposals]
+    cuts, records = (
+        all_cuts(proposals),
+        np.concatenate([np.zeros(0, np.int64), *(p.records for p in proposals)]),
+    )
+    cut_counts = np.array([len(p.cuts) for p in proposals], np.int64)
+    drop_counts = np.array([len(p.records) for p in proposals], np.int64)
+    spans, drops = addresses.spans(cuts), np.stack([table.source[records], table.number[records]], axis=1)
+    span_bounds, drop_bounds = offsets_of(cut_counts), offsets_of(drop_counts)
+    words = (_sums(cuts["words"], span_bounds) + _sums(table.tokens[records], drop_bounds)).tolist()
+    owners = np.repeat(np.arange(len(proposals)), cut_counts)
+    holding = distinct(owners * data.index.documents + cuts["document"]) // data.index.documents
+    documents = (np.bincount(holding, minlength=len(proposals)) + drop_counts).tolist()
+    roles = np.zeros((len(proposals), len(ROLES)), bool)
+    roles[owners, table.roles[cuts["document"]]] = True
+
+    # One table of what each row would remove, in which a record stands for its first document.
+    shown = np.concatenate([cuts, whole_documents(table.firsts[records])])
+    firsts, counts = (
+        np.where(cut_counts, span_bounds[:-1], len(cuts) + drop_bounds[:-1]),
+        cut_counts + drop_counts,
+    )
+    texts = read_spans(data.index, shown[firsts], _TEXT_BYTES)
+    texts = [text if p.text is None else p.text for p, text in zip(proposals, texts, strict=True)]
+    order = sorted(
+        range(len(proposals)),
+        key=lambda n: (
+            not proposals[n].lead,
+            proposals[n].lead,
+            proposals[n].action != "cut",
+            -words[n],
+            texts[n],
+        ),
+    )
+    seen: Counter[str] = Counter()
+    samples: dict[int, range] = {}
+    for n in order:
+        seen[proposals[n].kind] += 1
+        if seen[proposals[n].kind] <= ROWS_WITH_EXAMPLES:
+            samples[n] = range(firsts[n], firsts[n] + counts[n], -(-counts[n] // _EXAMPLES))
+    examples = iter(in_context(data.index, shown[[row for rows in samples.values() for row in rows]]))
+
+    # An id names its plan, so that an edited plan.csv cannot be taken for that of another run.
+    tag = checksum_of_value([checksums, [(texts[n], words[n]) for n in order]])[:5]
+    for number, n in enumerate(order, 1):
+        p = proposals[n]
+        own = spans[span_bounds[n] : span_bounds[n + 1]], drops[drop_bounds[n] : drop_bounds[n + 1]]
         yield PlanRow(
-            f"{tag}-{number}",
-            proposal.action,
-            proposal.kind,
-            proposal.text,
-            count,
-            len(starts),
-            proposal.words,
-            proposal.words / max(all_words, 1),
-            proposal.outputs,
-            tuple(ROLES[role] for role in sorted(set(spans[:, 1].tolist()))),
-            proposal.reason,
-            tuple(_excerpt(dataset, int(documents[k]), int(starts[k]), int(ends[k])) for k in shown),
-            Edits(proposal.kind, proposal.reason, spans, drops),
+            f"p{tag}-{number}",
+            p.action,
+            p.kind,
+            texts[n],
+            documents[n],
+            int(counts[n]),
+            words[n],
+            words[n] / max(data.index.tokens, 1),
+            p.outputs,
+            tuple(role for role, has in zip(ROLES, roles[n].tolist(), strict=True) if has),
+            p.reason,
+            tuple(islice(examples, len(samples.get(n, ())))),
+            Edits(p.kind, p.reason, *own),
         )
 
 
-def loss_of(survey: Survey, proposals: Sequence[Proposal], all_words: int) -> Loss:
-    dataset = survey.dataset
-    examples = distinct(np.zeros(0, np.int64), *(p.examples for p in proposals))
-    dropped = np.zeros(len(dataset.texts), bool)
-    dropped[dataset.members[concatenated_ranges(dataset.bounds[examples], dataset.sizes[examples])]] = True
-    words = int(survey.words[dropped].sum())
-    for proposal in proposals:
-        if len(proposal.starts):
-            documents = np.searchsorted(dataset.texts.offsets, proposal.starts, "right") - 1
-            words += round(proposal.words * (1 - dropped[documents].mean()))
-    return Loss(len(proposals), words, words / max(all_words, 1), len(examples))
-
-
-def _excerpt(dataset: Dataset, document: int, start: int, end: int) -> CutInContext:
-    first, last = dataset.texts.offsets[document : document + 2].tolist()
-    origin = dataset.origins[dataset.origin[document]]
-    lead = max(first, start - _CONTEXT_BYTES)
-    before = "…" * (lead > first) + dataset.snippet(lead, start, _CONTEXT_BYTES)
-    text, after = dataset.snippet(start, end, _SHOWN_BYTES), dataset.snippet(end, last, _CONTEXT_BYTES)
-    return CutInContext(origin.file, int(dataset.record[document]), origin.field, before, text, after)
+def _sums(values: np.ndarray, bounds: I64) -> I64:
+    return np.diff(offsets_of(values)[bounds])

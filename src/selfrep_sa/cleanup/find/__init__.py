@@ -1,1 +1,1 @@
-"""Finding the text and the records that a cleanup could remove."""
+"""Finding candidates in the index: repeats and their places, snapped to lines and sentences."""

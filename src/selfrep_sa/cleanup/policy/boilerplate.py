@@ -1,143 +1,161 @@
-"""Which recurring sentences form blocks, and which are surely not content."""
+"""Which recurring sentences are a publisher's appeals and credits. All others are left for review."""
 
 from __future__ import annotations
 
-import re
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from selfrep_sa.base.arrays import I64, Bool, distinct, is_among
-from selfrep_sa.cleanup.find.recurring import MANY_DOCUMENTS, MIN_DOCUMENTS, Recurring, rows_with
-from selfrep_sa.cleanup.find.survey import Survey
-from selfrep_sa.cleanup.proposals import Action, Kind, Proposal
+from selfrep_sa.base.arrays import I64, Bool, distinct
+from selfrep_sa.cleanup.find.recurring import MANY_HOLDERS, SLOT, Wordings
+from selfrep_sa.cleanup.find.repeats import MIN_HOLDERS
+from selfrep_sa.cleanup.find.survey import MAX_TEMPLATE_WORDS
+from selfrep_sa.cleanup.find.training_data import TrainingData
+from selfrep_sa.cleanup.policy.cues import Cue, Cues
+from selfrep_sa.cleanup.proposals import Proposal, Table, cuts_of
+from selfrep_sa.text.tokenizers.rules import WORDS
+from selfrep_sa.views.wording import counted, shortened
 
 MOSTLY = 0.8
 MIN_WORDS = 6
+"""A shorter sentence without a cue, such as "Why?", is not worth a row."""
+TARGETS_A_CUT = 2000
+"""A target may have been asked to write an appeal, so one is cut only if it is in one of this many."""
 
 _EDGE_SENTENCES = 3
-_NOTICE_WORDS = 40
-_LONG_DOCUMENT_WORDS = 200
-_SPEECH = re.compile(r"^\w+( \w+)?:|\?$")
+_MAX_ENCLOSED = 3
+_SAME_SIGN_OFF = 0.7
+
+
+@dataclass(frozen=True, eq=False)
+class Recurring:
+    """A sentence or template that enough records hold, with its rows in the table of sentences."""
+
+    rows: I64
+    text: str
+    fixed_words: list[str]
+    templated: bool
+    cue: Cue | None
 
 
 @dataclass(frozen=True, eq=False)
 class Block:
     """One recurring sentence, or several that mostly follow one another. A *run* is one occurrence of it."""
 
-    survey: Survey
-    parts: list[Recurring]
-    counted: Bool
+    data: TrainingData
+    sentences: Table
+    parts: Sequence[Recurring]
 
     @cached_property
-    def rows(self) -> I64:
-        return np.sort(np.concatenate([part.rows for part in self.parts]))
+    def runs(self) -> Table:
+        """The runs whose markup is balanced, each described as if it were one sentence."""
+        found = self.sentences[np.sort(np.concatenate([part.rows for part in self.parts]))]
+        if len(self.parts) > 1:
+            firsts = np.flatnonzero(np.append(True, ~_follows(found)))
+            runs, lasts = found[firsts], found[np.append(firsts[1:], len(found)) - 1]
+            for name in ("end", "following", "remaining"):
+                runs[name] = lasts[name]
+            for name, combine in (("words", np.add), ("quoted", np.add), ("markup", np.bitwise_xor)):
+                runs[name] = combine.reduceat(found[name], firsts)
+            found = runs
+        return found[found["markup"] == 0]
 
     @cached_property
-    def runs(self) -> tuple[I64, I64]:
-        """The first and last sentence of each."""
-        documents = self.survey.sentences["document"][self.rows]
-        breaks = (np.diff(self.rows) != 1) | (np.diff(documents) != 0)
-        return self.rows[np.append(True, breaks)], self.rows[np.append(breaks, True)]
-
-    @cached_property
-    def evidence(self) -> tuple[I64, I64, I64]:
-        """For each counted document: its number, and the first and last sentence of its first run."""
-        first, last = self.runs
-        documents, runs = np.unique(self.survey.sentences["document"][first], return_index=True)
-        counted = self.counted[documents]
-        return documents[counted], first[runs[counted]], last[runs[counted]]
+    def evidence(self) -> Table:
+        """The first run of each holder."""
+        return self.runs[np.unique(self.data.holders[self.runs["document"]], return_index=True)[1]]
 
     @property
-    def documents(self) -> int:
-        return len(self.evidence[0])
+    def text(self) -> str:
+        return " ".join(part.text for part in self.parts)
 
     @property
-    def words(self) -> int:
-        return sum(part.fixed_words for part in self.parts)
+    def kind(self) -> str:
+        return "block" if len(self.parts) > 1 else "template" if self.parts[0].templated else "sentence"
 
-    @property
-    def quoted(self) -> float:
-        sentences = self.survey.sentences[self.rows]
-        return float(sentences["quoted"].sum() / sentences["words"].sum())
-
-    def beside(self, distance: int) -> tuple[I64, Bool]:
-        """The sentence so far before (negative) or after each run, and whether the document has one."""
-        documents, first, last = self.evidence
-        rows = (first if distance < 0 else last) + distance
-        within = np.clip(rows, 0, len(self.survey.sentences) - 1)
-        return within, (rows == within) & (self.survey.sentences["document"][within] == documents)
-
-    @cached_property
-    def variety(self) -> tuple[float, float]:
-        """Distinct sentences before and after it, per document."""
-        sides = (self.beside(-1), self.beside(1))
-        before, after = (len(distinct(self.survey.sentences["exact"][rows[has]])) for rows, has in sides)
-        return before / self.documents, after / self.documents
-
-    def near_edge(self, sentences: int) -> bool:
-        return min(self.beside(-sentences)[1].mean(), self.beside(sentences)[1].mean()) <= 1 - MOSTLY
+    def doubt(self) -> str | None:
+        """Why a block with a cue may be content after all."""
+        runs = self.evidence
+        if (~_is_quoted(runs)).sum() < MIN_HOLDERS:
+            return "it mostly stands in quotation marks"
+        if np.mean(runs["number"] + runs["remaining"] == 0) >= MOSTLY:
+            return "it is the whole of its documents"
+        variety = max(len(distinct(runs[side][runs[side] != 0])) for side in ("previous", "following"))
+        at_edge = np.mean(np.minimum(runs["number"], runs["remaining"]) < _EDGE_SENTENCES) >= MOSTLY
+        if len(runs) < MANY_HOLDERS and 2 * variety < len(runs) and not at_edge:
+            return "it lies inside a longer text that recurs"
+        return rare_in_targets(self.data, runs["document"])
 
 
-def boilerplate_proposals(survey: Survey, recurring: list[Recurring], counted: Bool) -> Iterator[Proposal]:
-    blocks = [Block(survey, parts, counted) for parts in _chains(survey, recurring)]
-    blocks = [block for block in blocks if block.documents]
-    paraphrased = _paraphrased(survey, blocks, counted)
-    verdicts = {block: _judge(block, block in paraphrased) for block in blocks}
-    _cut_companions(survey, verdicts)
-    for block, (action, reason) in verdicts.items():
-        if action != "keep":
-            first, last = block.runs
-            kind: Kind = (
-                "block" if len(block.parts) > 1 else "template" if block.parts[0].templated else "sentence"
-            )
-            text = " ".join(part.text for part in block.parts)
-            words = int(survey.sentences["words"][block.rows].sum())
-            starts, ends = survey.sentences["start"][first], survey.sentences["end"][last]
-            yield Proposal(kind, action, text, reason, words, starts, ends)
+def rare_in_targets(data: TrainingData, documents: I64) -> str | None:
+    """The doubt about a cue that these documents have, one of each holder, if they are a few targets."""
+    if len(documents) * TARGETS_A_CUT < len(data.records) and data.has_role(documents, "target").all():
+        return "it is in few targets, which may have been asked to write it"
+    return None
 
 
-def _judge(block: Block, paraphrased: bool) -> tuple[Action, str]:
-    """`keep` means not worth a row."""
-    cues = sum(part.cued for part in block.parts)
-    templated = any(part.templated for part in block.parts)
-    # A story that several outlets carry is a block too, and may well have one cue in it.
-    sentences_a_cue = 4 if max(block.variety) >= MOSTLY else 2
-    embedded = (
-        block.documents < MANY_DOCUMENTS and max(block.variety) < 0.5 and not block.near_edge(_EDGE_SENTENCES)
-    )
-    if len(block.parts) <= sentences_a_cue * cues and block.quoted < MOSTLY and not embedded:
-        return "cut", "worded as a credit, notice or appeal to the reader"
-    if block.words < MIN_WORDS or block.documents < (MANY_DOCUMENTS if templated else MIN_DOCUMENTS):
-        return "keep", ""
-    lengths = block.survey.words[block.evidence[0]]
-    share = MOSTLY if block.words <= _NOTICE_WORDS else 1 - MOSTLY
-    doubts = {
-        "stands in quotation marks": block.quoted > 1 - MOSTLY,
-        "its slot may hold content": templated,
-        f"in fewer than {MANY_DOCUMENTS} unrelated documents": block.documents < MANY_DOCUMENTS,
-        "much of each document that has it": block.words > share * np.median(lengths),
-        "its surroundings repeat too": max(block.variety) < MOSTLY,
-        "reads like dialogue": any(_SPEECH.search(part.text) for part in block.parts),
-        "a formula that others word differently, so probably content": paraphrased,
-        "inside the text, so it may be background": not block.near_edge(_EDGE_SENTENCES)
-        and (min(block.variety) < MOSTLY or len(block.parts) > 1),
-    }
-    doubt = next((doubt for doubt, holds in doubts.items() if holds), None)
-    return ("review", doubt) if doubt else ("cut", "the same words in many unrelated documents")
+def sentence_proposals(data: TrainingData, sentences: Table, cues: Cues) -> list[Proposal]:
+    wordings = Wordings.of(data, sentences)
+    groups = wordings.recurring
+    recurring = []
+    for group, text, words in zip(
+        groups.tolist(), wordings.texts(data, groups), wordings.words(data, groups), strict=True
+    ):
+        spelled = WORDS.words(text.replace("©", " copyright ").replace(SLOT, "0")) if "©" in text else words
+        cue = cues.find(spelled) if len(words) <= MAX_TEMPLATE_WORDS else None
+        fixed = wordings.fixed_words(group, words)
+        recurring.append(Recurring(wordings.rows(group), text, fixed, wordings.templated[group], cue))
+    sure, proposals = [], []
+    for parts in (piece for chain in _chains(sentences, recurring) for piece in _split_at_cues(chain)):
+        block = Block(data, sentences, parts)
+        words = sum(len(p.fixed_words) if p.templated else sentences["words"][p.rows[0]] for p in parts)
+        cued = parts[0].cue is not None
+        least = MANY_HOLDERS if block.kind == "template" and not cued else MIN_HOLDERS
+        if (words < MIN_WORDS and not cued) or len(block.evidence) < least:
+            continue
+        doubt = block.doubt() if cued else None
+        if cued and not doubt:
+            sure.append(block)
+        else:
+            reason = f"{_worded_as(block)}, but {doubt}" if cued else _why_review(block)
+            proposals.append(Proposal(block.kind, "review", block.text, reason, cuts_of(block.runs)))
+    return [*_sign_offs(data, sure, wordings, cues), *proposals]
 
 
-def _chains(survey: Survey, recurring: list[Recurring]) -> Iterator[list[Recurring]]:
+def _why_review(block: Block) -> str:
+    held = f"recurs in {counted(len(block.evidence), 'record')}"
+    if _is_quoted(block.runs).mean() >= MOSTLY:
+        return f"{held}, mostly in quotation marks"
+    if any(part.templated for part in block.parts):
+        return f"{held}, with other names or numbers, which may be content"
+    return f"{held}; counts alone cannot tell boilerplate from content"
+
+
+def _worded_as(block: Block) -> str:
+    others = sum(part.cue is None for part in block.parts)
+    enclosed = f", with {counted(others, 'other sentence')} that it encloses" * (others > 0)
+    return f"worded as a credit, notice or appeal to the reader{enclosed}"
+
+
+def _is_quoted(runs: Table) -> Bool:
+    return 2 * runs["quoted"] > runs["words"]
+
+
+def _follows(sentences: Table) -> Bool:
+    """Whether each sentence but the first comes right after the one before it in the table."""
+    return (np.diff(sentences["number"]) == 1) & (np.diff(sentences["document"]) == 0)
+
+
+def _chains(sentences: Table, recurring: list[Recurring]) -> Iterator[list[Recurring]]:
     """Link two sentences if each mostly comes with the other."""
-    if not recurring:
-        return
-    sizes = np.array([len(each.rows) for each in recurring])
-    rows, numbers = np.concatenate([each.rows for each in recurring]), np.repeat(np.arange(len(sizes)), sizes)
-    order = np.argsort(rows)
-    rows, numbers = rows[order], numbers[order]
-    adjacent = (np.diff(rows) == 1) & (np.diff(survey.sentences["document"][rows]) == 0)
+    numbers = np.full(len(sentences), -1)
+    for number, each in enumerate(recurring):
+        numbers[each.rows] = number
+    sizes = np.array([len(each.rows) for each in recurring], np.int64)
+    adjacent = _follows(sentences) & (numbers[:-1] >= 0) & (numbers[1:] >= 0)
     pairs, counts = np.unique((numbers[:-1] << 32 | numbers[1:])[adjacent], return_counts=True)
     ones, others = pairs >> 32, pairs & 0xFFFFFFFF
     linked = (counts >= MOSTLY * np.maximum(sizes[ones], sizes[others])) & (ones != others)
@@ -153,40 +171,64 @@ def _chains(survey: Survey, recurring: list[Recurring]) -> Iterator[list[Recurri
             yield chain
 
 
-def _paraphrased(survey: Survey, blocks: list[Block], counted: Bool) -> set[Block]:
-    """Boilerplate is pasted; a formula is retyped, so that many other sentences start or end as it does."""
-    sentences = survey.sentences
-    longest = {block: max(block.parts, key=lambda part: part.fixed_words).rows for block in blocks}
-    models = sentences[np.array([rows[0] for rows in longest.values()], np.int64)]
-    own = np.array([counted[sentences["document"][rows]].sum() for rows in longest.values()])
-    loose = np.zeros(len(blocks), bool)
-    for key in ("head", "tail"):
-        rows = rows_with(sentences, key, distinct(models[key]))
-        keys = np.sort(sentences[key][rows[counted[sentences["document"][rows]]]])
-        loose |= (
-            np.searchsorted(keys, models[key], "right") - np.searchsorted(keys, models[key]) > own / MOSTLY
-        )
-    return {block for block, is_loose in zip(blocks, loose, strict=True) if is_loose}
+def _split_at_cues(chain: list[Recurring]) -> Iterator[list[Recurring]]:
+    """Pieces that start and end with a cue, and pieces without one.
+
+    Standing next to an appeal does not make a sentence boilerplate, but standing between two does.
+    """
+    cued = [number for number, part in enumerate(chain) if part.cue]
+    at = 0
+    while cued:
+        first = last = cued.pop(0)
+        while cued and cued[0] - last - 1 <= _MAX_ENCLOSED:
+            last = cued.pop(0)
+        yield from filter(None, (chain[at:first], chain[first : last + 1]))
+        at = last + 1
+    yield from filter(None, [chain[at:]])
 
 
-def _cut_companions(survey: Survey, verdicts: dict[Block, tuple[Action, str]]) -> None:
-    """In long documents, what keeps to the side of sure boilerplate belongs to it."""
-    sure = [block.rows for block, (action, _) in verdicts.items() if action == "cut"]
-    if not sure:
-        return
-    cut = np.sort(np.concatenate(sure))
-    for block, (action, _) in verdicts.items():
-        if action == "cut" or block.documents < MANY_DOCUMENTS or any(part.templated for part in block.parts):
-            continue
-        touching, edge = [], []
-        for rows, has in (block.beside(-1), block.beside(1)):
-            touching.append(has & is_among(rows, cut))
-            edge.append(~has)
-        enclosed = (touching[0] & (touching[1] | edge[1])) | (edge[0] & touching[1])
-        attached = any(
-            side.mean() >= MOSTLY and variety >= MOSTLY
-            for side, variety in zip(touching, block.variety[::-1], strict=True)
-        )
-        long = np.median(survey.words[block.evidence[0]]) >= max(_LONG_DOCUMENT_WORDS, 3 * block.words)
-        if long and (enclosed.mean() >= MOSTLY or (attached and block.quoted <= 1 - MOSTLY)):
-            verdicts[block] = "cut", "always stands beside other boilerplate"
+def _sign_offs(data: TrainingData, sure: list[Block], wordings: Wordings, cues: Cues) -> Iterator[Proposal]:
+    """A row for each sure block, which takes in those with the same cue and nearly the same words.
+
+    A sentence with a cue that too few records hold is cut only as such a variant.
+    """
+    rows: list[_SignOff] = []
+    by_cue: dict[Cue | None, list[tuple[set[str], _SignOff]]] = defaultdict(list)
+
+    def row_like(cue: Cue | None, words: set[str]) -> _SignOff | None:
+        return next((row for other, row in by_cue[cue] if _alike(words, other)), None)
+
+    for block in sorted(sure, key=lambda block: -len(block.runs)):
+        cue, words = block.parts[0].cue, {word for part in block.parts for word in part.fixed_words}
+        if (row := row_like(cue, words)) is None:
+            rows.append(row := _SignOff([], []))
+        row.blocks.append(block)
+        by_cue[cue].append((words, row))
+    rare = np.flatnonzero((wordings.holders < MIN_HOLDERS) & wordings.sentences["cued"][wordings.usual])
+    for group, spelled in zip(rare.tolist(), wordings.words(data, rare), strict=True):
+        if (cue := cues.find(spelled)) and (row := row_like(cue, set(wordings.fixed_words(group, spelled)))):
+            row.rare.append(wordings.rows(group))
+    return (row.proposal() for row in rows)
+
+
+def _alike(ones: set[str], others: set[str]) -> bool:
+    """Whether two sets of words mostly agree, by Dice's coefficient."""
+    return 2 * len(ones & others) >= _SAME_SIGN_OFF * (len(ones) + len(others))
+
+
+@dataclass(frozen=True)
+class _SignOff:
+    """The wordings of one appeal or credit: blocks, the commonest first, and the rows of rare sentences."""
+
+    blocks: list[Block]
+    rare: list[I64]
+
+    def proposal(self) -> Proposal:
+        head, *others = self.blocks
+        rare = head.sentences[np.concatenate([np.zeros(0, np.int64), *self.rare])]
+        runs = np.concatenate([*(block.runs for block in self.blocks), rare[rare["markup"] == 0]])
+        runs, reason = runs[np.argsort(runs["place"])], _worded_as(head)
+        if others or self.rare:
+            reason += f"; also in {counted(len(others) + len(self.rare), 'other wording')}"
+            reason += f", such as “{shortened(others[0].text)}”" if others else ""
+        return Proposal(head.kind, "cut", head.text, reason, cuts_of(runs[~_is_quoted(runs)]))
