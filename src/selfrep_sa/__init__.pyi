@@ -3,8 +3,8 @@ from .auditing.audit import audit as audit
 from .auditing.views.report import write_report as write_report
 from .base.errors import InputError as InputError
 from .base.version import __version__ as __version__
-from .cleanup.apply.applying import Cleaned as Cleaned
 from .cleanup.apply.applying import apply_cleanup as apply_cleanup
+from .cleanup.apply.cleaned import Cleaned as Cleaned
 from .cleanup.plan import CleanupPlan as CleanupPlan
 from .cleanup.planning import plan_cleanup as plan_cleanup
 from .cleanup.views.report import save_plan as save_plan
