@@ -16,7 +16,7 @@ from generated import write_corpus
 from harness import SELFREP, WORK, corpus, data, duration, heading, row, watch
 from timing import best_of
 
-from selfrep_sa import Index, profile
+from selfrep_sa import profile
 from selfrep_sa.text.tokenizers.rules import WORDS
 
 
@@ -32,15 +32,15 @@ def compare(name, source, folder, runs, *flags):
     row(name, duration(built[0]), *cells)
 
 
-def second_core(source, memory):
+def second_core(name, source):
     """The gain from a second thread, start-up aside."""
 
     def seconds(threads):
         with patch.dict(os.environ, SELFREP_THREADS=str(threads)):
-            return best_of(lambda: profile(source, memory=memory), 2)
+            return best_of(lambda: profile(source), 2)
 
-    one, two = seconds(1), seconds(2)
-    row(source.name, duration(one), duration(two), f"{one / two:.2f}")
+    two, one = seconds(2), seconds(1)
+    row(name, duration(one), duration(two), f"{one / two:.2f}")
 
 
 def leaks():
@@ -69,16 +69,16 @@ def main(tokens):
     source = corpus()
     with tempfile.TemporaryDirectory(dir=WORK) as scratch:
         folder = Path(scratch)
-        large = folder / "generated.jsonl"
-        write_corpus(large, tokens)
+        generated = folder / "generated.jsonl"
         heading("Corpus", "`index`", "`profile` of the file", "`profile` of the index")
         compare(source.parent.name, source, folder, 3)
-        compare(f"generated, {tokens / 1e6:,.0f} M tokens, `--memory 1G`", large, folder, 1, "--memory", "1G")
-        heading(
-            f"`profile`, {len(Index.open(folder / 'index').shards)} shards", "1 thread", "2 threads", "Gain"
+        write_corpus(generated, tokens)
+        compare(
+            f"generated, {tokens / 1e6:,.0f} M tokens, `--memory 1G`", generated, folder, 1, "--memory", "1G"
         )
-        second_core(folder / "index", "1G")
-        second_core(large, "1G")
+        heading("`profile` of", "1 thread", "2 threads", "Gain")
+        write_corpus(generated, 45_000_000)
+        second_core(f"a generated file of {generated.stat().st_size / 1e6:,.0f} MB", generated)
     if data("alpaca"):
         leaks()
 

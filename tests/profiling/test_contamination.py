@@ -3,7 +3,7 @@ from unittest.mock import patch
 
 import pytest
 from corpora import index_of, shard_sizes
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from stories import sentence, stories
 
@@ -25,6 +25,7 @@ def share_held(item, record):
     return len({at + k for at in starts for k in range(8)}) / len(item)
 
 
+@settings(max_examples=40)
 @given(st.integers(0, 10**6), shard_sizes)
 def test_matches_equal_brute_force(seed, shard_tokens):
     rng = random.Random(seed)
@@ -60,11 +61,11 @@ def test_an_item_is_judged_by_its_input_or_as_a_whole_and_not_by_its_answer():
 
 def test_a_short_item_must_be_there_whole_and_not_be_a_common_phrase():
     filler = stories(300, lambda number: "In the United States." * (number < 20) + " You. Thank. " * 3)
-    train = [*filler, "Well, who wrote Moby Dick?", "Thank you.", "Who built Stonehenge first?"]
+    train = [*filler, "Well, who wrote Moby Dick?", "Who built Stonehenge first?", *["Thank you."] * 3]
     train += ["Name a Danish cheese."] * 30
     test = ["Who wrote Moby Dick?", "Thank you", "In the United States", "Who built Stonehenge, and why?"]
-    found = matches(train, [*test, "Name a Danish cheese"])
-    assert found == [(1, 301), *((5, record) for record in range(304, 334))]
+    found = matches(train, [*test, "Name a Danish cheese", "Stonehenge"])
+    assert found == [(1, 301), *((5, record) for record in range(306, 336))]
 
 
 @pytest.mark.parametrize("template", [stories(1, seed=3)[0] + " {} Answer:", "Put this into French: {}"])

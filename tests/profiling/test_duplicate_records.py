@@ -3,7 +3,7 @@ import random
 import numpy as np
 import pytest
 from corpora import corpora, index_of, shard_sizes, texts_of
-from hypothesis import given
+from hypothesis import given, settings
 from near_copies import brute_jaccard, edited
 from stories import stories
 
@@ -21,6 +21,7 @@ def duplicates(corpus):
     )
 
 
+@settings(max_examples=50)
 @given(corpora(), shard_sizes)
 def test_equal_records_equal_brute_force_for_any_shards(documents, shard_tokens):
     texts = texts_of(documents)

@@ -119,7 +119,7 @@ def test_the_profile_is_the_same_for_any_shards_and_on_an_executor(sites, tmp_pa
         sharded = profile(index, executor=executor, **options).to_dict()
     whole = profile(file, **options).to_dict()
     assert len(index.shards) > 4 and whole["duplicates"] == 1
-    assert sharded | {key: whole[key] for key in ("name", "sources", "read")} == whole
+    assert sharded | {key: whole[key] for key in ("name", "sources")} == whole
 
 
 def test_held_out_splits_are_the_test_set_by_default(tmp_path):
@@ -139,7 +139,7 @@ def test_a_corpus_of_one_repeated_word_is_quick():
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"by": "sight"}, "no short field 'sight' to group by; it has 'site', 'file'"),
+        ({"by": "sight"}, "no field 'sight' to group by; its short fields are: 'site', 'file'"),
         ({"memory": "100M"}, "needs --memory 401M"),
         ({"test": ["", " "]}, "has no text"),
     ],

@@ -16,16 +16,15 @@ from selfrep_sa.base.jit import as_int, helper, kernel
 from selfrep_sa.base.threads import thread_map
 from selfrep_sa.index.index import Index
 from selfrep_sa.index.query.phrases import Phrases
-from selfrep_sa.profiling.item_runs import RUN, ItemRuns, covered, find_template
+from selfrep_sa.profiling.item_runs import RUN, ItemRuns, find_template
 from selfrep_sa.profiling.record_table import RecordTable
 
 SHARE = 0.8
 
-# A short run is a common phrase if the corpus's word frequencies predict it this many times, or if this many
-# documents, plus one for every ten million tokens, have it among other words.
-_CHANCE_OCCURRENCES = 0.05
-_COMMON_DOCUMENTS = 10
-_TOKENS_PER_COMMON_DOCUMENT = 10_000_000
+# A short run is a common phrase if a few documents have it and the corpus's word frequencies give it a 5%
+# chance, or if many have it among other words: ten, and one more for every ten million tokens.
+_FEW_DOCUMENTS, _CHANCE_OCCURRENCES = 3, 0.05
+_COMMON_DOCUMENTS, _TOKENS_PER_COMMON_DOCUMENT = 10, 10_000_000
 _WORDS_PER_TASK = 1 << 17
 # A word costs the logarithms of the counts of the runs over it, and far more if one of them is common.
 _COMMON_COST, _COST_BITS = 1 << 10, 16
@@ -68,7 +67,8 @@ def find_contamination(records: RecordTable, test: Index) -> Overlaps:
     with progress.task("Looking for test items"):
         parts = budget_slices(offsets_of(items.tokens), _WORDS_PER_TASK)
         item, record, share, template_words = zip(*thread_map(search, parts), strict=True)
-    return Overlaps(items, *map(np.concatenate, (item, record, share)), sum(template_words))
+    columns = np.concatenate(item), np.concatenate(record), np.concatenate(share)
+    return Overlaps(items, *columns, sum(template_words))
 
 
 def _candidates(records: RecordTable, runs: ItemRuns) -> tuple[I64, I64]:
@@ -111,7 +111,7 @@ def _probes(runs: ItemRuns, ends: I64, starts: I64, occurrences: I64, common: Bo
     sizes = np.bincount(item[words], minlength=len(ends))
     rank = np.arange(len(words)) - offsets_of(sizes)[item[words]]
     may_be_missing = sizes - np.ceil(SHARE * sizes - 1e-9)
-    chosen_before = offsets_of(covered(words[rank <= may_be_missing[item[words]]], 1, size))
+    chosen_before = offsets_of(np.bincount(words[rank <= may_be_missing[item[words]]], minlength=size))
     return np.flatnonzero(~common & (chosen_before[starts + lengths] > chosen_before[starts]))
 
 
@@ -120,9 +120,10 @@ def _is_common(index: Index, phrases: Phrases) -> Bool:
     phrases = phrases.compacted()
     ones = np.ones(len(phrases.ids), np.int64)
     frequencies = index.count(Phrases(phrases.words, phrases.ids, ones.cumsum() - 1, ones)) / index.tokens
-    common = np.multiply.reduceat(frequencies, phrases.starts) * index.tokens >= _CHANCE_OCCURRENCES
+    documents, expected = index.df(phrases), np.multiply.reduceat(frequencies, phrases.starts) * index.tokens
+    common = (phrases.lengths == 1) | ((documents >= _FEW_DOCUMENTS) & (expected >= _CHANCE_OCCURRENCES))
     limit = _COMMON_DOCUMENTS + index.tokens // _TOKENS_PER_COMMON_DOCUMENT
-    for number in np.flatnonzero(~common & (index.df(phrases) > limit)).tolist():
+    for number in np.flatnonzero(~common & (documents > limit)).tolist():
         # A short item that was copied many times stands alone in its fields, unlike a common phrase.
         places = index.places_of(phrases.take(slice(number, number + 1)))[1]
         inside = (index.tokens_at(places - 1) > 0) | (index.tokens_at(places + phrases.lengths[number]) > 0)

@@ -14,7 +14,7 @@ from selfrep_sa.profiling.record_table import RecordTable
 from selfrep_sa.profiling.repeated_tokens import LENGTHS
 from selfrep_sa.profiling.results import Tally
 from selfrep_sa.repetition.maximal_repeats import Spans
-from selfrep_sa.scoring.collection import NO_VALUE
+from selfrep_sa.scoring.collection import NO_VALUE, metadata_field
 from selfrep_sa.text.interning import intern
 
 CURVE_LENGTHS = (8, 13, 20, 30, 50, 100, 200, 500)
@@ -49,23 +49,19 @@ class Partition:
     @classmethod
     def by_metadata(cls, records: RecordTable, by: str) -> Partition:
         """The groups of `--by`, with the most tokens first."""
-        known = records.index.records.metadata_names
-        if by in known:
-            values, codes = intern(records.index.records.metadata(by))
+        index = records.index
+        name = metadata_field(list(dict.fromkeys([*index.records.metadata_names, BY_FILE])), by, index.name)
+        if name in index.records.metadata_names:
+            values, codes = intern(index.records.metadata(name))
             if len(values) > MAX_GROUPS + 1:
                 raise InputError(
                     f"--by {by} would make {len(values) - 1:,} groups, and the limit is {MAX_GROUPS:,}; "
                     "name a field that many records share"
                 )
             found = cls._of_codes([value.strip() or NO_VALUE for value in values], codes.astype(np.int64))
-        elif by == BY_FILE:
+        else:
             files = [field.file for field in records.fields]
             found = cls._of_codes(files, records.field_numbers[records.firsts][records.of_document])
-        else:
-            raise InputError(
-                f"{records.index.name} has no short field {by!r} to group by; "
-                f"it has {', '.join(map(repr, dict.fromkeys([*known, BY_FILE])))}"
-            )
         tokens = found.sums(records.document_tokens)
         order = sorted(range(len(tokens)), key=lambda part: (-tokens[part], found.names[part]))
         return cls([found.names[part] for part in order], np.argsort(order)[found.of_document])

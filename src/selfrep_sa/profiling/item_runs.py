@@ -68,12 +68,6 @@ class ItemRuns:
         return replace(self.words, starts=starts, lengths=self.run_lengths[starts])
 
 
-def covered(starts: I64, lengths: I64 | int, size: int) -> Bool:
-    """Which of `size` places lie in one of these spans."""
-    opened = np.bincount(starts, minlength=size + 1) - np.bincount(starts + lengths, minlength=size + 1)
-    return opened.cumsum()[:-1] > 0
-
-
 def find_template(items: RecordTable) -> Bool:
     """Which places of the test set hold words of a template that most of its items share."""
     template = np.zeros(items.document_places[-1], bool)

@@ -137,7 +137,7 @@ def _profile(
             groups=tuple(listed),
             contamination=contamination,
             tokenizer=f"{index.tokenizer.name} ({index.tokenizer.revision})",
-            read=getattr(index, "read", WhatWasRead((index.name,))),
+            read=index.read,
             sources=sources,
             reading=dict(reading),
         )
@@ -171,7 +171,7 @@ def _contamination(records: RecordTable, tests: Sequence[Index]) -> tuple[Contam
         contaminated[found.record] = True
         items, template = items + len(found.items), template + found.template_words
         last_number += int(found.items.running_numbers[-1])
-    read = WhatWasRead.merged(getattr(test, "read", WhatWasRead((test.name,))) for test in tests)
+    read = WhatWasRead.merged(test.read for test in tests)
     return Contamination(items, len(matches), template, tuple(matches), read), contaminated
 
 

@@ -58,7 +58,9 @@ class _Columns:
     @classmethod
     def of(cls, records: RecordTable, by: str | None, groups: Partition | None) -> "_Columns":
         owners = None if len(records) == records.index.documents else records.of_document
-        detailed = groups and np.where(groups.of_document < DETAILED_GROUPS, groups.of_document, -1)
+        detailed = None
+        if groups is not None:
+            detailed = np.where(groups.of_document < DETAILED_GROUPS, groups.of_document, -1)
         return cls(records.index, by, owners, detailed)
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -52,7 +52,7 @@ def render(profile: Profile) -> str:
 
 
 def card(profile: Profile) -> str:
-    """A section for a dataset card. It quotes no test item and names no path, since cards are published."""
+    """A section for a dataset card. Cards are published, so it quotes no test item."""
     method = [
         sentences.DUPLICATE_MEANS,
         *[sentences.CONTAMINATED_MEANS] * (profile.contamination is not None),
