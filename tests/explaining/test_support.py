@@ -30,6 +30,12 @@ def test_support_equals_brute_force(pairs):
     assert found.input_counts.tolist()[1:] == counts[1:]
 
 
+def test_the_words_of_a_key_are_support():
+    tokens = WORDS.tokenize(Texts.of(["price range priceRange", "donald phone", "near"]))
+    found = support.word_support(tokens, Texts.of(["priceRange[low]", "McDonald iPhone", "is_near getURL"]))
+    assert found.supported.tolist() == [True, True, True, False, False, False, False, True, False]
+
+
 def test_batches_do_not_change_the_answer(monkeypatch):
     monkeypatch.setattr(support, "BATCH_BYTES", 8)
     tokens = WORDS.tokenize(Texts.of(["six cats", "two dogs", "a cat"]))

@@ -85,6 +85,7 @@ def explain(
     indexes = load_corpora(train, reading if outputs is None else for_other_files(reading))
     pairs = TrainingPairs.of(indexes) if indexes else None
     if subject == "training pairs":
+        progress.notes.info("No outputs were given, so the training pairs themselves are ranked.")
         numbers, judged = _judge_training_pairs(pairs)
     else:
         with progress.task("Explaining"):
@@ -102,7 +103,7 @@ def explain(
         tuple(kept_inputs),
         None if pairs is None else int(np.count_nonzero(~pairs.rejected)),
         tuple(_notes(judged, pairs)),
-        (*read,),
+        (*read, *(index.read for index in indexes)),
         {"outputs": _paths(outputs), "inputs": _paths(inputs), "train": _paths(train), "reading": reading},
     )
 

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
 
-from selfrep_sa.base.arrays import F64, I64, U32, Bool, Out, budget_slices
+from selfrep_sa.base.arrays import F64, I64, U32, Bool, Out, budget_slices, concatenated_ranges, offsets_of
 from selfrep_sa.base.jit import as_int, kernel
 from selfrep_sa.base.threads import stream_map
 from selfrep_sa.text.texts import BATCH_BYTES, Texts
@@ -14,6 +15,9 @@ from selfrep_sa.text.tokenizers.rules import WORDS
 from selfrep_sa.text.tokens import Tokens
 from selfrep_sa.text.vocabulary import UNKNOWN, look_up, sorted_vocabulary
 from selfrep_sa.text.word_forms import stems
+
+_MOST_PLACES_TRIED = 256
+_KEY_PARTS = re.compile(r"[A-Z]?[^A-Z]+|[A-Z]+(?![a-z])")
 
 OPEN_ENDED_BELOW = 0.35
 """Summaries take half or more of their information from their inputs, and answers to prompts a fifth."""
@@ -59,7 +63,7 @@ def word_support(outputs: Tokens, inputs: Texts) -> WordSupport:
     supported, follows = (np.zeros(len(outputs.ids), np.bool_) for _ in range(2))
 
     def match(part: slice) -> I64:
-        raw = WORDS.cut(inputs.slice(part.start, part.stop))
+        raw = _with_parts_of_keys(WORDS.cut(inputs.slice(part.start, part.stop)))
         raw_stems = look_up(known, stems(WORDS.fold(raw.words)))
         raw_stems[raw_stems == UNKNOWN] = 0
         offsets = outputs.offsets[part.start : part.stop + 1]
@@ -74,7 +78,26 @@ def word_support(outputs: Tokens, inputs: Texts) -> WordSupport:
     return WordSupport(supported, follows, counts[stem_of], len(inputs))
 
 
-_MOST_PLACES_TRIED = 256
+def _with_parts_of_keys(raw: Tokens) -> Tokens:
+    """After each key of a table or a tool call, such as "priceRange", add the words that it is made of."""
+    data, offsets = raw.words.data, raw.words.offsets
+    lower, upper = (data >= ord("a")) & (data <= ord("z")), (data >= ord("A")) & (data <= ord("Z"))
+    humps = np.flatnonzero(lower[:-1] & upper[1:]) + 1
+    rows = offsets.searchsorted(humps, "right") - 1
+    rows = np.unique(rows[lower[offsets[rows]] & (humps > offsets[rows] + 1)])
+    if not len(rows):
+        return raw
+    parts = [_KEY_PARTS.findall(key) for key in raw.words.take(rows)]
+    counts = np.zeros(len(raw.words), np.int64)
+    counts[rows] = list(map(len, parts))
+    places = np.flatnonzero((counts > 0)[raw.ids])
+    added = counts[raw.ids[places]]
+    ids = concatenated_ranges(len(raw.words) + offsets_of(counts)[raw.ids[places]], added)
+    return Tokens(
+        Texts.concatenate([raw.words, Texts.of(part for own in parts for part in own)]),
+        np.insert(raw.ids, np.repeat(places + 1, added), ids),
+        raw.offsets + offsets_of(added)[places.searchsorted(raw.offsets)],
+    )
 
 
 @kernel

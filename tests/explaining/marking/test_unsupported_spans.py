@@ -1,0 +1,127 @@
+import json
+
+import pyarrow
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from selfrep_sa.explaining.marking import unsupported_spans
+from selfrep_sa.explaining.marking.unsupported_spans import mark_unsupported
+from selfrep_sa.text.texts import Texts
+
+CAR = "A rare 1937 Delahaye has been sold at an auction in California for $6.6m, its owner said on Monday."
+
+
+def marked(outputs, inputs):
+    found = mark_unsupported(Texts.of(outputs), Texts.of(inputs))
+    spans = [[] for _ in outputs]
+    for mark in found.marks:
+        spans[mark.output].append(outputs[mark.output][mark.start : mark.end])
+    return spans
+
+
+@pytest.mark.parametrize(
+    ("output", "source", "spans"),
+    [
+        ("A rare Rolls-Royce has been sold in New York.", CAR, ["Rolls-Royce", "New York"]),
+        ("a rare bugatti has been sold in texas.", CAR.lower(), ["bugatti", "texas"]),
+        ("Rare Bugatti Fetches Record Price At Auction", CAR, ["Bugatti"]),
+        ("Bugatti sold at auction.", CAR, ["Bugatti"]),
+        ("The car fetched $7.5m on Friday.", CAR, ["7.5m", "Friday"]),
+        ("He was jailed for 12 years.", "He was jailed, and then spent 12 months on licence.", ["12 years"]),
+        ("John Ashworth has resigned.", "Ashworth has resigned, said John Peacock.", ["John"]),
+        ("The US has sent aid.", "They told us that aid was sent.", ["US"]),
+        ("The Lawn Tennis Association agreed.", "The LTA agreed about tennis.", ["Lawn Tennis Association"]),
+        (
+            "A car was sold. Click here to subscribe to our newsletter.",
+            CAR,
+            ["Click here to subscribe to our newsletter"],
+        ),
+        ("Автомобиль продали в Берлине.", "В Москве продали редкий автомобиль.", ["Берлине"]),
+        ("Samochód sprzedano w Gdańsku.", "W Warszawie sprzedano rzadki samochód.", ["Gdańsku"]),
+        ("一辆汽车在纽约售出。", "一辆罕见的汽车在加州售出，车主周一表示。", ["纽约"]),
+        ("بيعت السيارة في باريس", "بيعت سيارة نادرة في القاهرة يوم الاثنين", ["باريس"]),
+        ("“Café” 😀 sold to Zoë.", "The café was sold.", ["Zoë"]),
+    ],
+)
+def test_what_the_input_lacks_is_marked(output, source, spans):
+    assert marked([output], [source]) == [spans]
+
+
+@pytest.mark.parametrize(
+    ("output", "source"),
+    [
+        ("An unusual Delahaye fetched 6.6 million dollars at a Californian sale.", CAR),
+        ("Six men were arrested.", "Police arrested 6 men."),
+        ("Some 25 men were arrested.", "Police arrested twenty-five men."),
+        ("It cost £11,000.", "It cost £11,072."),
+        ("It cost 3000 euros.", "It cost 3,000 euros."),
+        ("She ran 10 km.", "She ran 10km."),
+        ("A 25-year-old won.", "Smith, 25, won this year."),
+        ("The UK has voted.", "The United Kingdom has voted."),
+        ("The U.K. has voted.", "Britain has voted."),
+        ("The WHO has warned.", "The World Health Organization has warned."),
+        ("the nhs has warned.", "the national health service has warned."),
+        ("Welsh schools are shut.", "Schools in Wales are shut."),
+        ("Swansea City won.", "Swansea won the game."),
+        ("В Москву привезли автомобили.", "Автомобиль привезли, и теперь он в Москве."),
+        ("汽车在加州售出。", "一辆罕见的汽车在加州售出，车主周一表示。"),
+    ],
+)
+def test_another_form_is_support(output, source):
+    assert marked([output], [source]) == [[]]
+
+
+def test_a_short_phrase_is_marked_only_if_other_outputs_make_it_up_too():
+    clubs = ["Harwick", "Dunmere", "Saltby"]
+    outputs = [f"{club} signed a striker for an undisclosed fee." for club in clubs]
+    inputs = [f"{club} have signed a young striker." for club in clubs]
+    assert marked(outputs, inputs) == [["for an undisclosed fee"]] * 3
+    assert marked(outputs[:1], inputs[:1]) == [[]]
+
+
+def test_answers_to_prompts_are_not_judged():
+    outputs = [f"Visit Paris{k}, Lyon{k} and Nice{k} in {1900 + k}, and take the train." for k in range(30)]
+    found = mark_unsupported(Texts.of(outputs), Texts.of(["Plan my holiday."] * 30))
+    assert (found.marks, found.draws_on_inputs, found.open_ended.all()) == ([], False, True)
+
+
+def test_parts_do_not_change_the_marks(monkeypatch):
+    outputs = ["It sold in Zoë's Ohio.", "", "Two Bugattis sold for 7.5m.", "…", "It sold in California."] * 3
+    whole = marked(outputs, [CAR] * 15)
+    monkeypatch.setattr(unsupported_spans, "_PART_BYTES", 30)
+    assert marked(outputs, [CAR] * 15) == whole
+    assert whole[:2] == [["Zoë", "Ohio"], []]
+
+
+PIECES = st.sampled_from(
+    [*"A the US 1,5 2m one year old end of next week 纽 约 ß İ ٣ ² \ud800 . - hundreds".split(), " ", "\n"]
+)
+TEXTS = st.lists(PIECES | st.text(max_size=2), max_size=12).flatmap(
+    lambda p: st.sampled_from([" ".join(p), "".join(p)])
+)
+
+
+@settings(max_examples=150)
+@given(st.lists(st.tuples(TEXTS, TEXTS), min_size=1, max_size=3))
+def test_marks_are_in_order_and_inside_their_outputs(pairs):
+    outputs, inputs = zip(*pairs, strict=True)
+    ends = [0] * len(outputs)
+    for mark in mark_unsupported(Texts.of(outputs), Texts.of(inputs)).marks:
+        assert ends[mark.output] <= mark.start < mark.end <= len(outputs[mark.output])
+        ends[mark.output] = mark.end
+
+
+def test_agreement_with_people(data):
+    summaries = json.loads(pyarrow.input_stream(data / "xent/train.json.zst").read())
+    found = mark_unsupported(*(Texts.of(each[key] for each in summaries) for key in ("prediction", "source")))
+    outcomes = [
+        (
+            entity["label"] != "Non-hallucinated",
+            any(m.output == row and m.start < entity["end"] and entity["start"] < m.end for m in found.marks),
+        )
+        for row, summary in enumerate(summaries)
+        for entity in summary["entities"]
+        if not entity["label"].startswith("Intrinsic")
+    ]
+    assert 2 * outcomes.count((True, True)) / sum(map(sum, outcomes)) > 0.88
