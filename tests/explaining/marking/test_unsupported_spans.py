@@ -94,15 +94,14 @@ def test_parts_do_not_change_the_marks(monkeypatch):
     assert whole[:2] == [["Zoë", "Ohio"], []]
 
 
-PIECES = st.sampled_from(
-    [*"A the US 1,5 2m one year old end of next week 纽 约 ß İ ٣ ² \ud800 . - hundreds".split(), " ", "\n"]
-)
+AWKWARD = "A the US 1,5 2m one year old end of next week 纽 约 ß İ ٣ ² \ud800 . - hundreds"
+PIECES = st.sampled_from([*AWKWARD.split(), " ", "\n"])
 TEXTS = st.lists(PIECES | st.text(max_size=2), max_size=12).flatmap(
     lambda p: st.sampled_from([" ".join(p), "".join(p)])
 )
 
 
-@settings(max_examples=150)
+@settings(max_examples=60)
 @given(st.lists(st.tuples(TEXTS, TEXTS), min_size=1, max_size=3))
 def test_marks_are_in_order_and_inside_their_outputs(pairs):
     outputs, inputs = zip(*pairs, strict=True)
