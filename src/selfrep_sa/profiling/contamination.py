@@ -6,6 +6,7 @@ template that most items share do not count.
 """
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -14,10 +15,14 @@ from selfrep_sa.base.arrays import F64, I64, U32, Bool, Out, budget_slices, dist
 from selfrep_sa.base.errors import InputError
 from selfrep_sa.base.jit import as_int, helper, kernel
 from selfrep_sa.base.threads import thread_map
+from selfrep_sa.corpus.options import ReadOptions, for_other_files
+from selfrep_sa.corpus.sources import held_out_sources
 from selfrep_sa.index.index import Index
+from selfrep_sa.index.loading import existing_index, load_corpora
 from selfrep_sa.index.query.phrases import Phrases
 from selfrep_sa.profiling.item_runs import RUN, ItemRuns, find_template
 from selfrep_sa.profiling.record_table import RecordTable
+from selfrep_sa.text.tokenizers.rules import WORDS
 
 SHARE = 0.8
 
@@ -48,6 +53,16 @@ class Overlaps:
     record: I64
     share: F64
     template_words: int
+
+
+def load_test_sets(corpus: Any, test: Any, reading: ReadOptions) -> list[Index]:
+    """Index the test sets that were given, or else the splits that are held out of the corpus."""
+    if test is not None:
+        return load_corpora(test, {**for_other_files(reading), "split": "test"})
+    sources = [] if existing_index(corpus) else held_out_sources(corpus, reading)
+    splits = dict.fromkeys(source.split for source in sources)
+    indexes = (Index.of_sources([s for s in sources if s.split == split], WORDS) for split in splits)
+    return [index for index in indexes if index.tokens]
 
 
 def find_contamination(records: RecordTable, test: Index) -> Overlaps:

@@ -70,14 +70,18 @@ def is_stock(index: Index, spans: Spans) -> Bool:
     if not len(short):
         return stock
     phrases = index.phrases_at(short.place, short.length).compacted()
-    own, starts = np.repeat(short.occurrences, short.length), np.arange(len(phrases.ids))
-    is_first = np.isin(starts, phrases.starts)
+    own, ids = np.repeat(short.occurrences, short.length), phrases.ids.astype(np.int64)
+    is_first = np.zeros(len(ids), bool)
+    is_first[phrases.starts] = True
 
-    def count_elsewhere(starts: I64, lengths: I64) -> I64:
-        return np.maximum(index.count(Phrases(phrases.words, phrases.ids, starts, lengths)) - own, 0)
+    def count_elsewhere(keys: I64, n: int) -> I64:
+        """Count the n-gram that ends at each word. Each distinct one is looked up only once."""
+        _, ends, inverse = np.unique(keys, return_index=True, return_inverse=True)
+        ngrams = Phrases(phrases.words, phrases.ids, np.maximum(ends - n + 1, 0), np.full(len(ends), n))
+        return np.maximum(index.count(ngrams)[inverse] - own, 0)
 
-    words = count_elsewhere(starts, np.ones_like(starts))
-    pairs = count_elsewhere(starts - ~is_first, 1 + ~is_first)
+    words = count_elsewhere(ids, 1)
+    pairs = count_elsewhere(np.where(is_first, -1, np.roll(ids, 1) << 32 | ids), 2)
     alone = (words + 0.5) / index.tokens
     following = (pairs + _SMOOTHING * alone) / (np.roll(words, 1) + _SMOOTHING)
     log_size = np.log10(index.tokens)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Unpack
 
 import numpy as np
 
@@ -13,14 +13,14 @@ from selfrep_sa.base import progress
 from selfrep_sa.base.arrays import I32, I64, Bool, groups_of
 from selfrep_sa.base.errors import InputError
 from selfrep_sa.base.threads import at_most_threads
-from selfrep_sa.corpus.options import ReadOptions, for_other_files
-from selfrep_sa.corpus.sources import held_out_sources, split_role
+from selfrep_sa.corpus.options import ReadOptions
+from selfrep_sa.corpus.sources import split_role
 from selfrep_sa.corpus.what_was_read import WhatWasRead
 from selfrep_sa.index.build.memory_budget import threads_within
 from selfrep_sa.index.index import Index
-from selfrep_sa.index.loading import Indexable, existing_index, load_corpora, load_corpus, several
+from selfrep_sa.index.loading import Indexable, load_corpus, several
 from selfrep_sa.profiling import evidence
-from selfrep_sa.profiling.contamination import find_contamination
+from selfrep_sa.profiling.contamination import find_contamination, load_test_sets
 from selfrep_sa.profiling.costly_repeats import Overlap, is_stock
 from selfrep_sa.profiling.duplicates import Duplicates, find_duplicates
 from selfrep_sa.profiling.groups import CURVE_LENGTHS, Partition
@@ -37,7 +37,6 @@ from selfrep_sa.profiling.results import (
 from selfrep_sa.profiling.scan import DETAILED_GROUPS, Scan, scan_corpus
 from selfrep_sa.repetition.maximal_repeats import Spans
 from selfrep_sa.text.near_duplicates import NONE
-from selfrep_sa.text.tokenizers.rules import WORDS
 
 _REPEATS, _STOCK_PHRASES, _DOCUMENTS = 100, 25, 50
 _ROWS_PER_GROUP = 5
@@ -76,7 +75,7 @@ def profile(
         (36, 0)
     """
     corpus = list(corpus) if isinstance(corpus, Iterator) else corpus
-    tests = _test_sets(corpus, test, reading)
+    tests = load_test_sets(corpus, test, reading)
     index = load_corpus(corpus, reading, memory=memory)
     if not index.tokens:
         raise InputError(f"{index.name} has no words")
@@ -86,7 +85,7 @@ def profile(
         executor = None
     paths = [os.fspath(part) for part in several(corpus) if isinstance(part, str | os.PathLike)]
     with at_most_threads(threads_within(memory)):
-        return _profile(index, by, tests, executor, tuple(map(_absolute, paths)), reading)
+        return _profile(index, by, tests, executor, tuple(map(absolute_argument, paths)), reading)
 
 
 def _profile(
@@ -143,20 +142,10 @@ def _profile(
         )
 
 
-def _test_sets(corpus: Any, test: Any, reading: ReadOptions) -> list[Index]:
-    """Index the test sets that were given, or else the splits that are held out of the corpus."""
-    if test is not None:
-        return load_corpora(test, {**for_other_files(reading), "split": "test"})
-    sources = [] if existing_index(corpus) else held_out_sources(corpus, reading)
-    splits = dict.fromkeys(source.split for source in sources)
-    indexes = (Index.of_sources([s for s in sources if s.split == split], WORDS) for split in splits)
-    return [index for index in indexes if index.tokens]
-
-
-def _absolute(argument: str) -> str:
+def absolute_argument(argument: str) -> str:
     """The path as it would be given from any folder. A role prefix and a URL stay as they are."""
     role, path = split_role(argument)
-    return f"{role}=" * bool(role) + (path if ":/" in path else str(Path(path).absolute()))
+    return f"{role}=" * bool(role) + (path if ":/" in path else str(Path(path).expanduser().absolute()))
 
 
 def _contamination(records: RecordTable, tests: Sequence[Index]) -> tuple[Contamination | None, Bool | None]:
