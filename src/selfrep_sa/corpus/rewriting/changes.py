@@ -1,6 +1,6 @@
 """What a writer is told to change. It leaves everything else as it is."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from typing import Any, Protocol
 
 from selfrep_sa.base.arrays import I64
@@ -34,16 +34,11 @@ class Changes(Protocol):
 
 
 def without(text: str, ranges: Ranges) -> str:
-    return "".join(text[start:end] for start, end in kept_ranges(ranges, len(text)))
-
-
-def kept_ranges(ranges: Ranges, length: int) -> Iterator[tuple[int, int]]:
-    """What lies before, between and after `ranges`."""
-    reached = 0
+    kept, reached = [], 0
     for start, end in ranges:
-        yield reached, start
+        kept.append(text[reached:start])
         reached = end
-    yield reached, length
+    return "".join([*kept, text[reached:]])
 
 
 def ranges_within(ranges: Ranges, start: int, end: int) -> Ranges:

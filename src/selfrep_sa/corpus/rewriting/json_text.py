@@ -2,14 +2,16 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from json.encoder import encode_basestring, encode_basestring_ascii
+from itertools import chain
+from json.encoder import encode_basestring_ascii
 from typing import Any, NamedTuple
 
 from selfrep_sa.corpus.formats.json_spans import DECODER, read_key, skip_space
-from selfrep_sa.corpus.rewriting.changes import Cuts, Ranges, by_first_step, kept_ranges, without
+from selfrep_sa.corpus.rewriting.changes import Cuts, Ranges, by_first_step, without
 
 _SPACE = " \t\r\n"
-_CHARACTER = re.compile(r"\\ud[89ab]..\\ud[c-f]..|\\u....|\\.|.", re.DOTALL | re.IGNORECASE)
+_ESCAPE = re.compile(r"\\(?:u[dD][89abAB]..\\u[dD][c-fC-F]..|u....|.)", re.DOTALL)
+_FEW_ESCAPES = 1 / 16
 
 
 class Member(NamedTuple):
@@ -55,12 +57,17 @@ def cut_json(text: str, at: int, value: Any, cuts: Cuts) -> str:
 
 
 def _cut_string(source: str, value: str, ranges: Ranges) -> str:
-    encode = encode_basestring_ascii if source.isascii() else encode_basestring
-    if encode(value) == source:
-        return encode(without(value, ranges))
-    # The file has escapes of its own, such as \/ or \u00E9.
-    characters = _CHARACTER.findall(source, 1, len(source) - 1)
-    return '"' + "".join("".join(characters[a:b]) for a, b in kept_ranges(ranges, len(characters))) + '"'
+    """Each escape that stays is written as it was, since `é`, `\\u00e9` and `\\u00E9` are all the same."""
+    if len(source) - len(value) > _FEW_ESCAPES * len(value) and encode_basestring_ascii(value) == source:
+        return encode_basestring_ascii(without(value, ranges))
+    escapes = _ESCAPE.finditer(source)
+    escape, shift, places = next(escapes, None), 1, []
+    for offset in chain.from_iterable(ranges):
+        while escape and escape.start() < offset + shift:
+            shift += len(escape[0]) - 1
+            escape = next(escapes, None)
+        places.append(offset + shift)
+    return without(source, list(zip(places[::2], places[1::2], strict=True)))
 
 
 def join_members(members: Iterable[tuple[str, str | None]]) -> Iterator[str]:
