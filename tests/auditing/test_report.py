@@ -27,7 +27,7 @@ def test_a_repeat_of_many_thousand_words_is_cut_short(tmp_path, capsys):
     result = audit([text] * 3, train=[text])
     print_audit(result, write_report(result, tmp_path))
     assert (tmp_path / "report.html").stat().st_size < 100_000
-    assert "near duplicates of one another" in (shown := capsys.readouterr().out) and len(shown) < 3_000
+    assert "from near-duplicate documents" in (shown := capsys.readouterr().out) and len(shown) < 3_000
 
 
 @pytest.mark.parametrize("summaries", [["one"], ["one", "two"], ["?"], ORDINARY])
@@ -43,7 +43,7 @@ def test_the_smallest_audits_have_a_report(summaries, evidence, tmp_path, capsys
     ("evidence", "headline"),
     [
         ({}, "The top-ranked repeat:"),
-        ({"train": ORDINARY}, "Nothing stands out. The top-ranked repeat:"),
+        ({"train": ORDINARY}, "Nothing stands out."),
         ({"train": ORDINARY[:3] + ["other words"] * 500}, "One phrase stands out:"),
         ({"inputs": [f"{text} {k}" for k, text in enumerate(ORDINARY)]}, "Nothing stands out."),
     ],

@@ -3,7 +3,7 @@ import os
 
 import pytest
 
-from selfrep_sa.auditing.report_file import read_families
+from selfrep_sa.auditing.report_file import read_report
 from selfrep_sa.cli.demo import example_folder
 
 DATA = example_folder()
@@ -22,12 +22,12 @@ def test_the_demo_shows_every_kind_of_finding(selfrep, tmp_path):
         "records 3, 19, 55",
     ):
         assert expected in shown
-    assert shown.count("not proof") == 1
+    assert shown.count("not proof") == 1 and "Written when the input has “Saltby”" in shown
     (system,) = json.loads((tmp_path / "selfrep-demo/report.json").read_text())["systems"]
     verdicts = [family["trace"]["verdict"] for family in system["families"]]
     assert verdicts == ["in-training", "near-variant", "stitched", "not-found"]
     assert [family["phrase"] for family in system["copied"]] == ["the Lower Wend Valley Drainage Board"]
-    assert read_families(tmp_path / "selfrep-demo")[1].phrase == LETTERS
+    assert read_report(tmp_path / "selfrep-demo").findings[1].phrase == LETTERS
     assert str(DATA) not in (tmp_path / "selfrep-demo/report.html").read_text(encoding="utf-8")
 
 
@@ -48,6 +48,15 @@ def test_audit_says_when_nothing_stands_out_and_keeps_an_edited_report(selfrep, 
     assert "has been edited" in refusal and (tmp_path / "report.html").read_text() == "my notes"
     selfrep(*audit, "--force")
     assert "Nothing stands out" in (tmp_path / "report.html").read_text(encoding="utf-8")
+
+
+def test_findings_fail_a_run_only_if_asked_to(selfrep, tmp_path):
+    audit = ("audit", "--inputs", DATA / "inputs.txt", "--fail-on-findings", "-o", tmp_path)
+    selfrep(*audit, DATA / "summaries.txt", "--baseline", DATA / "references.txt", status=1)
+    assert "Click here for all the latest\n" in (tmp_path / "banned-phrases.txt").read_text()
+    selfrep(*audit, DATA / "references.txt", "--baseline", DATA / "summaries.txt")
+    (system,) = json.loads((tmp_path / "report.json").read_text())["systems"]
+    assert (system["findings"], system["lost"][0]["phrase"]) == ([], "Click here for all the latest")
 
 
 def test_trace_takes_several_corpora_either_way(selfrep):

@@ -1,95 +1,34 @@
-"""The main job: score summaries, find what they repeat, and trace it."""
+"""The main job: score a system's outputs, find what stands out in them, and trace it."""
 
-from collections.abc import Iterable, Sequence
+import os
+from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import Executor
-from dataclasses import dataclass, replace
-from typing import Unpack
+from dataclasses import replace
+from pathlib import Path
+from typing import Unpack, cast
 
-import numpy as np
-
-from selfrep_sa.auditing.references import load_references
+from selfrep_sa.auditing.comparison import change_between, change_from_the_rest, compare_at_equal_size
+from selfrep_sa.auditing.references import counterparts, load_baseline, load_references
+from selfrep_sa.auditing.results import Audit, OutputsSource, SystemAudit, TrainingCorpus
+from selfrep_sa.auditing.system_findings import Evidence, find_in
+from selfrep_sa.auditing.traced_families import FamilyTracer
 from selfrep_sa.base import progress
 from selfrep_sa.base.errors import require_count
-from selfrep_sa.corpus.documents import Documents, Role
+from selfrep_sa.corpus.documents import Role
+from selfrep_sa.corpus.formats.memory import is_dataset_dict
 from selfrep_sa.corpus.options import ReadOptions, for_other_files
 from selfrep_sa.corpus.sources import Corpus
 from selfrep_sa.index.index import Index
-from selfrep_sa.index.loading import Indexable, load_corpora
-from selfrep_sa.index.query.phrases import Phrases
-from selfrep_sa.repetition.examples import Example, examples
-from selfrep_sa.repetition.families import Family, make_families
-from selfrep_sa.repetition.heaviest_repeats import heaviest_repeats
-from selfrep_sa.repetition.repeats import CLOSE_LOOK
+from selfrep_sa.index.loading import Indexable, load_corpora, several
+from selfrep_sa.repetition.repeats import DEFAULT_TOP
 from selfrep_sa.scoring.collection import Collection
-from selfrep_sa.scoring.curves import Curves, curves
-from selfrep_sa.scoring.scores import PAPER_N, Score, Systems, compare_collections, load_systems, signature
-from selfrep_sa.text.texts import Texts
-from selfrep_sa.text.tokenizers.rules import WORDS
-from selfrep_sa.tracing.amplification import Amplification
-from selfrep_sa.tracing.trace_phrases import Trace, trace_words
-from selfrep_sa.tracing.usage import amplifications, holder_df
-from selfrep_sa.views.result import Result
+from selfrep_sa.scoring.curves import curves
+from selfrep_sa.scoring.scores import PAPER_N, Systems, compare_collections, load_systems, signature
 
-_SUSPECTS_WITH_INPUTS = 20
-_COPIED_SHOWN = 50
-_HITS = 5
-_LIKELIEST_ORIGINS: tuple[Role, ...] = ("target", "text", "input")
-
-
-@dataclass(frozen=True)
-class TracedFamily(Family):
-    """A family, and all that is known of its head."""
-
-    rank: int
-    suspect: bool
-    in_references: int | None
-    """The df among the references, by holder."""
-    in_inputs: int | None
-    """The df among all the inputs, not only the summaries' own."""
-    amplification: Amplification | None
-    trace: Trace
-    examples: tuple[Example, ...]
-
-
-@dataclass(frozen=True)
-class SystemAudit(Result):
-    notebook_view = "selfrep_sa.auditing.views.notebook"
-
-    name: str
-    scores: Score
-    curves: Curves
-    families: tuple[TracedFamily, ...]
-    copied: tuple[TracedFamily, ...]
-    """Families that the inputs mostly support."""
-
-
-@dataclass(frozen=True)
-class TrainingCorpus:
-    name: str
-    documents: dict[Role, int]
-    blank_documents: int
-    tokens: int
-
-
-@dataclass(frozen=True)
-class Audit(Result):
-    notebook_view = "selfrep_sa.auditing.views.notebook"
-
-    systems: tuple[SystemAudit, ...]
-    references: SystemAudit | None
-    """The human baseline: scores and curves, and no families."""
-    corpora: tuple[TrainingCorpus, ...]
-    top: int
-    """How many families of each system had the close look: hits, variants, pieces, slots and examples."""
-    signature: str
-
-
-@dataclass(frozen=True)
-class _Evidence:
-    corpora: Sequence[Index]
-    references: Collection | None
-    top: int
-    executor: Executor | None
+# A system learns its phrasing from the targets, so the few hits that are shown come from them first.
+_ROLES_IN_ORDER: tuple[Role, ...] = ("target", "text", "input")
+_EXAMINED_IN_A_GROUP = 20
+_MAX_GROUPS_COMPARED = 20
 
 
 def audit(
@@ -97,102 +36,145 @@ def audit(
     *,
     inputs: Corpus | None = None,
     references: Indexable | None = None,
+    baseline: Indexable | None = None,
     train: Indexable | Iterable[Indexable] | None = None,
-    top: int = CLOSE_LOOK,
+    by: str | None = None,
+    top: int = DEFAULT_TOP,
     role: Role | None = None,
     seed: int = 0,
     executor: Executor | None = None,
     **reading: Unpack[ReadOptions],
 ) -> Audit:
-    """Audit one system's summaries, or those of several (a list of sets, or sets by name)."""
+    """Find what one system, or each of several, overuses or makes up, and where it learned that.
+
+    Args:
+        summaries: One set of outputs (a file, a list of strings, a table or an index), a list of `Path`s,
+            or sets by name.
+        inputs: What the outputs were written from, in the same order. A table's input field needs no flag.
+        references: Human outputs for the same task.
+        baseline: Another system or checkpoint. `overused` is tested against this, or else against the
+            references, or else against training targets of the same task and domain.
+        train: One training corpus or several: files, folders or stored indexes.
+        by: A short field. The outputs of each of its values are also audited by themselves.
+        top: How many findings and families of each system get examples, hits and an origin.
+        role: Which documents of a corpus or index to audit. By default, its outputs.
+        seed: The seed of the samples behind size-matched scores.
+        executor: Runs the work on stored indexes, for example on a Dask cluster.
+        **reading: How to read the files: see `ReadOptions`.
+
+    Returns:
+        The findings, scores and families of each system.
+
+    Raises:
+        InputError: If a file cannot be read, or the inputs do not line up with the outputs.
+
+    Example:
+        >>> evidence = {"inputs": "data/inputs.txt", "train": "data/train.jsonl"}
+        >>> result = selfrep_sa.audit("data/summaries.txt", **evidence)
+        >>> first = result.systems[0].findings[0]
+        >>> first.phrase, first.reasons, first.origin
+        ('Click here for all the latest', ('overused', 'unsupported'), 'data/train.jsonl')
+    """
     require_count("top", top)
+    by_name = isinstance(summaries, Mapping) and not is_dataset_dict(summaries)
+    given = list(cast(Mapping, summaries).values()) if by_name else several(summaries)
     systems = load_systems(summaries, inputs, role, reading)
-    human = load_references(references, summaries, inputs, reading)
+    groups = [system.grouped(by) if by else {} for system in systems]
+    human = load_references(references, given[0] if role is None else None, inputs, reading)
+    other = load_baseline(baseline, systems, role, reading)
     training = load_corpora(train, for_other_files(reading))
-    # A system learns its phrasing from the targets, so the few hits that are shown come from them first.
-    by_role = [c.only(kind) for kind in _LIKELIEST_ORIGINS for c in training if kind in c.roles]
-    evidence = _Evidence(by_role, human, top, executor)
-    collections = [*systems, *([human] if human else [])]
-    audits = []
-    with progress.task("Auditing", 2 * len(collections)) as advance:
-        scores = compare_collections(collections, PAPER_N, False, seed, executor)
-        advance(len(collections))
-        input_indexes = _InputIndexes()
-        for collection, scored in zip(collections, scores, strict=True):
-            found = (
-                ((), ())
-                if collection is human
-                else _findings(collection, input_indexes.of(collection), evidence)
-            )
-            audits.append(SystemAudit(collection.name, scored, curves(collection, scored, seed), *found))
+    parts = [corpus.only(kind) for kind in _ROLES_IN_ORDER for corpus in training if kind in corpus.roles]
+    evidence = Evidence(other, human, training, parts, top, executor)
+    tracer = FamilyTracer(parts, human, top, executor)
+    source = OutputsSource(None, _absolute(inputs), role, dict(reading))
+    sets = [(c, replace(source, outputs=_absolute(corpus))) for c, corpus in zip(systems, given, strict=True)]
+    sets += [(other, replace(source, outputs=_absolute(baseline), inputs=None))] if other else []
+    sets += [(human, replace(source, outputs=_absolute(references), role=None))] if human else []
+    with progress.task("Auditing", len(sets) + len(systems)) as advance:
+        audits = _scored(sets, seed, executor)
+        advance(len(sets))
+        for k, system in enumerate(systems):
+            found = find_in(system, evidence)
+            families, copied = tracer.families(system, found.findings)
+            change = change_between(systems[k - 1], system) if k and not other else None
+            audits[k] = replace(audits[k], **vars(found), change=change, families=families, copied=copied)
+            if by:
+                audits[k] = _with_groups(audits[k], system, by, groups[k], evidence, seed)
             advance(1)
-    corpora = tuple(map(describe_corpus, training))
-    formula = signature("paper+words", PAPER_N, "table2+equation1+families+provenance")
-    return Audit(tuple(audits[: len(systems)]), audits[-1] if human else None, corpora, top, formula)
+    compared = [each.scores for each in audits[: len(systems) + (other is not None)]]
+    return Audit(
+        systems=tuple(audits[: len(systems)]),
+        references=audits[-1] if human else None,
+        baseline=audits[len(systems)] if other else None,
+        comparison=compare_at_equal_size(compared),
+        corpora=tuple(map(describe_corpus, training)),
+        top=top,
+        signature=signature("paper+words", PAPER_N, "table2+equation1+findings+families+provenance"),
+    )
+
+
+def _scored(
+    sets: Sequence[tuple[Collection, OutputsSource]], seed: int, executor: Executor | None
+) -> list[SystemAudit]:
+    scores = compare_collections([collection for collection, _ in sets], PAPER_N, False, seed, executor)
+    return [
+        SystemAudit(collection.name, scored, curves(collection, scored, seed), collection.read, source)
+        for (collection, source), scored in zip(sets, scores, strict=True)
+    ]
+
+
+def _with_groups(
+    whole: SystemAudit,
+    system: Collection,
+    by: str,
+    groups: dict[str, Collection],
+    evidence: Evidence,
+    seed: int,
+) -> SystemAudit:
+    """Audit each group, but for its families. If there are few, each is also held against the rest."""
+    audits = _scored([(group, whole.source) for group in groups.values()], seed, None)
+    baselines, references = (
+        counterparts(c, system, by, groups) for c in (evidence.baseline, evidence.references)
+    )
+    top = min(evidence.top, _EXAMINED_IN_A_GROUP)
+    for k, (value, group) in enumerate(groups.items()):
+        found = find_in(
+            group, replace(evidence, baseline=baselines[value], references=references[value], top=top)
+        )
+        change = change_from_the_rest(system, group) if 1 < len(groups) <= _MAX_GROUPS_COMPARED else None
+        audits[k] = replace(audits[k], **vars(found), change=change)
+    scores = [each.scores for each in audits]
+    return replace(
+        whole,
+        scores=replace(whole.scores, by=by, groups=tuple(scores)),
+        groups=tuple(audits),
+        group_comparison=compare_at_equal_size(scores),
+    )
 
 
 def describe_corpus(index: Index) -> TrainingCorpus:
+    """The size of a training corpus, and where it lies."""
     documents = {role: index.only(role).documents for role in index.roles}
-    return TrainingCorpus(index.name, documents, sum(index.blanks.values()), index.tokens)
-
-
-def _findings(
-    collection: Collection, inputs: Index | None, evidence: _Evidence
-) -> tuple[tuple[TracedFamily, ...], tuple[TracedFamily, ...]]:
-    own, copied = heaviest_repeats(collection, evidence.executor if collection.words.stored_at else None)
-    findings = _examine(collection, inputs, evidence, make_families(collection, own, None, evidence.top))
-    # With inputs, the top of the list is what they do not explain, unless they are copies of one another.
-    unexplained = [f.rank for f in findings if inputs and not f.near_duplicates][:_SUSPECTS_WITH_INPUTS]
-    suspects = [
-        replace(f, suspect=True)
-        if f.rank in unexplained or (f.amplification and f.amplification.flagged)
-        else f
-        for f in findings
-    ]
-    few = min(evidence.top, _COPIED_SHOWN)
-    return tuple(suspects), tuple(
-        _examine(collection, inputs, evidence, make_families(collection, copied, _COPIED_SHOWN, few))
+    # A folder names its corpus, and parallel files do not; data in memory has a name that is no path.
+    names = [index.name] if Path(index.name).exists() else index.read.files
+    paths = map(
+        _absolute, [index] if index.stored_at else [n for n in names if ":/" in n or Path(n).exists()]
+    )
+    return TrainingCorpus(
+        index.name,
+        documents,
+        sum(index.blanks.values()),
+        index.tokens,
+        index.read,
+        tuple(filter(None, paths)),
     )
 
 
-def _examine(
-    collection: Collection, inputs: Index | None, evidence: _Evidence, families: list[Family]
-) -> list[TracedFamily]:
-    words = [family.tokens for family in families]
-    phrases = Phrases.of_words(words)
-    traces = trace_words(
-        [f.phrase for f in families], words, evidence.corpora, evidence.top, _HITS, evidence.executor
-    )
-    amplified = amplifications(collection, [f.documents for f in families], phrases, evidence.corpora)
-    in_references = evidence.references and holder_df(evidence.references, phrases).tolist()
-    in_inputs = inputs and inputs.df(phrases).tolist()
-    return [
-        TracedFamily(
-            **vars(family),
-            rank=k + 1,
-            suspect=False,
-            in_references=in_references[k] if in_references else None,
-            in_inputs=in_inputs[k] if in_inputs else None,
-            amplification=amplified[k],
-            trace=traced,
-            examples=examples(collection, family) if k < evidence.top else (),
-        )
-        for k, (family, traced) in enumerate(zip(families, traces, strict=True))
-    ]
-
-
-class _InputIndexes:
-    """Systems are as a rule run on the same inputs, which are then indexed once."""
-
-    _last: tuple[Texts, Index] | None = None
-
-    def of(self, collection: Collection) -> Index | None:
-        inputs = collection.inputs
-        if inputs is None:
-            return None
-        if collection.holders is not None:
-            inputs = Texts.of(dict.fromkeys(inputs))
-        if not (self._last and all(map(np.array_equal, vars(inputs).values(), vars(self._last[0]).values()))):
-            documents = Documents("inputs", "input", "input", inputs, np.arange(len(inputs)) + 1)
-            self._last = inputs, Index.of_batches("inputs", [(0, (documents,))], WORDS)
-        return self._last[1]
+def _absolute(corpus: object) -> str | None:
+    """A path that holds from any folder. An address stays as it is, and data in memory has none."""
+    if isinstance(corpus, Index):
+        return corpus.stored_at and str(corpus.stored_at[0])
+    if not isinstance(corpus, str | os.PathLike):
+        return None
+    name = os.fspath(corpus)
+    return name if ":/" in name else str(Path(name).expanduser().absolute())

@@ -1,29 +1,31 @@
-"""The human summaries that an audit shows beside the systems'."""
+"""Loading the sets that an audit holds its systems against: the human references, and a baseline system."""
 
 import os
-from contextlib import suppress
+from collections.abc import Sequence
 from dataclasses import replace
 
-from selfrep_sa.base.errors import InputError
-from selfrep_sa.corpus.layouts.fields import Field
-from selfrep_sa.corpus.layouts.names import kind_of
-from selfrep_sa.corpus.layouts.places import Purpose
+import numpy as np
+
+from selfrep_sa.corpus.documents import Role
 from selfrep_sa.corpus.options import ReadOptions, for_other_files
-from selfrep_sa.corpus.sources import Corpus, open_sources
-from selfrep_sa.corpus.summaries import read_summaries
-from selfrep_sa.index.loading import Indexable, existing_index, several
+from selfrep_sa.corpus.sources import Corpus
+from selfrep_sa.corpus.summaries import has_references, read_summaries
+from selfrep_sa.index.loading import Indexable, existing_index
 from selfrep_sa.scoring.collection import Collection
-from selfrep_sa.scoring.scores import Systems
 
 NAME = "references"
 
 
 def load_references(
-    references: Indexable | None, summaries: Systems, inputs: Corpus | None, reading: ReadOptions
+    references: Indexable | None, first_system: object, inputs: Corpus | None, reading: ReadOptions
 ) -> Collection | None:
-    """`references`; or else the reference column of the first file of summaries, if it has one besides."""
-    if references is None:
-        references = _file_with_references(several(summaries)[0], reading)
+    """`references`; or else the gold answers that lie beside the first system's outputs, if any do."""
+    if (
+        references is None
+        and isinstance(first_system, str | os.PathLike)
+        and not existing_index(first_system)
+    ):
+        references = first_system if has_references(first_system, reading) else None
     if references is None:
         return None
     if index := existing_index(references):
@@ -32,16 +34,34 @@ def load_references(
     return Collection.of_summaries(replace(found, name=NAME))
 
 
-def _file_with_references(summaries: object, reading: ReadOptions) -> str | os.PathLike[str] | None:
-    if not isinstance(summaries, str | os.PathLike) or not os.path.isfile(summaries):  # noqa: PTH113
+def load_baseline(
+    baseline: Indexable | None, systems: Sequence[Collection], role: Role | None, reading: ReadOptions
+) -> Collection | None:
+    """The baseline system, read as the others are, and named so that it can be told from them."""
+    if baseline is None:
         return None
-    with suppress(InputError):
-        own = _main_field(summaries, reading, "summaries")
-        human = _main_field(summaries, for_other_files(reading), "references")
-        return summaries if own != human and kind_of(human[-1]) == "reference" else None
-    return None
+    loaded = Collection.load(baseline, None, role, for_other_files(reading))
+    if not isinstance(baseline, str | os.PathLike):
+        return replace(loaded, name="baseline")
+    clashes = any(system.name == loaded.name for system in systems)
+    return replace(loaded, name=f"{os.fspath(baseline)} (baseline)") if clashes else loaded
 
 
-def _main_field(file: str | os.PathLike[str], reading: ReadOptions, purpose: Purpose) -> Field:
-    _, layout = open_sources(file, reading)[0].parts[0].open(purpose)
-    return layout.texts[-1][0]
+def counterparts(
+    other: Collection | None, system: Collection, by: str, groups: dict[str, Collection]
+) -> dict[str, Collection | None]:
+    """For each group of a system's outputs, the part of the references or the baseline to hold it against.
+
+    That is their group of the same value; or their records of the same numbers, if they have as many records
+    as the system; or else all of them.
+    """
+    if other is None:
+        return dict.fromkeys(groups)
+    if by in other.words.records.metadata_names:
+        theirs = other.grouped(by)
+        return {value: replace(theirs.get(value, other), name=other.name) for value in groups}
+    if other.documents + other.blank_documents != system.documents + system.blank_documents:
+        return dict.fromkeys(groups, other)
+    records = other.words.records.numbers()
+    rows = {value: np.flatnonzero(np.isin(records, g.words.records.numbers())) for value, g in groups.items()}
+    return {value: other.subset(own, other.name) if len(own) else other for value, own in rows.items()}

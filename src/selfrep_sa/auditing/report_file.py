@@ -2,11 +2,12 @@
 
 import json
 import os
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from selfrep_sa.base.errors import InputError
+from selfrep_sa.scoring.collection import Collection
 
 REPORT_JSON = "report.json"
 
@@ -65,6 +66,21 @@ class SavedAudit:
     def phrases_to_ban(self) -> list[str]:
         """The phrases that can be forbidden without forbidding ordinary language, each once."""
         return list(dict.fromkeys(phrase for finding in self.findings for phrase in finding.ban))
+
+    def outputs(self, system: int) -> Collection:
+        """Read the outputs of a system again, with their inputs. Systems are numbered from 0.
+
+        Raises:
+            InputError: If the report does not say where they are, or they are gone or have changed.
+        """
+        entry = self.data["systems"][system]
+        source = entry.get("source") or {}
+        if not source.get("outputs"):
+            raise InputError(f"{self.path} names no file for {entry['name']}; audit the file again")
+        loaded = Collection.load(source["outputs"], source["inputs"], source["role"], source["reading"])
+        if loaded.documents != entry["scores"]["documents"]:
+            raise InputError(f"{source['outputs']} has changed since it was audited; audit it again")
+        return replace(loaded, name=entry["name"])
 
 
 def read_report(report: str | os.PathLike[str]) -> SavedAudit:

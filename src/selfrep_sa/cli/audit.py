@@ -1,66 +1,59 @@
+"""The `audit` command."""
+
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated
 
 import typer
-from typer.core import TyperCommand
 
 from selfrep_sa.base.cluster import connect
-from selfrep_sa.base.progress import notes
 from selfrep_sa.base.safe_output import OutputFolder
-from selfrep_sa.cli.analysis_options import Cluster, Inputs, RoleFlag, Seed
+from selfrep_sa.cli.analysis_options import By, Cluster, Inputs, RoleFlag, Seed
 from selfrep_sa.cli.options import Force, with_reading
 from selfrep_sa.corpus.options import ReadOptions
 
-if TYPE_CHECKING:
-    from selfrep_sa.auditing.audit import Audit
-
 Output = Annotated[
-    Path, typer.Option("-o", "--output", metavar="DIR", help="The folder for report.html and report.json.")
+    Path,
+    typer.Option("-o", "--output", metavar="DIR", help="The folder for the report and the phrases to ban."),
 ]
-
-
-class AuditCommand(TyperCommand):
-    """In `audit SUMMARIES --train a b`, as a shell pattern gives it, `b` is training data, not a system."""
-
-    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        spread = args[:1]
-        for argument in args[1:]:
-            further = (
-                spread[-2:-1] == ["--train"]
-                and not argument.startswith("-")
-                and not args[0].startswith(("--", "-o"))
-            )
-            spread += ["--train", argument] if further else [argument]
-        return super().parse_args(ctx, spread)
 
 
 @with_reading
 def audit(
     summaries: Annotated[
-        list[Path], typer.Argument(help="A set of summaries for each system: files, folders or indexes.")
+        list[Path], typer.Argument(help="A set of outputs for each system: files, folders or indexes.")
     ],
     *,
     output: Output,
     inputs: Inputs = None,
     references: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Human summaries, as a baseline.")
+        Path | None, typer.Option(metavar="FILE", help="Human outputs for the same task.")
+    ] = None,
+    baseline: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="The outputs of another system or checkpoint, to compare with."),
     ] = None,
     train: Annotated[
         list[Path] | None,
         typer.Option(metavar="CORPUS...", help="Training data: files, folders or stored indexes."),
     ] = None,
     top: Annotated[
-        int, typer.Option(min=0, metavar="N", help="How many families of each system get the close look.")
+        int,
+        typer.Option(min=0, metavar="N", help="How many findings and families get examples and an origin."),
     ] = 200,
+    fail_on_findings: Annotated[
+        bool, typer.Option("--fail-on-findings", help="Exit with status 1 if there is a finding.")
+    ] = False,
+    by: By = None,
     role: RoleFlag = None,
     seed: Seed = 0,
     cluster: Cluster = None,
     force: Force = False,
     reading: ReadOptions,
 ) -> None:
-    """Score summaries, find the phrases they repeat, and trace those to the training data."""
+    """Find what a model overuses or makes up, and trace it to the training data."""
     from selfrep_sa.auditing import audit as analysis
-    from selfrep_sa.auditing.views.report import REPORT_FILES
+    from selfrep_sa.auditing.views.report import REPORT_FILES, write_report
+    from selfrep_sa.auditing.views.terminal import print_audit
 
     OutputFolder(output, REPORT_FILES, force=force)  # Refuses now, and not after the work.
     with connect(cluster) as executor:
@@ -68,39 +61,17 @@ def audit(
             summaries,
             inputs=inputs,
             references=references,
+            baseline=baseline,
             train=train,
+            by=by,
             top=top,
             role=role,
             seed=seed,
             executor=executor,
             **reading,
         )
-    _present(result, output, force)
-
-
-def demo(*, output: Output = Path("selfrep-demo"), force: Force = False) -> None:
-    """Audit the small synthetic example that comes with selfrep."""
-    from contextlib import chdir
-
-    from selfrep_sa.auditing import audit as analysis
-    from selfrep_sa.auditing.views.report import REPORT_FILES
-    from selfrep_sa.cli.demo import example_folder
-
-    OutputFolder(output, REPORT_FILES, force=force)
-    notes.info(f"Auditing the synthetic example in {example_folder()}\n")
-    # From its parent, so that the report names data/train.jsonl wherever the package is installed.
-    with chdir(example_folder().parent):
-        result = analysis.audit(
-            {"synthetic example": "data/summaries.txt"},
-            inputs="data/inputs.txt",
-            references="data/references.txt",
-            train="data/train.jsonl",
-        )
-    _present(result, output, force)
-
-
-def _present(result: "Audit", output: Path, force: bool) -> None:
-    from selfrep_sa.auditing.views.report import write_report
-    from selfrep_sa.auditing.views.terminal import print_audit
-
     print_audit(result, write_report(result, output, force=force))
+    if fail_on_findings and any(
+        each.findings for system in result.systems for each in (system, *system.groups)
+    ):
+        raise typer.Exit(1)

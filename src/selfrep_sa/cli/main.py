@@ -15,8 +15,9 @@ from selfrep_sa.base.errors import InputError
 from selfrep_sa.base.safe_output import discard_unfinished
 from selfrep_sa.base.version import __version__
 from selfrep_sa.cli import stderr
-from selfrep_sa.cli.audit import audit, demo
+from selfrep_sa.cli.audit import audit
 from selfrep_sa.cli.clean import clean
+from selfrep_sa.cli.demo import demo
 from selfrep_sa.cli.explain import explain
 from selfrep_sa.cli.finetune import finetune
 from selfrep_sa.cli.generate import generate

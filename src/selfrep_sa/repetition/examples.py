@@ -9,7 +9,8 @@ from selfrep_sa.repetition.families import Family
 from selfrep_sa.scoring.collection import Collection
 from selfrep_sa.text.tokenizers.rules import WORDS
 
-_EXAMPLES = 3
+EXAMPLES = 3
+
 _CONTEXT = 250
 
 
@@ -56,7 +57,7 @@ def examples_at(collection: Collection, places: I64, tokens: tuple[str, ...]) ->
         else collection.support[places[rows]] >= length
     )
     found = []
-    for k in np.argsort(supported, kind="stable")[:_EXAMPLES]:
+    for k in np.argsort(supported, kind="stable")[:EXAMPLES]:
         hit, document = index.hit_at(int(places[rows[k]]), length), int(documents[rows[k]])
         source = None
         if collection.inputs is not None:

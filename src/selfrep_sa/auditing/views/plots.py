@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 from markupsafe import Markup
 
-from selfrep_sa.auditing.audit import Audit, SystemAudit
+from selfrep_sa.auditing.results import Audit, SystemAudit
 from selfrep_sa.auditing.views.tables import all_sets
 from selfrep_sa.tracing.views import sentences as trace_sentences
 from selfrep_sa.views.plots import HEIGHT, WIDTH, Axis, Plot, Point, colour, element, legend, svg
 from selfrep_sa.views.wording import shortened
 
-_SCORE = Axis("Summaries with a repeat", (0, 0.25, 0.5, 0.75, 1), tick_text="{:.0%}".format)
+_SCORE = Axis("Outputs with a repeat", (0, 0.25, 0.5, 0.75, 1), tick_text="{:.0%}".format)
 _AMPLIFIED_SHOWN = 5
 _LABEL_CHARACTERS = 56
 _LONGEST_BAR = 190
@@ -25,6 +25,7 @@ class Figure:
 
 
 def figures(audit: Audit) -> list[Figure]:
+    """The score by length and by size; and, with training targets, the most amplified phrases."""
     by_length = _curves(
         audit,
         "Score by n-gram length",
@@ -34,15 +35,16 @@ def figures(audit: Audit) -> list[Figure]:
     )
     by_size = _curves(
         audit,
-        "Score by number of summaries",
+        "Score by number of outputs",
         lambda system: [(point.documents, point.score) for point in system.curves.by_size],
         _size_axis,
-        "More summaries have more to repeat, so compare sets at equal size.",
+        "More outputs have more to repeat, so compare sets at equal size.",
     )
     return [by_length, by_size, *filter(None, [_amplification(audit)])]
 
 
 def systems_legend(audit: Audit) -> Markup:
+    """The colour of each set."""
     return legend({system.name: style for system, style in _styled(audit)})
 
 
@@ -51,7 +53,7 @@ def _size_axis(sizes: list[float]) -> Axis:
     ticks = [max(*sizes, 2)]
     while ticks[0] > min(sizes) or len(ticks) < 2:
         ticks.insert(0, max(1, ticks[0] // (4 if ticks[0] // 2 > min(sizes) else 2)))
-    return Axis("Summaries in a random sample", ticks, log=True)
+    return Axis("Outputs in a random sample", ticks, log=True)
 
 
 def _styled(audit: Audit) -> list[tuple[SystemAudit, str]]:
@@ -75,12 +77,12 @@ def _curves(
 
 
 def _amplification(audit: Audit) -> Figure | None:
-    """A pair of bars for each phrase: its rate in the summaries, and in the training targets."""
+    """A pair of bars for each phrase: its rate in the outputs, and in the training targets."""
     rated = [
-        (finding.phrase, finding.documents / system.scores.holders, finding.amplification, style)
+        (family.phrase, family.documents / system.scores.holders, family.amplification, style)
         for system, style in _styled(audit)
-        for finding in system.families
-        if finding.amplification
+        for family in system.families
+        if family.amplification
     ]
     shown = sorted(rated, key=lambda row: -row[2].at_least)[:_AMPLIFIED_SHOWN]
     if not shown:
@@ -96,7 +98,7 @@ def _amplification(audit: Audit) -> Figure | None:
             marks.append(element("text", _rate(rate), x=rate * scale + 4, y=y + 7.5))
         ratio, weight = trace_sentences.amplified(found), "flagged" if found.flagged else ""
         marks.append(element("text", ratio, x=WIDTH, y=top + 31, text_anchor="end", class_=weight))
-    caption = "The most amplified phrases: their share of the summaries, and in grey of the training targets."
+    caption = "The most amplified phrases: their share of the outputs, and in grey of the training targets."
     return Figure("Amplification", svg("Amplification", *marks), caption)
 
 

@@ -9,6 +9,7 @@ from selfrep_sa.views.wording import printable, shortened
 
 
 def repeats_exhibits(found: Repeats) -> list[Exhibit]:
+    """A table for each list of families that is not empty."""
     exhibits = []
     if found.families:
         exhibits.append(
@@ -20,10 +21,10 @@ def repeats_exhibits(found: Repeats) -> list[Exhibit]:
 
 
 def print_repeats(repeats: Iterable[Repeat]) -> None:
-    """A line each, as they come: there may be millions."""
-    print(f"{'df':>8} {'Count':>9}  Phrase")
+    """Print a line for each repeat as it comes, since there may be millions."""
+    print(f"{'Documents':>9} {'Count':>9}  Phrase")
     for repeat in repeats:
-        print(f"{repeat.documents:>8} {repeat.occurrences:>9}  {printable(repeat.phrase)}")
+        print(f"{repeat.documents:>9} {repeat.occurrences:>9}  {printable(repeat.phrase)}")
 
 
 def _families(title: str, families: Sequence[Family]) -> Exhibit:
@@ -37,5 +38,5 @@ def _families(title: str, families: Sequence[Family]) -> Exhibit:
             ["", v.documents, "", *[""] * with_inputs, f"  ~ {shortened(v.phrase)}"]
             for v in family.variants[:2]
         ]
-    header = ["#", "df", "Family df", *["In own input"] * with_inputs, "Phrase, and ~ variants"]
+    header = ["#", "Documents", "Any variant", *["In own input"] * with_inputs, "Phrase, and ~ variants"]
     return Exhibit(title, header, rows)
