@@ -1,11 +1,15 @@
-from .auditing.audit import Audit as Audit
 from .auditing.audit import audit as audit
+from .auditing.findings.finding import Finding as Finding
+from .auditing.report_file import read_report as read_report
+from .auditing.results import Audit as Audit
 from .auditing.views.report import write_report as write_report
 from .base.errors import InputError as InputError
 from .base.version import __version__ as __version__
 from .cleanup.apply.applying import apply_cleanup as apply_cleanup
 from .cleanup.apply.cleaned import Cleaned as Cleaned
 from .cleanup.plan import CleanupPlan as CleanupPlan
+from .cleanup.plan import PlanRow as PlanRow
+from .cleanup.plan_file import open_plan as open_plan
 from .cleanup.planning import plan_cleanup as plan_cleanup
 from .cleanup.views.report import save_plan as save_plan
 from .corpus.what_was_read import WhatWasRead as WhatWasRead
