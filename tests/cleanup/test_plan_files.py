@@ -9,7 +9,8 @@ from saved_forms import save
 from stories import ADVERT, pairs, read_jsonl, stories
 
 from selfrep_sa import InputError, apply_cleanup, plan_cleanup, save_plan
-from selfrep_sa.cleanup.plan_file import Decisions
+from selfrep_sa.cleanup.plan_file import Decisions, open_plan
+from selfrep_sa.cleanup.plan_table import save_actions
 
 VERSION_1 = Path(__file__).parents[1] / "fixtures/plan-format-1"
 
@@ -33,6 +34,31 @@ def test_a_plan_of_format_1_still_applies(tmp_path):
     assert [record["article"] for record in read_jsonl(tmp_path / "train.jsonl")] == [
         f"Статья {n} ушла." for n in "абвгд"
     ]
+
+
+def test_a_plan_of_format_2_still_applies(tmp_path):
+    folder = VERSION_1.with_name("plan-format-2")
+    cleaned = apply_cleanup(folder / "train.jsonl", folder / "plan.csv", tmp_path)
+    assert (cleaned.cuts, cleaned.records_dropped) == (5, 1)
+    assert [
+        [turn["content"] for turn in r["messages"]][1:] for r in read_jsonl(tmp_path / "train.jsonl")
+    ] == [["Да.", "Ещё?", f"Ответ {n} готов."] for n in "абвгд"]
+
+
+def test_a_plan_of_format_1_opens_with_its_rows():
+    plan = open_plan(VERSION_1)
+    assert [(row.text, row.documents, row.roles) for row in plan.rows[:1]] == [
+        ("Click here to subscribe.", 6, ("input",))
+    ]
+
+
+def test_saving_actions_leaves_all_else_as_a_spreadsheet_wrote_it(plan):
+    assert plan.read_bytes().startswith(b"\xef\xbb\xbfid,")
+    _, first, second = table(plan)
+    plan.write_bytes(f"Note;Action;ID\r\n“café”;cut;{first[0]}\r\n".encode("cp1252"))
+    assert [row.action for row in open_plan(plan).rows] == ["cut", "review"]
+    save_actions(plan, {first[0]: "keep", second[0]: "cut"})
+    assert plan.read_text("cp1252") == f"Note;Action;ID\n“café”;keep;{first[0]}\n;cut;{second[0]}\n"
 
 
 def test_a_plan_as_spreadsheets_save_it(plan):
@@ -89,7 +115,7 @@ def test_damage_is_refused_or_changes_no_place(plan, name):
         path.write_bytes(whole[:at] + rng.choice(rests))
         try:
             found = places()
-            # A row that is missing from plan.csv means keep.
+            # A row that is missing from plan.csv is not applied.
             assert found == ({id: expected[id] for id in found} if name == "plan.csv" else expected)
         except InputError:
             refused += 1
@@ -103,7 +129,7 @@ def test_a_later_format_is_refused(plan):
 
 
 def test_users_text_stays_text(tmp_path):
-    planted = "=<script>alert(1)</script> \x1b[31m" + ADVERT
+    planted = "=<script>alert(1)</script> \x1bc " + ADVERT
     path = tmp_path / "<i>.txt"
     path.write_text("\n".join(stories(6, lambda _: planted, 0)))
     plan = save_plan(plan_cleanup(path), tmp_path / "plan")

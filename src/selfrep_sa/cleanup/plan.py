@@ -174,6 +174,8 @@ class CleanupPlan(Result):
         repeated_tokens: For n = "8", "13" and "50", the words in an n-gram that another document has.
             Empty in a plan of format 1.
         read: Which files, fields and splits were read, and what was left out.
+        test_items: How many items the test sets and held-out splits have, or None without any.
+        contaminated: How many of those items the corpus contains.
 
     Example:
         >>> plan = selfrep_sa.plan_cleanup("data/train.jsonl")
@@ -196,7 +198,9 @@ class CleanupPlan(Result):
     corpus: tuple[str, ...] = field(default=(), repr=False, compare=False, metadata=NOT_IN_JSON)
     """The files and folders that were given, with their role prefixes; empty for data in memory."""
     test: tuple[str, ...] = field(default=(), repr=False, compare=False, metadata=NOT_IN_JSON)
-    """The files of the test sets, held-out splits included."""
+    """The test sets that were given."""
+    test_items: int | None = None
+    contaminated: int | None = None
 
     def loss(self, action: Action) -> Loss:
         """What the rows that now have this action would remove."""

@@ -83,7 +83,7 @@ def open_plan(path: str | os.PathLike[str]) -> CleanupPlan:
         path: The plan's folder, or its plan.csv (or a workbook saved from it).
 
     Returns:
-        The plan. A row that was deleted from plan.csv has the action "keep".
+        The plan. A row that was deleted from plan.csv has the action "review".
 
     Raises:
         InputError: A file is missing or damaged, or plan.csv has an unknown id or action.
@@ -106,7 +106,7 @@ def open_plan(path: str | os.PathLike[str]) -> CleanupPlan:
             content = _from_format_1(content, table)
         actions = read_actions(table, content["rows"])
         words = content["words"]
-        rows = tuple(_row(id, actions.get(id, "keep"), row, words) for id, row in content["rows"].items())
+        rows = tuple(_row(id, actions.get(id, "review"), row, words) for id, row in content["rows"].items())
         return CleanupPlan(
             content["name"],
             content["records"],
@@ -120,6 +120,8 @@ def open_plan(path: str | os.PathLike[str]) -> CleanupPlan:
             WhatWasRead.from_dict(content["read"]),
             corpus=tuple(_moved(argument, table.parent) for argument in content["corpus"]),
             test=tuple(_moved(argument, table.parent) for argument in content["test"]),
+            test_items=content.get("test_items"),
+            contaminated=content.get("contaminated"),
         )
 
 
@@ -150,6 +152,8 @@ def plan_json(plan: CleanupPlan, folder: Path) -> str:
         "read": asdict(plan.read),
         "corpus": [_relative(argument, folder) for argument in plan.corpus],
         "test": [_relative(argument, folder) for argument in plan.test],
+        "test_items": plan.test_items,
+        "contaminated": plan.contaminated,
         "sources": [{k: v for k, v in asdict(source).items() if k != "format"} for source in plan.sources],
         "rows": rows,
     }

@@ -8,6 +8,7 @@ from concurrent.futures import Executor
 from typing import TypeVar, Unpack
 
 from selfrep_sa.base import progress
+from selfrep_sa.base.arrays import distinct
 from selfrep_sa.base.errors import InputError
 from selfrep_sa.base.threads import at_most_threads
 from selfrep_sa.cleanup.context import Addresses
@@ -22,11 +23,15 @@ from selfrep_sa.cleanup.policy.boilerplate import sentence_proposals
 from selfrep_sa.cleanup.policy.cues import Cues
 from selfrep_sa.cleanup.policy.pages import find_furniture
 from selfrep_sa.cleanup.policy.spans import with_spans
+from selfrep_sa.cleanup.policy.unsupported import pair_proposals
 from selfrep_sa.cleanup.rows import plan_rows
 from selfrep_sa.corpus.documents import Role
 from selfrep_sa.corpus.options import ReadOptions
+from selfrep_sa.explaining.report_file import read_explanation
+from selfrep_sa.explaining.results import Explanation
 from selfrep_sa.index.build.memory_budget import threads_within
 from selfrep_sa.index.loading import Indexable
+from selfrep_sa.profiling.contamination import find_contamination
 from selfrep_sa.profiling.record_table import require_room
 
 T = TypeVar("T")
@@ -39,7 +44,7 @@ def plan_cleanup(
     test: Indexable | Iterable[Indexable] | None = None,
     from_audit: PathLike | None = None,
     families: Iterable[int | str] | int | str = (),
-    from_explain: PathLike | None = None,
+    from_explain: Explanation | PathLike | None = None,
     phrases: Iterable[PathLike] | PathLike = (),
     role: Role | None = None,
     drop_records: bool = False,
@@ -59,7 +64,7 @@ def plan_cleanup(
             splits are always looked for.
         from_audit: An audit's report.json. The sentences that hold its findings come first.
         families: Families of that audit to look for instead of its findings, by rank or by words.
-        from_explain: The JSON of `explain`. The training pairs that it names are listed for review.
+        from_explain: What `explain` returned or saved. The training pairs that it names come first.
         phrases: Phrases to cut. A path stands for a file with one a line, or for an audit's findings.
         role: Look for phrases and findings only in inputs, targets or texts.
         drop_records: Drop the records that phrases, findings and explanations point to, instead of cutting.
@@ -90,9 +95,12 @@ def plan_cleanup(
     )
     if families and from_audit is None:
         raise InputError("--family names families of an audit; give its report.json with --from-audit")
-    if (role or drop_records) and not (phrases or from_audit or from_explain):
+    if (role or drop_records) and not (phrases or from_audit or from_explain is not None):
         raise InputError("--role and --drop-records go with --phrase, --from-audit or --from-explain")
     findings = [] if from_audit is None else requests.read_findings(from_audit, families)
+    told = from_explain
+    if told is not None and not isinstance(told, Explanation):
+        told = read_explanation(told)
     cue_list = Cues(_listed(cues), built_in=default_cues)
     opened = OpenedCorpus.of(corpus, test, reading, memory, drop_records)
     index = opened.index
@@ -105,16 +113,18 @@ def plan_cleanup(
     with at_most_threads(threads_within(memory)):
         data = TrainingData.of(index, executor if index.stored_at else None)
         repeats, furniture = find_repeats(data), find_furniture(data)
+        overlaps = [find_contamination(data.records, tested) for tested in opened.tests]
         found = survey(data, repeats, cue_list.places(index), cue_list.word_ids(index), furniture.cuts)
         with progress.task("Judging what repeats"):
             proposals = furniture.proposals + sentence_proposals(data, found.sentences, cue_list)
             proposals = with_spans(data, found.spans, cue_list, proposals)
             proposals = requests.with_findings(data, findings, proposals, role, drop_records)
             proposals += requests.phrase_proposals(data, named, role, drop_records)
+            proposals += [] if told is None else pair_proposals(data, told, drop_records, len(findings))
             proposals += passage_proposals(data) if "passage" in by_kind else []
             proposals += records.duplicate_proposals(data, opened.sources, opened.undroppable)
             proposals += records.near_duplicate_proposals(data)
-            proposals += [row for tested in opened.tests for row in records.overlap_proposals(data, tested)]
+            proposals += [row for own in overlaps for row in records.overlap_proposals(own)]
             addresses = Addresses(index)
             checksums = [checksum for _, checksum, _ in opened.identities]
             rows = tuple(plan_rows(data, addresses, proposals, by_kind, checksums))
@@ -130,9 +140,11 @@ def plan_cleanup(
         furniture.pages,
         index.documents,
         repeats.repeated_tokens,
-        opened.read,
+        index.read,
         opened.arguments,
         opened.test_arguments,
+        sum(len(own.items) for own in overlaps) if overlaps else None,
+        sum(len(distinct(own.item)) for own in overlaps) if overlaps else None,
     )
 
 

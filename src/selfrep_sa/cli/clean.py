@@ -85,7 +85,7 @@ def clean(
             raise InputError(f"--{given[0]} is for making a plan; give it then, and not with --apply")
 
         from selfrep_sa.cleanup.apply.applying import apply_cleanup
-        from selfrep_sa.cleanup.apply.terminal import show_cleaned
+        from selfrep_sa.cleanup.apply.report import show_cleaned
         from selfrep_sa.cleanup.plan_file import open_plan
 
         decided = open_plan(apply).with_kinds(cut=cut or (), keep=keep or ()) if cut or keep else apply

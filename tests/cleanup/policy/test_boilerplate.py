@@ -99,7 +99,7 @@ def test_content_stays_even_beside_an_advert(content):
         "**{story} {advert}**",
         "<p>{advert} {story}</p>",
         "({story} {advert})",
-        "{story} The next line is long enough for the text to be wrapped at the\n{advert}",
+        "{story} Line{n} is long enough for the text to be wrapped right after the\n{advert}",
     ],
 )
 def test_code_markup_and_wrapped_sentences_stay_whole(frame):

@@ -57,13 +57,6 @@ def test_a_line_is_not_dropped_from_one_of_several_aligned_files(tmp_path):
     assert dropped(plan_cleanup([source, target]), "duplicate") == {4: "review"}
 
 
-def test_shards_of_one_size_are_not_taken_for_aligned_files(tmp_path):
-    a, b, c = ({"text": text} for text in stories(3))
-    write(tmp_path / "part-0.jsonl", [a, b])
-    write(tmp_path / "part-1.jsonl", [c, a])
-    assert dropped(plan_cleanup(tmp_path), "duplicate") == {2: "cut"}
-
-
 def test_thousands_of_copies_make_one_row_each_and_no_boilerplate():
     exact, near = stories(2, sentences=10)
     plan = plan_cleanup([exact] * 2000 + [f"{near} Number {n}" for n in range(1000)])

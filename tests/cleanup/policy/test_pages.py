@@ -25,9 +25,9 @@ def site(count, script="latin"):
 
 @pytest.mark.parametrize("script", ["latin", "cyrillic", "han"])
 def test_menus_and_teasers_go_and_the_article_stays(script):
-    pages, contents = site(8, script)
+    pages, contents = site(10, script)
     plan = plan_cleanup(pages)
-    assert plan.scraped_pages == 8 and "--keep furniture" in pages_warning(plan)
+    assert plan.scraped_pages == 10 and "--keep furniture" in pages_warning(plan)
     assert apply_cleanup(pages, plan).records == contents
     assert apply_cleanup(pages, plan_cleanup(pages, keep="furniture")).records == pages
 

@@ -3,7 +3,7 @@ import json
 import pytest
 from stories import ADVERT, stories
 
-from selfrep_sa import InputError, apply_cleanup, plan_cleanup
+from selfrep_sa import InputError, apply_cleanup, explain, plan_cleanup
 
 MOTTO = "Our owls watch over every harbour by night."
 
@@ -87,6 +87,27 @@ def test_keeping_a_row_keeps_its_text_where_another_row_would_cut_it():
     texts = [*stories(5, lambda _: MOTTO), "We sail to every harbour here."]
     plan = plan_cleanup(texts, phrases="every harbour", keep="sentence")
     assert apply_cleanup(texts, plan).records == [*texts[:5], "We sail to here."]
+
+
+def test_the_pairs_that_explain_ranks_lose_a_sentence_or_their_record():
+    article = "The ferry left Saltby at noon, and the crew said that the sea was calm all the way."
+    summaries = [
+        "The sea was calm.",
+        "The ferry left Saltby. The crew saw Dunmere.",
+        "The ferry left Dunmere.",
+    ]
+    pairs = [{"article": f"{article} Day {n}.", "summary": summary} for n, summary in enumerate(summaries)]
+    told = explain(train=pairs)
+    plan = plan_cleanup(pairs, from_explain=told)
+    assert [(row.action, row.reason) for row in plan.rows[:2]] == [
+        ("review", "its input lacks “Dunmere”")
+    ] * 2
+    kept = apply_cleanup(pairs, plan.with_kinds(cut="unsupported")).records
+    assert [pair["summary"] for pair in kept] == ["The sea was calm.", "The ferry left Saltby."]
+    plan = plan_cleanup(pairs, from_explain=told, drop_records=True, cut="unsupported")
+    assert apply_cleanup(pairs, plan).records == pairs[:1]
+    with pytest.raises(InputError, match="is of other data"):
+        plan_cleanup(pairs[::-1], from_explain=told)
 
 
 @pytest.mark.parametrize(

@@ -12,12 +12,13 @@ from selfrep_sa.base.errors import InputError
 from selfrep_sa.base.fingerprints import stamp_of
 from selfrep_sa.cleanup.plan_file import with_path
 from selfrep_sa.cleanup.planned_sources import Identity, identify, identify_index
-from selfrep_sa.corpus.options import ReadOptions, for_other_files
+from selfrep_sa.corpus.options import ReadOptions
+from selfrep_sa.corpus.rewriting.writing import check_rewritable
 from selfrep_sa.corpus.sources import Corpus, Source, open_sources, split_role
-from selfrep_sa.corpus.what_was_read import WhatWasRead
 from selfrep_sa.index.index import Index
-from selfrep_sa.index.loading import Indexable, existing_index, load_corpora
+from selfrep_sa.index.loading import Indexable, existing_index
 from selfrep_sa.index.store.manifest import Manifest, StoredSource
+from selfrep_sa.profiling.contamination import load_test_sets
 from selfrep_sa.text.tokenizers.rules import WORDS
 
 
@@ -49,7 +50,8 @@ class OpenedCorpus:
         memory: str | int | None,
         must_drop: bool,
     ) -> OpenedCorpus:
-        tests = load_corpora(test, for_other_files(reading))
+        tests = load_test_sets(corpus, None, reading)
+        tests += [] if test is None else load_test_sets(corpus, test, reading)
         if index := existing_index(corpus):
             identities = identify_index(index)
             assert index.stored_at
@@ -61,7 +63,7 @@ class OpenedCorpus:
             return cls(index.retokenized(WORDS), identities, sources, {}, tests, arguments, _absolute(test))
         opened = open_sources(cast(Corpus, corpus), reading)
         identities = identify(opened)
-        undroppable: dict[int, str] = {}
+        undroppable = check_rewritable(opened)
         if must_drop and undroppable:
             number, reason = min(undroppable.items())
             raise InputError(f"no record of {opened[number].name} can be dropped: {reason}")
@@ -74,10 +76,6 @@ class OpenedCorpus:
     def name(self) -> str:
         more = len(self.identities) - 1
         return self.identities[0][0] + f" and {more:,} more" * (more > 0)
-
-    @property
-    def read(self) -> WhatWasRead:
-        return WhatWasRead()
 
 
 def _paths_of(source: StoredSource, folder: Path) -> list[str]:

@@ -35,7 +35,7 @@ def passage_proposals(data: TrainingData) -> Iterator[Proposal]:
 def later_copies(data: TrainingData, role: Role, shortest: int) -> I64:
     """The rows of `_longest_earlier` for one role, since a target may well copy from its input."""
     part = data.index.only(role)
-    found = np.concatenate(map_blocks(part, shortest, _scan, data.executor), axis=1)
+    found = np.concatenate(map_blocks(part, shortest, _scan, data.executor, left_maximal=True), axis=1)
     starts = data.index.place_starts[[k for k, shard in enumerate(data.index.shards) if shard.role == role]]
     shifts = starts - part.place_starts[:-1]
     found[::2] += shifts[part.place_starts.searchsorted(found[::2], "right") - 1]

@@ -46,7 +46,7 @@ class Repeats:
 
 
 def find_repeats(data: TrainingData) -> Repeats:
-    parts = map_blocks(data.index, MIN_TOKENS, partial(_scan, data.holders), data.executor)
+    parts = map_blocks(data.index, MIN_TOKENS, partial(_scan, data.holders), data.executor, left_maximal=True)
     shared = [spans for _, lists in parts for spans in lists]
     totals = count_covered(data.index, shared, LENGTHS).sum(axis=1, dtype=np.int64).tolist()
     frequent = [spans for lists, _ in parts for spans in lists]
@@ -57,8 +57,7 @@ def _scan(holders: I64, blocks: Iterator[Block]) -> tuple[list[I64], list[I64]]:
     frequent, shared = SpanLists(), SpanLists()
     for block in blocks:
         previous = block.previous
-        spans = shared_spans(block, previous, block.documents)
-        shared.add(spans[spans & MAX_LENGTH >= min(LENGTHS)])
+        shared.add(shared_spans(block, previous, block.documents, min(LENGTHS)))
         crowded = _in_large_groups(block.lcp)
         if crowded.any():
             own_holders = holders[block.documents[crowded]]

@@ -28,6 +28,9 @@ TARGETS_A_CUT = 2000
 _EDGE_SENTENCES = 3
 _MAX_ENCLOSED = 3
 _SAME_SIGN_OFF = 0.7
+_MAX_NEW_WORDS = 3
+_CONJUNCTION_LETTERS = 3
+"""A word of up to this many letters may join two parts of one credit."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +39,7 @@ class Recurring:
 
     rows: I64
     text: str
+    words: tuple[str, ...]
     fixed_words: list[str]
     templated: bool
     cue: Cue | None
@@ -107,11 +111,11 @@ def sentence_proposals(data: TrainingData, sentences: Table, cues: Cues) -> list
         spelled = WORDS.words(text.replace("©", " copyright ").replace(SLOT, "0")) if "©" in text else words
         cue = cues.find(spelled) if len(words) <= MAX_TEMPLATE_WORDS else None
         fixed = wordings.fixed_words(group, words)
-        recurring.append(Recurring(wordings.rows(group), text, fixed, wordings.templated[group], cue))
+        recurring.append(Recurring(wordings.rows(group), text, words, fixed, wordings.templated[group], cue))
     sure, proposals = [], []
     for parts in (piece for chain in _chains(sentences, recurring) for piece in _split_at_cues(chain)):
         block = Block(data, sentences, parts)
-        words = sum(len(p.fixed_words) if p.templated else sentences["words"][p.rows[0]] for p in parts)
+        words = sum(len(part.fixed_words if part.templated else part.words) for part in parts)
         cued = parts[0].cue is not None
         least = MANY_HOLDERS if block.kind == "template" and not cued else MIN_HOLDERS
         if (words < MIN_WORDS and not cued) or len(block.evidence) < least:
@@ -206,8 +210,10 @@ def _sign_offs(data: TrainingData, sure: list[Block], wordings: Wordings, cues: 
         by_cue[cue].append((words, row))
     rare = np.flatnonzero((wordings.holders < MIN_HOLDERS) & wordings.sentences["cued"][wordings.usual])
     for group, spelled in zip(rare.tolist(), wordings.words(data, rare), strict=True):
-        if (cue := cues.find(spelled)) and (row := row_like(cue, set(wordings.fixed_words(group, spelled)))):
-            row.rare.append(wordings.rows(group))
+        if (cue := cues.find(spelled)) and by_cue[cue]:
+            words = set(wordings.fixed_words(group, spelled))
+            if (row := row_like(cue, words)) and row.is_reworded_as(spelled, words):
+                row.rare.append(wordings.rows(group))
     return (row.proposal() for row in rows)
 
 
@@ -222,6 +228,16 @@ class _SignOff:
 
     blocks: list[Block]
     rare: list[I64]
+
+    def is_reworded_as(self, words: tuple[str, ...], fixed: set[str]) -> bool:
+        """Whether a rare sentence that is like it adds little, and is not other text glued to it."""
+        parts = [part for block in self.blocks for part in block.parts]
+        for own in (part.words for part in parts if not part.templated and len(part.words) < len(words)):
+            if words[: len(own)] == own or (
+                words[-len(own) :] == own and len(words[-len(own) - 1]) > _CONJUNCTION_LETTERS
+            ):
+                return False
+        return len(fixed.difference(*(part.fixed_words for part in parts))) <= _MAX_NEW_WORDS
 
     def proposal(self) -> Proposal:
         head, *others = self.blocks

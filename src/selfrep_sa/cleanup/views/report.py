@@ -6,13 +6,13 @@ from pathlib import Path
 from selfrep_sa.auditing.report_file import REPORT_JSON
 from selfrep_sa.base.errors import InputError
 from selfrep_sa.base.safe_output import OutputFolder
-from selfrep_sa.cleanup.plan import KINDS, CleanupPlan
+from selfrep_sa.cleanup.plan import CleanupPlan
 from selfrep_sa.cleanup.plan_file import PLAN_FILES, PLAN_JSON, REPORT_HTML, plan_json
 from selfrep_sa.cleanup.plan_table import PLAN_CSV, plan_csv
 from selfrep_sa.cleanup.views import summary
 from selfrep_sa.views.html import Templates
 
-_TEMPLATES = Templates(summary=summary, KINDS=KINDS)
+_TEMPLATES = Templates(summary=summary)
 
 
 def plan_folder(output: str | os.PathLike[str], *, force: bool) -> OutputFolder:
