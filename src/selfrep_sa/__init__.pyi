@@ -8,6 +8,8 @@ from .base.version import __version__ as __version__
 from .cleanup.apply.applying import apply_cleanup as apply_cleanup
 from .cleanup.apply.cleaned import Cleaned as Cleaned
 from .cleanup.plan import CleanupPlan as CleanupPlan
+from .cleanup.plan import CutInContext as CutInContext
+from .cleanup.plan import Loss as Loss
 from .cleanup.plan import PlanRow as PlanRow
 from .cleanup.plan_file import open_plan as open_plan
 from .cleanup.planning import plan_cleanup as plan_cleanup

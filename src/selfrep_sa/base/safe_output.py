@@ -50,6 +50,11 @@ def _discard(path: Path) -> None:
         path.unlink(missing_ok=True)
 
 
+def discard_on_interrupt(path: Path) -> None:
+    """Have a temporary file or folder deleted on Ctrl-C, which ends the process without its exit handlers."""
+    _unfinished.add(path)
+
+
 def discard_unfinished() -> None:
     """Delete the temporary files of the writes in progress, for a process that is about to end."""
     for temporary in list(_unfinished):
