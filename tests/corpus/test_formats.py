@@ -6,8 +6,10 @@ import subprocess
 import sys
 from decimal import Decimal
 
+import duckdb
 import numpy as np
 import pandas as pd
+import polars
 import pyarrow as pa
 import pyarrow.parquet
 import pytest
@@ -19,6 +21,7 @@ from selfrep_sa import InputError
 from selfrep_sa.corpus import streams
 from selfrep_sa.corpus.formats import json_file as jsontree
 from selfrep_sa.corpus.formats import jsonl
+from selfrep_sa.corpus.options import for_other_files
 from selfrep_sa.corpus.sources import open_sources
 
 RECORDS = [
@@ -155,9 +158,14 @@ def test_every_json_parser_agrees(tmp_path_factory, values):
         ("a.csv", "text\na, b\n\nc\n", [(1, "a, b"), (2, ""), (3, "c")]),
         ("a.csv", 'id, text\n1, "a, b"\n', [(1, "a, b")]),
         ("a.tsv", 'id\ttext\n1\t"Yes," she said\n', [(1, '"Yes," she said')]),
+        ("a.tsv", 'id\ttext\n1\t"No\n2\tb\n3\t12"\n', [(1, '"No'), (2, "b"), (3, '12"')]),
+        ("a.tsv", 'id\ttext\n1\t"No\n2\tb\n3\tc\n', [(1, '"No'), (2, "b"), (3, "c")]),
+        ("a.tsv", 'id\ttext\n1\t"a\nb"\n', [(1, "a\nb")]),
+        ("a.csv", ',,text\n1,a,"x, y"\n1,b,z\n', [(1, "x, y"), (2, "z")]),
+        ("a.json", '{"text": ["a", "b"], "more": [{"n": 1}, 2]}', [(1, "a"), (2, "b")]),
         ("a.csv", f'id,text\n1,"{"x" * 5_000_000}"\n', [(1, "x" * 5_000_000)]),
     ],
-    ids=range(11),
+    ids=range(16),
 )
 def test_record_numbers_and_odd_cells(tmp_path, name, content, expected):
     (tmp_path / name).write_bytes(content.encode())
@@ -214,6 +222,26 @@ def test_random_damage_never_crashes(tmp_path, form):
     assert refused
 
 
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-be", "utf-32", "gb18030", "utf-8-sig"])
+@pytest.mark.parametrize("form", ["plain.jsonl", "array.json", "plain.csv", "tabs.txt"])
+def test_other_encodings(tmp_path, form, encoding, blocks):
+    path = save(tmp_path, form, RECORDS)
+    expected = read(path)
+    assert read(path, **for_other_files({"encoding": encoding})) == expected
+    path.write_bytes(path.read_bytes().decode().encode(encoding))
+    assert read(path, encoding=encoding) == read(path, **for_other_files({"encoding": encoding})) == expected
+
+
+def test_zstd_with_a_long_window(tmp_path):
+    zstd = pytest.importorskip("compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd")
+    frame = bytearray(zstd.ZstdCompressor().compress(b"a line\n", zstd.ZstdCompressor.FLUSH_BLOCK))
+    frame[5] = (31 - 10) << 3  # The header's window size, as `zstd --long=31` writes it.
+    (tmp_path / "a.zst").write_bytes(frame + b"\x01\x00\x00")
+    with pytest.raises(zstd.ZstdError, match="too much memory"):
+        zstd.decompress((tmp_path / "a.zst").read_bytes())
+    assert read(tmp_path / "a.zst") == {"text": [(1, "a line")]}
+
+
 def test_a_record_past_the_limit_is_refused(tmp_path, monkeypatch):
     monkeypatch.setattr(streams, "BATCH_BYTES", 10)
     monkeypatch.setattr(streams, "MAX_RECORD_BYTES", 100)
@@ -234,6 +262,13 @@ def test_a_record_past_the_limit_is_refused(tmp_path, monkeypatch):
         lambda values: pa.chunked_array([values[:1], values[1:]]),
         lambda values: pa.table({"text": pa.array(["x", *values], pa.large_string())}).slice(1),
         lambda values: {"text": values},
+        lambda values: polars.Series(values),
+        lambda values: polars.DataFrame(
+            {"text": values, "kind": polars.Series([*"aba"], dtype=polars.Categorical)}
+        ),
+        lambda values: polars.LazyFrame({"text": values}),
+        lambda values: duckdb.sql("select unnest(?) as text, date '9999-12-31' + 9 as day", params=[values]),
+        lambda values: pa.table({"text": values}).to_reader(),
         lambda values: dict(enumerate(values)),
         lambda values: [{"text": value} for value in values],
     ],

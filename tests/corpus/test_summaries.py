@@ -68,6 +68,9 @@ def test_shards_make_one_set(tmp_path):
     [
         (["N/A"] * 30 + [f"Summary {n}" for n in range(20)], "60% of the summaries are the same line, 'N/A'"),
         ([f"One.<n>Two {n}." for n in range(5000)], "debris such as '<n>'"),
+        (["it &apos;s shut", "we &apos;ll see"], "escapes such as &apos;"),
+        (["It is shut.\\nclick here", "It is open."], "escapes such as \\n"),
+        (["Let $a \\neq b$ & c.", 'x = 1\nprint("a\\n")'], None),
         ([f"Summary {n}" for n in range(50)], None),
     ],
 )

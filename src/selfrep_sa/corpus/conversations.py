@@ -110,7 +110,7 @@ def as_lines(texts: Texts) -> Texts:
 def _values(column: Any) -> Sequence[Any]:
     if isinstance(column, list | Texts):
         return list(column)
-    from selfrep_sa.corpus.layouts.arrow_columns import python_values
+    from selfrep_sa.corpus.formats.arrow_values import python_values
 
     return python_values(column)
 

@@ -17,7 +17,7 @@ from selfrep_sa.base.progress import notes
 from selfrep_sa.corpus.files import ROLE_SUFFIXES, TABLE_SUFFIXES, File, given_format, suffix_of
 from selfrep_sa.corpus.options import ReadOptions
 from selfrep_sa.corpus.remote import RemoteFolder, as_url
-from selfrep_sa.corpus.splits import HELD_OUT, choose_split, split_of
+from selfrep_sa.corpus.splits import HELD_OUT, choose_split, is_split_name, split_of
 from selfrep_sa.corpus.streams import Stream
 from selfrep_sa.corpus.what_was_read import listed
 
@@ -145,7 +145,7 @@ class _Folder:
         self.fetch([*chosen, *(member for member in self.members if is_about_the_data(member))])
         folder = self.path.resolve().name or "data"
         file = File(self.name, self.path, folder, given=self.name, left_out=tuple(left_out))
-        if chosen and self._is_a_document_each(list(chosen), reading):
+        if chosen and self._is_a_document_each(members, reading):
             split = next(iter(chosen.values())) if len(set(chosen.values())) == 1 else None
             return [replace(file, members=tuple(chosen), split=split, url=self.url_of(""))]
         return [
@@ -168,7 +168,7 @@ class _Folder:
         if members and len(skipped) == len(members) and _GLOB.search(self.name):
             return members, []
         if len(skipped) == len(members):
-            remedy = "pass --format to say what its files are" if members else "name another"
+            remedy = "say what they are, as in --format text" if members else "name another"
             raise InputError(f"{self.name} has no text, JSON, CSV, xlsx, Parquet or Arrow files; {remedy}")
         if not skipped:
             return members, []
@@ -189,7 +189,10 @@ class _Folder:
             return reading.get("format") == "document"
         if len(members) < 2 or any(suffix_of(member) not in _TEXT_SUFFIXES for member in members):
             return False
+        if any(is_split_name(PurePath(member).name.partition(".")[0]) for member in members):
+            return False
         sampled = members[:: len(members) // 20 + 1]
+        self.fetch(sampled)
         heads = (Stream(f"{self.name}: {member}", self.path / member, reading).head for member in sampled)
         lines = [sum(1 for line in head.split(b"\n") if line.strip()) for head in heads]
         each = median_high(lines) <= min(len(members), 1000)

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import chain, islice
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, get_args
 
 from selfrep_sa.base.errors import InputError
 from selfrep_sa.base.progress import notes
@@ -19,8 +19,8 @@ from selfrep_sa.corpus.layouts.batches import Batch
 from selfrep_sa.corpus.layouts.cells import first_prose, texts_of
 from selfrep_sa.corpus.layouts.choosing import MAX_METADATA_FIELDS, choose_layout
 from selfrep_sa.corpus.layouts.fields import Field, column_of, dig, field_name, flattened
-from selfrep_sa.corpus.layouts.finding import MissingField, is_restricted, without_inputs
-from selfrep_sa.corpus.layouts.names import kind_of_field
+from selfrep_sa.corpus.layouts.finding import FieldOption, MissingField, is_restricted, without_inputs
+from selfrep_sa.corpus.layouts.names import kind_of_field, names_in
 from selfrep_sa.corpus.layouts.places import Layout, Purpose, TextField
 from selfrep_sa.corpus.layouts.sample import sampled_fields
 from selfrep_sa.corpus.options import NO_FIELD, Lists, ReadOptions
@@ -108,8 +108,10 @@ class Part:
         """Look through the rest of the file for the field that an option names."""
         table, records = self.origin.open(self.reading), list(sample)
         known = frozenset(field.path for field in sampled_fields(records))
+        options = (self.reading.get(option) for option in get_args(FieldOption))
+        named = [tuple(name.split(".")) for option in options for name in names_in(option)]  # type: ignore[arg-type]
         for rows in table.rows([]) if table.keys_may_vary else ():
-            if late := _records_with_new_fields(rows, known):
+            if late := _records_with_new_fields(rows, known, named):
                 records += [record for _, record in late]
                 known |= {field.path for field in sampled_fields([record for _, record in late])}
                 with suppress(MissingField):
@@ -233,11 +235,13 @@ class _Pass:
             self.layout = replace(self.layout, left_out=(*self.layout.left_out, text.path))
 
 
-def _records_with_new_fields(rows: Rows, known: frozenset[Field]) -> list[tuple[int, Any]]:
+def _records_with_new_fields(
+    rows: Rows, known: frozenset[Field], sought: Sequence[Field] = ()
+) -> list[tuple[int, Any]]:
     """A few records, with their numbers, for each key that is not on the way to a known field."""
     if not isinstance(rows.whole, list):
         return []
-    parents = {path[:depth] for path in known for depth in range(len(path))} | {()}
+    parents = {path[:depth] for path in (*known, *sought) for depth in range(len(path))} | {()}
     found: set[int] = set()
     for parent in parents:
         column = column_of(rows.whole, parent)

@@ -52,6 +52,8 @@ class RemoteFolder:
             if info.get("mimetype") == "text/html":
                 raise InputError(f"{name} is a web page; give the address of the data file itself")
             found = {path: info} if self.is_one_file else self._list(path, bool(magic))
+            if not found:
+                raise FileNotFoundError
         base = path[: magic.start()] if magic else path.partition("?")[0] if self.is_one_file else f"{path}/"
         root = base.rpartition("/")[0].rstrip("/")
         self.url = self._files.unstrip_protocol(root)

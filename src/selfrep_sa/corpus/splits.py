@@ -19,6 +19,10 @@ _AMBIGUOUS = ("valid", "val", "dev", "eval")
 """These are ordinary words too, so they name a split only beside a training split."""
 
 
+def is_split_name(name: str) -> bool:
+    return name.lower() in _SPLITS
+
+
 def split_of(name: str, beside_training: bool = True) -> str | None:
     """The split that a relative path names: by the file's name, or else by the nearest folder's."""
     for part in reversed(PurePosixPath(name).parts):

@@ -23,6 +23,12 @@ from selfrep_sa.corpus.options import ReadOptions
 from selfrep_sa.text.texts import BATCH_BYTES, MAX_RECORD_BYTES, Texts
 
 COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".xz": "lzma", ".zst": "zstd", ".zstd": "zstd"}
+_MARKS = {
+    codecs.BOM_UTF32_LE: "utf-32",
+    codecs.BOM_UTF32_BE: "utf-32",
+    codecs.BOM_UTF16_LE: "utf-16",
+    codecs.BOM_UTF16_BE: "utf-16",
+}
 _CACHED_BYTES = 1 << 17
 _LAST_CHARACTER = re.compile(rb"(?:[\xc0-\xff][\x80-\xbf]*)?\Z")
 _ZSTD_MAX_WINDOW_LOG = 31
@@ -95,11 +101,11 @@ class Stream:
             yield decoded(unfinished, self.name, line)
 
     def refuse_binary(self) -> None:
-        """Text has hardly any zero bytes, unless it is UTF-16."""
-        if _has_many_zeros(self.head):
-            order = "" if self.head[:2] in (b"\xff\xfe", b"\xfe\xff") else "-le" if self.head[0] else "-be"
+        if _is_wide(self.head):
+            name = next((name for mark, name in _MARKS.items() if self.head.startswith(mark)), None)
+            name = name or ("utf-16-le" if self.head[0] else "utf-16-be")
             raise InputError(
-                f"{self.name} is UTF-16 or binary, not UTF-8; if it is text, pass --encoding utf-16{order}"
+                f"{self.name} is UTF-16 or binary, not UTF-8; if it is text, pass --encoding {name}"
             )
 
     def lines(self) -> Iterator[Lines]:
@@ -149,16 +155,16 @@ class Stream:
 def _encoding_of(head: bytes, reading: ReadOptions) -> str:
     """`--encoding`, unless it was meant for another file and would garble this one, which is UTF-8."""
     encoding = codecs.lookup(reading.get("encoding") or "utf-8").name.removesuffix("-sig")
-    if encoding != "utf-8" and reading.get("fields_optional") and not _has_many_zeros(head):
+    if encoding != "utf-8" and reading.get("fields_optional") and not _is_wide(head):
         as_utf8 = head.decode(errors="replace")
         if "\ufffd" not in as_utf8[:-1] and head.decode(encoding, "replace") != as_utf8:
             return "utf-8"
     return encoding
 
 
-def _has_many_zeros(head: bytes) -> bool:
-    marked = head[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
-    return marked or head.count(0, 0, 4096) > 1 + min(len(head), 4096) // 8
+def _is_wide(head: bytes) -> bool:
+    """Whether the bytes are UTF-16, UTF-32 or binary. UTF-8 text has hardly any zero bytes."""
+    return head.startswith(tuple(_MARKS)) or head.count(0, 0, 4096) > 1 + min(len(head), 4096) // 8
 
 
 def damaged(name: str, error: Exception) -> InputError:

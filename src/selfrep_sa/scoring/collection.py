@@ -109,10 +109,11 @@ class Collection:
         name = index.name if len(index.roles) == 1 else f"{index.name} ({role}s)"
         keys = part.records.keys()
         holders = np.unique(keys, return_inverse=True)[1] if (keys[1:] == keys[:-1]).any() else None
-        read = getattr(index, "read", None) or WhatWasRead((index.name,))
         take = partial(_documents_of, part, role)
         blanks = part.blanks.get(role, 0)
-        return cls(name, part.retokenized, part.documents, blanks, text_bytes, holders, None, read, take)
+        return cls(
+            name, part.retokenized, part.documents, blanks, text_bytes, holders, None, index.read, take
+        )
 
     def grouped(self, by: str) -> dict[str, Collection]:
         """A collection for each value of a metadata field, in natural order and named by the value.
@@ -190,13 +191,17 @@ def metadata_field(names: Sequence[str], by: str, corpus: str) -> str:
     if by in names or len(loose) == 1:
         return by if by in names else loose[0]
     listed = ", ".join(map(repr, names))
-    remedy = f"its short fields are: {listed}" if listed else "it has no short fields, so leave --by out"
+    remedy = (
+        f"name one of its short fields with --by: {listed}"
+        if listed
+        else "it has no short fields, so leave --by out"
+    )
     raise InputError(f"{corpus} has no field {by!r} to group by; {remedy}")
 
 
 def _main_role(index: Index) -> Role:
     """The targets; else the texts, unless they are only side text beside inputs."""
-    read = getattr(index, "read", None) or WhatWasRead()
+    read = index.read
     only_side = read.side_fields and set(read.fields.get("text", ())) <= set(read.side_fields)
     preferred: tuple[Role, ...] = ("target", "input", "text") if only_side else ("target", "text", "input")
     return next(role for role in preferred if role in index.roles)

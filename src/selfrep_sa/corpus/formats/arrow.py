@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from selfrep_sa.base.arrays import I64
+from selfrep_sa.corpus.formats.arrow_values import python_records
 from selfrep_sa.corpus.formats.table import (
     SAMPLE_RECORDS,
     Edit,
@@ -20,7 +21,7 @@ from selfrep_sa.corpus.formats.table import (
     touched_rows,
     with_values,
 )
-from selfrep_sa.corpus.layouts.arrow_columns import arrow_column, python_records
+from selfrep_sa.corpus.layouts.arrow_columns import arrow_column
 from selfrep_sa.corpus.layouts.fields import Field
 from selfrep_sa.corpus.streams import damaged, open_bytes
 

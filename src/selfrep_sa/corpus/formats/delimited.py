@@ -34,7 +34,7 @@ class DelimitedTable(GridTable):
         wanted = set(touched.tolist())
         with open_bytes(path, "wb") as file:
             file.write(self.stream.bom)
-            for number, row in enumerate(self._parse(_tapped(self.lines(), source)), -self.header_row):
+            for number, row in enumerate(self.parse(_tapped(self.lines(), source)), -self.header_row):
                 text = "".join(source)
                 source.clear()
                 if number in wanted:
@@ -57,9 +57,9 @@ class DelimitedTable(GridTable):
         return chain.from_iterable(io.StringIO(block, newline="") for block in self._blocks)
 
     def _cells(self) -> Iterator[list[str]]:
-        return self._parse(self.lines())
+        return self.parse(self.lines())
 
-    def _parse(self, lines: Iterator[str]) -> Iterator[list[str]]:
+    def parse(self, lines: Iterator[str]) -> Iterator[list[str]]:
         reader = csv.reader(lines, strict=True, **self.dialect)
         line = 0
         try:

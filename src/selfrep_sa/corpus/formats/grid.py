@@ -11,7 +11,7 @@ import numpy as np
 from selfrep_sa.base.errors import InputError
 from selfrep_sa.base.progress import notes
 from selfrep_sa.corpus.formats.table import SAMPLE_RECORDS, Edit, Rows, Table, numbered, records_a_batch
-from selfrep_sa.corpus.layouts.fields import Field
+from selfrep_sa.corpus.layouts.fields import Field, distinct_names
 from selfrep_sa.corpus.layouts.names import is_field_name
 from selfrep_sa.corpus.options import ReadOptions
 
@@ -55,10 +55,7 @@ class GridTable(Table):
                 "or pass --format text if each line is a document"
             )
         self.names = [cell.strip() for cell in self._header]
-        self.distinct_names = [
-            f"{name} (column {place + 1})" if name in self.names[:place] else name
-            for place, name in enumerate(self.names)
-        ]
+        self.distinct_names = distinct_names(self.names)
         body = first[self.header_row + 1 :]
         self.sample = [dict(zip(self.distinct_names, row, strict=False)) for row in body]
         if any(self.names):

@@ -124,7 +124,11 @@ def _unwrap(name: str, top: dict[str, Any], reading: ReadOptions) -> Unwrapped |
         for key, v in named.items()
     ):
         return _single(top)
-    nests = [key for key, value in top.items() if _holds_records(value)]
+    lengths = {
+        len(value) for value in named.values() if isinstance(value, list) and not _holds_records(value)
+    }
+    # A list of objects that is as long as a column of texts is one more column.
+    nests = [key for key, value in top.items() if _holds_records(value) and len(value) not in lengths]
     if 1 < len(nests) < max(len(top), 4):
         raise InputError(f"{name} holds several lists of records ({', '.join(nests)}); save one as a file")
     if len(nests) == 1:
@@ -253,5 +257,5 @@ class Scanner:
     def _invalid(self, cause: str) -> InputError:
         return InputError(
             f"{self._name}, record {self._record}: not valid JSON ({cause}); mend it, "
-            "or pass --format if the file is not one JSON value"
+            "or name the file's true format, as in --format text"
         )

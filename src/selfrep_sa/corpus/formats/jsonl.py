@@ -159,5 +159,5 @@ def _parse(lines: Lines) -> Iterator[tuple[int, Any]]:
             cause = f"{error.msg}, column {error.colno}" if isinstance(error, json.JSONDecodeError) else error
             raise InputError(
                 f"{lines.name}, line {number}: not valid JSON ({cause}); mend or remove the line, "
-                "or pass --format if the file is not JSON Lines"
+                "or name the file's true format, as in --format text"
             ) from None

@@ -12,7 +12,7 @@ from selfrep_sa.corpus.formats.table import SAMPLE_RECORDS, Rows, Table, numbere
 from selfrep_sa.corpus.layouts.fields import Field, is_list
 from selfrep_sa.corpus.layouts.turns import is_one_conversation
 from selfrep_sa.corpus.options import ReadOptions
-from selfrep_sa.corpus.splits import HELD_OUT, choose_split, split_of
+from selfrep_sa.corpus.splits import HELD_OUT, choose_split, is_split_name
 
 UNNAMED = "texts"
 
@@ -58,7 +58,7 @@ def has_splits(data: Any) -> bool:
         return True
     if not isinstance(data, Mapping) or not data or any(isinstance(value, str) for value in data.values()):
         return False
-    return all(isinstance(key, str) and key.isalpha() and split_of(key) for key in data)
+    return all(isinstance(key, str) and is_split_name(key) for key in data)
 
 
 def splits_in_memory(data: Any, reading: ReadOptions, held_out: bool) -> list[Memory]:
@@ -120,7 +120,7 @@ def _arrow_records(data: Any) -> Any:
     """A table for a stream of rows, and a list for a single column."""
     import pyarrow as pa
 
-    from selfrep_sa.corpus.layouts.arrow_columns import python_values
+    from selfrep_sa.corpus.formats.arrow_values import python_values
 
     if isinstance(data, pa.Table):
         return data

@@ -13,9 +13,12 @@ import pyarrow as pa
 
 from selfrep_sa.base.arrays import I64, Bool, offsets_of
 from selfrep_sa.corpus.documents import blank_texts
+from selfrep_sa.corpus.formats.arrow_values import python_values
 from selfrep_sa.corpus.layouts.cells import JOINER, member_order
-from selfrep_sa.corpus.layouts.fields import Field, column_of
+from selfrep_sa.corpus.layouts.fields import Field, column_of, distinct_names
 from selfrep_sa.text.texts import Texts
+
+STRING_TYPES = (pa.string(), pa.large_string(), pa.string_view())
 
 Members = Callable[[pa.StructArray], list[str]]
 """Chooses the members of objects that are text."""
@@ -27,9 +30,10 @@ class NotPlainText(Exception):
 
 def arrow_column(batch: pa.RecordBatch, field: Field) -> pa.Array | list[Any]:
     """The values of `field`: as an Arrow array, or as Python values if the path steps through a list."""
-    if field and field[0] not in batch.schema.names:
+    names = distinct_names(batch.schema.names)
+    if field and field[0] not in names:
         return [None] * len(batch)
-    column = batch.column(field[0] if field else 0)
+    column = batch.column(names.index(field[0]) if field else 0)
     for depth, key in enumerate(field[1:], 1):
         if not pa.types.is_struct(column.type) or column.type.get_field_index(key) < 0:
             return column_of(python_values(column), field[depth:])
@@ -37,23 +41,10 @@ def arrow_column(batch: pa.RecordBatch, field: Field) -> pa.Array | list[Any]:
     return column
 
 
-def python_values(column: pa.Array) -> list[Any]:
-    """The column as Python values. Times become strings, because `datetime` cannot hold them all."""
-    plain = _without_times(column.type)
-    column = column if plain == column.type else column.cast(plain)
-    return column.to_pylist()
-
-
-def python_records(batch: pa.RecordBatch) -> list[dict[str, Any]]:
-    """The rows of a batch as objects."""
-    columns = [python_values(column) for column in batch.columns]
-    return [dict(zip(batch.schema.names, row, strict=True)) for row in zip(*columns, strict=True)]
-
-
 def arrow_texts(column: pa.Array) -> Texts | None:
     """A column of strings, integers or booleans as texts, with nulls blank. None for any other column."""
-    if pa.types.is_dictionary(column.type):
-        column = column.dictionary_decode()
+    if pa.types.is_dictionary(column.type) and column.type.value_type in STRING_TYPES:
+        column = column.dictionary.cast(pa.large_string()).take(column.indices)
     if pa.types.is_null(column.type):
         return blank_texts(len(column))
     if pa.types.is_integer(column.type) or column.type in (pa.bool_(), pa.string_view()):
@@ -175,12 +166,3 @@ def _offsets(column: pa.Array, large: bool) -> I64:
         return np.zeros(1, np.int64)
     ends = np.frombuffer(column.buffers()[1], np.int64 if large else np.int32)
     return ends[column.offset : column.offset + len(column) + 1].astype(np.int64)
-
-
-def _without_times(kind: pa.DataType) -> pa.DataType:
-    if pa.types.is_struct(kind):
-        return pa.struct([member.with_type(_without_times(member.type)) for member in kind])
-    if is_list_type(kind):
-        item = kind.value_field.with_type(_without_times(kind.value_type))
-        return pa.list_(item) if pa.types.is_list(kind) else pa.large_list(item)
-    return pa.string() if pa.types.is_temporal(kind) and not pa.types.is_interval(kind) else kind

@@ -11,6 +11,7 @@ import pyarrow as pa
 from selfrep_sa.base.arrays import I64, offsets_of
 from selfrep_sa.corpus.documents import Role
 from selfrep_sa.corpus.layouts.arrow_columns import (
+    STRING_TYPES,
     NotPlainText,
     filled_strings,
     is_list_type,
@@ -89,7 +90,7 @@ def _text_members(parts: pa.StructArray) -> list[str]:
 
 
 def _codes(column: pa.Array) -> tuple[list[str | None], I64]:
-    if column.type not in (pa.string(), pa.large_string(), pa.string_view()):
+    if column.type not in STRING_TYPES:
         raise NotPlainText
     return string_codes(column)
 

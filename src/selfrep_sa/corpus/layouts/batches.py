@@ -12,7 +12,7 @@ from selfrep_sa.base.arrays import I64, Bool
 from selfrep_sa.base.errors import InputError
 from selfrep_sa.corpus.documents import ROLES, Documents, Role, blank_texts
 from selfrep_sa.corpus.formats.table import Rows
-from selfrep_sa.corpus.layouts.cells import CellError, Column, column_texts, texts_of
+from selfrep_sa.corpus.layouts.cells import NAME, CellError, Column, column_texts, texts_of
 from selfrep_sa.corpus.layouts.fields import Field, field_name
 from selfrep_sa.corpus.layouts.places import Layout, TextField, is_negative, turn_places
 from selfrep_sa.corpus.options import Lists
@@ -58,14 +58,16 @@ class Batch:
         column = self.rows.column(field)
         try:
             if not isinstance(column, list | Texts):
-                from selfrep_sa.corpus.layouts.arrow_columns import arrow_texts, joined_texts, python_values
+                from selfrep_sa.corpus.formats.arrow_values import python_values
+                from selfrep_sa.corpus.layouts.arrow_columns import arrow_texts, joined_texts
 
                 texts = (joined_texts if lists == "join" else arrow_texts)(column)
                 column = python_values(column) if texts is None else texts
             return column_texts(column, lists)
         except CellError as error:
             place = f"{self.file}, record {self.rows.records[error.row]}"
-            raise InputError(f"{place}: {field_name(field)!r} holds {error}") from None
+            cause = str(error).replace(NAME, field_name(field))
+            raise InputError(f"{place}: {field_name(field)!r} holds {cause}") from None
 
     def documents(self, layout: Layout, ids: Texts | None, metadata: dict[str, Texts]) -> list[Documents]:
         """The documents of each text field, and of each role in a field of turns."""
@@ -110,7 +112,7 @@ def turn_groups(field: TextField, column: Column, prompt_turns: I64) -> list[Gro
     """The documents in a column of conversations, inputs first."""
     groups = None
     if not isinstance(column, list):
-        from selfrep_sa.corpus.layouts.arrow_columns import python_values
+        from selfrep_sa.corpus.formats.arrow_values import python_values
         from selfrep_sa.corpus.layouts.arrow_turns import arrow_turn_groups
 
         groups = arrow_turn_groups(field, column, prompt_turns)

@@ -19,6 +19,9 @@ Column = Any
 JOINER = " "
 """What stands between the strings of a list or an object that is read as one document."""
 
+NAME = "<the field>"
+"""Stands for the name of the field in a `CellError`."""
+
 PROSE_WORDS = 5
 
 
@@ -65,8 +68,8 @@ def texts_of(strings: list[str]) -> Texts:
 def cell_texts(value: Any, lists: Lists | None) -> list[str]:
     """The documents in one value: at least one, blank for a null."""
     if isinstance(value, dict) and lists != "join":
-        keys = ", ".join(map(str, value))
-        raise TypeError(f"an object with the keys {keys}, not text; name one with --field FIELD.KEY")
+        keys, first = ", ".join(map(str, value)), next(iter(value), "KEY")
+        raise TypeError(f"an object with the keys {keys}, not text; name one, as in --field {NAME}.{first}")
     if not is_list(value):
         return [as_text(value)]
     if lists is None and len(value) > 1:

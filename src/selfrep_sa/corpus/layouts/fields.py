@@ -24,6 +24,14 @@ def field_name(field: Field) -> str:
     return ".".join(field) or "text"
 
 
+def distinct_names(names: Sequence[str]) -> list[str]:
+    """Column names as the keys of a record: a name that came before gets its column's number."""
+    keys: dict[str, None] = {}
+    for number, name in enumerate(names, 1):
+        keys[f"{name} (column {number})" if name in keys else name] = None
+    return list(keys)
+
+
 def is_list(value: Any) -> bool:
     return isinstance(value, LIST_TYPES)
 
