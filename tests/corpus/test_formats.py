@@ -4,7 +4,6 @@ import pickle
 import random
 import subprocess
 import sys
-from decimal import Decimal
 
 import duckdb
 import numpy as np
@@ -21,7 +20,6 @@ from selfrep_sa import InputError
 from selfrep_sa.corpus import streams
 from selfrep_sa.corpus.formats import json_file as jsontree
 from selfrep_sa.corpus.formats import jsonl
-from selfrep_sa.corpus.options import for_other_files
 from selfrep_sa.corpus.sources import open_sources
 
 RECORDS = [
@@ -64,55 +62,6 @@ def test_every_form_gives_the_same_documents(tmp_path, form, blocks):
     ]
     assert rows == [(r["id"], r["article"], r["summary"] or "") for r in RECORDS]
     assert source.paths == [tmp_path / form] and source.size == (tmp_path / form).stat().st_size
-
-
-@pytest.mark.parametrize("form", FORMS)
-def test_every_form_is_rewritten_with_a_change_and_a_drop(tmp_path, form, blocks):
-    path, copy = save(tmp_path, form, RECORDS), tmp_path / f"new-{form}"
-    numbers = [number for number, _ in read(path)["input"]]
-    table, layout = open_sources(path)[0].parts[0].open("corpus")
-    new = '="Ещё", text;'
-    table.rewrite(
-        copy, np.array(numbers[1:3]), lambda n, _: {layout.texts[0][0]: new} if n == numbers[2] else None
-    )
-    assert texts(copy, "input") == [RECORDS[0]["article"], new, RECORDS[3]["article"]]
-    assert texts(copy, "target") == [RECORDS[row]["summary"] for row in (0, 2, 3)]
-
-
-@pytest.mark.parametrize(
-    ("name", "before", "after"),
-    [
-        (
-            "a.jsonl",
-            '{"n":1.50, "text" : "x","e":"\\u00e9"}\r\n\n{"text":"y"}',
-            '{"n":1.50, "text" : "z","e":"\\u00e9"}\r\n\n{"text":"y"}',
-        ),
-        (
-            "a.csv",
-            '\ufeffTitle\r\nid;text\r\n007;"x"\r\n"8";"y"',
-            '\ufeffTitle\r\nid;text\r\n007;z\r\n"8";"y"',
-        ),
-        ("a.tsv", 'id\ttext\n"1" a\tx\n2\t"y\n', 'id\ttext\n"1" a\tz\n2\t"y\n'),
-        ("a.txt", "\ufeffx\r\n\ny", "\ufeffz\r\n\ny"),
-    ],
-)
-def test_rewriting_keeps_every_other_byte(tmp_path, name, before, after):
-    (tmp_path / name).write_bytes(before.encode())
-    table, layout = open_sources(tmp_path / name)[0].parts[0].open("corpus")
-    table.rewrite(tmp_path / "new", np.array([1]), lambda *_: {layout.texts[0][0]: "z"})
-    assert (tmp_path / "new").read_bytes() == after.encode()
-
-
-def test_rewriting_parquet_keeps_types_and_codec(tmp_path):
-    columns = {"text": pa.array(["x", "y"]).dictionary_encode(), "price": [Decimal("1.10"), None]}
-    table = pa.table(columns | {"small": pa.array([1, 2], pa.int8())}, metadata={"note": "kept"})
-    pa.parquet.write_table(table, tmp_path / "a.parquet", compression="zstd")
-    opened, _ = open_sources(tmp_path / "a.parquet")[0].parts[0].open("corpus")
-    opened.rewrite(tmp_path / "b.parquet", np.array([2]), lambda *_: {("text",): "z"})
-    new = pa.parquet.ParquetFile(tmp_path / "b.parquet")
-    assert new.schema_arrow.equals(table.schema, check_metadata=True)
-    assert new.read().to_pydict() == table.to_pydict() | {"text": ["x", "z"]}
-    assert new.metadata.row_group(0).column(0).compression == "ZSTD"
 
 
 @given(st.lists(st.text("a é\u2028\x85\r\x0c", max_size=9).map(lambda line: line.rstrip("\r"))), st.data())
@@ -227,9 +176,9 @@ def test_random_damage_never_crashes(tmp_path, form):
 def test_other_encodings(tmp_path, form, encoding, blocks):
     path = save(tmp_path, form, RECORDS)
     expected = read(path)
-    assert read(path, **for_other_files({"encoding": encoding})) == expected
+    assert read(path, encoding=encoding) == expected
     path.write_bytes(path.read_bytes().decode().encode(encoding))
-    assert read(path, encoding=encoding) == read(path, **for_other_files({"encoding": encoding})) == expected
+    assert read(path, encoding=encoding) == expected
 
 
 def test_zstd_with_a_long_window(tmp_path):

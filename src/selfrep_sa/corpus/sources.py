@@ -86,7 +86,7 @@ def _sources(corpus: Corpus, reading: ReadOptions, held_out: bool) -> list[Sourc
     check_options(reading)
     if isinstance(corpus, str | os.PathLike):
         return _file_sources([os.fspath(corpus)], reading, held_out)
-    if isinstance(corpus, Iterator | set):
+    if isinstance(corpus, Iterator | set) and not hasattr(corpus, "__arrow_c_stream__"):
         corpus = list(corpus)
     items = corpus if isinstance(corpus, list | tuple) else []
     if items and (isinstance(items[0], os.PathLike) or isinstance(items[-1], os.PathLike)):

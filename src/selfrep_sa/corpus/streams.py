@@ -153,13 +153,12 @@ class Stream:
 
 
 def _encoding_of(head: bytes, reading: ReadOptions) -> str:
-    """`--encoding`, unless it was meant for another file and would garble this one, which is UTF-8."""
+    """`--encoding` holds for all the files of a command, but must not garble those that are plainly UTF-8."""
     encoding = codecs.lookup(reading.get("encoding") or "utf-8").name.removesuffix("-sig")
-    if encoding != "utf-8" and reading.get("fields_optional") and not _is_wide(head):
-        as_utf8 = head.decode(errors="replace")
-        if "\ufffd" not in as_utf8[:-1] and head.decode(encoding, "replace") != as_utf8:
-            return "utf-8"
-    return encoding
+    if encoding == "utf-8" or b"\0" in head or "\ufffd" in head.decode(errors="replace")[:-1]:
+        return encoding
+    ascii_so_far = head[:-1].isascii() and not encoding.startswith(("utf-16", "utf-32"))
+    return encoding if ascii_so_far else "utf-8"
 
 
 def _is_wide(head: bytes) -> bool:

@@ -10,6 +10,7 @@ from typing import Any
 from selfrep_sa.corpus.documents import ROLES, Role
 
 _MAX_LISTED = 6
+_TURNS = {"input": "the user, system and tool turns", "target": "the assistant's turns"}
 
 
 @dataclass(frozen=True)
@@ -74,9 +75,16 @@ class WhatWasRead:
         """What was read and left out, for people. The warnings are not included."""
         split = f" ({self.split} split)" if self.split else ""
         layout = "" if self.layout in ("text", "table") else f" as {self.layout} data"
-        roles = "; ".join(f"{role} = {listed(names)}" for role, names in self.fields.items() if names)
+        named = {role: [self._in_words(role, name) for name in names] for role, names in self.fields.items()}
+        roles = "; ".join(f"{role} = {listed(names)}" for role, names in named.items() if names)
         left_out = f" Left out: {listed(self.left_out, '; ')}." if self.left_out else ""
         return f"Read {listed(self.files)}{split}{layout}{': ' * bool(roles)}{roles}.{left_out}"
+
+    def _in_words(self, role: Role, name: str) -> str:
+        """A field of turns gives both inputs and targets, so its name alone would say nothing."""
+        if not all(name in self.fields.get(each, ()) for each in _TURNS) or role not in _TURNS:
+            return name
+        return f"{_TURNS[role]} in {name.rpartition('.')[0] or name}"
 
     def __str__(self) -> str:
         return " ".join([self.sentence(), *self.warnings])

@@ -5,15 +5,12 @@ import io
 import re
 from collections.abc import Iterator
 from itertools import chain, islice
-from pathlib import Path
 from typing import Any
 
-from selfrep_sa.base.arrays import I64
 from selfrep_sa.base.errors import InputError
 from selfrep_sa.corpus.formats.grid import HEADER_WITHIN, GridTable, find_header
-from selfrep_sa.corpus.formats.table import Edit
 from selfrep_sa.corpus.options import ReadOptions
-from selfrep_sa.corpus.streams import MAX_RECORD_BYTES, Stream, open_bytes
+from selfrep_sa.corpus.streams import MAX_RECORD_BYTES, Stream
 
 _SEPARATORS = ",;\t|"
 
@@ -28,30 +25,6 @@ class DelimitedTable(GridTable):
         self._blocks = chain([head], blocks)
         top = csv.reader(io.StringIO(head, newline=""), **self.dialect)
         super().__init__(stream.name, top, reading)
-
-    def rewrite(self, path: Path, touched: I64, edit: Edit) -> None:
-        source: list[str] = []
-        wanted = set(touched.tolist())
-        with open_bytes(path, "wb") as file:
-            file.write(self.stream.bom)
-            for number, row in enumerate(self.parse(_tapped(self.lines(), source)), -self.header_row):
-                text = "".join(source)
-                source.clear()
-                if number in wanted:
-                    changes = self._edit_row(number, row, edit)
-                    if changes is None:
-                        continue
-                    if changes:
-                        text = self._line([changes.get(place, cell) for place, cell in enumerate(row)], text)
-                file.write(text.encode())
-
-    def _line(self, row: list[str], old: str) -> str:
-        text = io.StringIO()
-        if "quoting" in self.dialect:
-            text.write("\t".join(row) + "\r\n")
-        else:
-            csv.writer(text, **self.dialect).writerow(row)
-        return text.getvalue()[:-2] + old[len(old.rstrip("\r\n")) :]
 
     def lines(self) -> Iterator[str]:
         return chain.from_iterable(io.StringIO(block, newline="") for block in self._blocks)
@@ -73,12 +46,6 @@ class DelimitedTable(GridTable):
                 f"{self.stream.name}, the record from line {line + 1}: a quoted cell does not end properly "
                 f'({error}); close the quote, and write "" for a quote inside it'
             ) from None
-
-
-def _tapped(lines: Iterator[str], seen: list[str]) -> Iterator[str]:
-    for line in lines:
-        seen.append(line)
-        yield line
 
 
 def _dialect(head: str, usual: str, reading: ReadOptions) -> dict[str, Any]:

@@ -1,19 +1,14 @@
-"""Excel workbooks: read with calamine, which is many times quicker, and rewritten with openpyxl."""
+"""Excel workbooks: read with calamine, which is many times quicker than openpyxl."""
 
 import io
-import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import pairwise
-from pathlib import Path
 from typing import Any
 
 from python_calamine import CalamineWorkbook, SheetTypeEnum
 
-from selfrep_sa.base.arrays import I64
 from selfrep_sa.base.errors import InputError
 from selfrep_sa.corpus.formats.grid import HEADER_WITHIN, Cells, GridTable, find_header
-from selfrep_sa.corpus.formats.table import Edit
 from selfrep_sa.corpus.options import ReadOptions
 from selfrep_sa.corpus.streams import Stream, damaged
 
@@ -24,34 +19,6 @@ class ExcelTable(GridTable):
         self.content = stream.whole().getvalue()
         self.title, self._rows = self._choose_sheet(reading)
         super().__init__(stream.name, self._rows, reading)
-
-    def rewrite(self, path: Path, touched: I64, edit: Edit) -> None:
-        import openpyxl
-        from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
-        from openpyxl.utils.escape import escape
-        from openpyxl.worksheet.cell_range import CellRange
-
-        with self._reading(), warnings.catch_warnings(action="ignore"):  # About styles and extensions.
-            book = openpyxl.load_workbook(io.BytesIO(self.content), keep_vba=path.suffix.lower() == ".xlsm")
-        sheet = book[self.title]
-        wanted, dropped = set(touched.tolist()), []
-        for line, row in enumerate(self._cells(), 1):
-            if (number := line - 1 - self.header_row) in wanted:
-                changes = self._edit_row(number, row, edit)
-                dropped += [line] * (changes is None)
-                for place, text in (changes or {}).items():
-                    cell = sheet.cell(
-                        line, place + 1, ILLEGAL_CHARACTERS_RE.sub(lambda c: escape(c[0]), text)
-                    )
-                    cell.data_type = "s"  # Or text that now starts with "=" would become a formula.
-        # `delete_rows` for each would move all the rows below it again.
-        end, width = sheet.max_row + 1, sheet.max_column
-        for gone, (line, following) in enumerate(pairwise([*dropped, end]), 1):
-            if following > line + 1:
-                sheet.move_range(CellRange(None, 1, line + 1, width, following - 1), -gone, translate=True)
-        if dropped:
-            sheet.delete_rows(end - len(dropped), len(dropped))
-        book.save(path)
 
     def _cells(self) -> Iterator[Cells]:
         return iter(self._rows)

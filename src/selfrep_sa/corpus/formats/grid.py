@@ -10,7 +10,7 @@ import numpy as np
 
 from selfrep_sa.base.errors import InputError
 from selfrep_sa.base.progress import notes
-from selfrep_sa.corpus.formats.table import SAMPLE_RECORDS, Edit, Rows, Table, numbered, records_a_batch
+from selfrep_sa.corpus.formats.table import SAMPLE_RECORDS, Rows, Table, numbered, records_a_batch
 from selfrep_sa.corpus.layouts.fields import Field, distinct_names
 from selfrep_sa.corpus.layouts.names import is_field_name
 from selfrep_sa.corpus.options import ReadOptions
@@ -86,11 +86,6 @@ class GridTable(Table):
     @abstractmethod
     def _cells(self) -> Iterator[Cells]:
         """Every row, from the top."""
-
-    def _edit_row(self, number: int, row: Cells, edit: Edit) -> dict[int, str] | None:
-        """The new cells by column; None to drop the row."""
-        changes = edit(number, dict(zip(self.distinct_names, row, strict=False)))
-        return None if changes is None else {self._place(field): value for field, value in changes.items()}
 
     def _place(self, field: Field) -> int:
         if field and self.names.count(field[0]) > 1 and is_field_name(field[0], {}):

@@ -1,28 +1,24 @@
 """One JSON value: an array of records, an object keyed by id, or either wrapped in an object."""
 
 import json
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Generator, Iterator
 from itertools import chain, islice, repeat
-from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from selfrep_sa.base.arrays import I64
 from selfrep_sa.base.errors import InputError
-from selfrep_sa.corpus.formats.json_spans import DECODER, read_key, replace_values, skip_space
+from selfrep_sa.corpus.formats.json_spans import DECODER, read_key, skip_space
 from selfrep_sa.corpus.formats.table import (
     SAMPLE_RECORDS,
-    Edit,
     Rows,
     Table,
     batched,
     numbered,
-    with_values,
 )
 from selfrep_sa.corpus.layouts.fields import Field
 from selfrep_sa.corpus.layouts.names import TARGET_KINDS, is_field_name, kind_of
 from selfrep_sa.corpus.layouts.turns import is_one_conversation
 from selfrep_sa.corpus.options import ReadOptions
-from selfrep_sa.corpus.streams import Stream, open_bytes, refuse_huge_record
+from selfrep_sa.corpus.streams import Stream, refuse_huge_record
 
 
 class Member(NamedTuple):
@@ -57,14 +53,13 @@ class JsonTable(Table):
         self._keyed = stream.head.lstrip().startswith(b"{")
         self.shape: Shape = "keyed" if self._keyed else "array"
         self.wrapper: str | None = None
-        self._rewrap = None
         inner = None
         if self._keyed and len(first) < SAMPLE_RECORDS:
             inner = _unwrap(stream.name, {str(member.key): member.value for member in first}, reading)
         elif not self._keyed and is_one_conversation([member.value for member in first]):
             inner = _single([member.value for member in self._members])
         if inner is not None:
-            self.shape, self.wrapper, records, self._rewrap = inner
+            self.shape, self.wrapper, records = inner
             first = [Member(key, value, str(value)) for key, value in records]
             self._members = iter(first)
         self.sample = [member.value for member in first[:SAMPLE_RECORDS]]
@@ -79,50 +74,22 @@ class JsonTable(Table):
             )
             first += len(members)
 
-    def rewrite(self, path: Path, touched: I64, edit: Edit) -> None:
-        wanted = set(touched.tolist())
-        edited = (
-            (member, edit(number, member.value) if number in wanted else {})
-            for number, member in enumerate(self._members, 1)
-        )
-        kept = ((member, changes) for member, changes in edited if changes is not None)
-        head = self.stream.head
-        indented = b"\n" in head.strip()
-        with open_bytes(path, "wb") as file:
-            file.write(self.stream.bom)
-            if self._rewrap:
-                top = self._rewrap(
-                    [(member.key, with_values(member.value, changes)) for member, changes in kept]
-                )
-                text = json.dumps(top, ensure_ascii=head.isascii(), indent=2 if indented else None)
-                file.write(text.encode(errors="backslashreplace") + b"\n")
-                return
-            file.write(b"{" if self._keyed else b"[")
-            for place, (member, changes) in enumerate(kept):
-                start = read_key(member.source, 0)[1] if self._keyed and changes else 0
-                text = replace_values(member.source, start, changes)
-                file.write(b"," * (place > 0) + text.encode(errors="backslashreplace"))
-            file.write(b"}\n" if self._keyed else b"]\n")
 
-
-Unwrapped = tuple[Shape, str | None, Records, Callable[..., Any]]
+Unwrapped = tuple[Shape, str | None, Records]
 
 
 def _single(record: Any) -> Unwrapped:
-    return "single", None, [(None, record)], lambda kept: kept[0][1] if kept else type(record)()
+    return "single", None, [(None, record)]
 
 
 def _unwrap(name: str, top: dict[str, Any], reading: ReadOptions) -> Unwrapped | None:
-    """The shape, wrapper and records of an object whose keys are not ids."""
+    """The shape, wrapper and records of the outermost object, or None if its keys are ids."""
     chats = [key for key, value in top.items() if isinstance(value, list) and is_one_conversation(value)]
-    if chats:
-        keyed_by_id = len(chats) == len(top) and not any(key.isalpha() for key in top)
-        return None if keyed_by_id else _single(top)
+    if chats and len(chats) == len(top) and not any(key.isalpha() for key in top):
+        return None
     named = {key: value for key, value in top.items() if is_field_name(key, reading) and key[-1:].isalpha()}
-    if any(
-        isinstance(v, str) and " " in v and kind_of(key) in ("text", *TARGET_KINDS)
-        for key, v in named.items()
-    ):
+    sentences = [key for key, value in named.items() if isinstance(value, str) and " " in value]
+    if chats or any(kind_of(key) in ("text", *TARGET_KINDS) for key in sentences):
         return _single(top)
     lengths = {
         len(value) for value in named.values() if isinstance(value, list) and not _holds_records(value)
@@ -134,38 +101,27 @@ def _unwrap(name: str, top: dict[str, Any], reading: ReadOptions) -> Unwrapped |
     if len(nests) == 1:
         inner = top[nests[0]]
         if isinstance(inner, dict):
-            return "keyed", nests[0], list(inner.items()), lambda kept: top | {nests[0]: dict(kept)}
-        return (
-            "array",
-            nests[0],
-            [(None, value) for value in inner],
-            lambda kept: top | {nests[0]: [value for _, value in kept]},
-        )
+            return "keyed", nests[0], list(inner.items())
+        return "array", nests[0], [(None, value) for value in inner]
     if not named:
         return None
     if all(isinstance(value, dict) for value in top.values()):
         keys = dict.fromkeys(key for column in top.values() for key in column)
-        return (
-            "keyed columns",
-            None,
-            [(key, {field: column[key] for field, column in top.items() if key in column}) for key in keys],
-            lambda kept: {field: {key: row[field] for key, row in kept if field in row} for field in top},
-        )
+        rows = ({field: column[key] for field, column in top.items() if key in column} for key in keys)
+        return "keyed columns", None, list(zip(keys, rows, strict=True))
     if all(isinstance(value, list) for value in named.values()):
-        lengths = {len(value) for value in named.values()}
-        if len(lengths) > 1:
-            counts = ", ".join(f"{len(value):,} in {key!r}" for key, value in named.items())
-            raise InputError(f"{name} has columns of unequal length ({counts}); make them parallel")
-        columns = {
-            key: value for key, value in top.items() if isinstance(value, list) and len(value) in lengths
-        }
-        return (
-            "columns",
-            None,
-            [(None, dict(zip(columns, row, strict=True))) for row in zip(*columns.values(), strict=True)],
-            lambda kept: top | {field: [row[field] for _, row in kept] for field in columns},
-        )
+        return "columns", None, _rows_of_columns(name, top, named)
     return _single(top)
+
+
+def _rows_of_columns(name: str, top: dict[str, Any], named: dict[str, list[Any]]) -> Records:
+    """The columns are the lists that are as long as those with known names."""
+    lengths = {len(value) for value in named.values()}
+    if len(lengths) > 1:
+        counts = ", ".join(f"{len(value):,} in {key!r}" for key, value in named.items())
+        raise InputError(f"{name} has columns of unequal length ({counts}); make them parallel")
+    columns = {key: value for key, value in top.items() if isinstance(value, list) and len(value) in lengths}
+    return [(None, dict(zip(columns, row, strict=True))) for row in zip(*columns.values(), strict=True)]
 
 
 def _holds_records(value: Any) -> bool:

@@ -3,7 +3,6 @@
 import json
 from collections.abc import Iterator, Sequence
 from itertools import chain, count, islice
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,9 +10,8 @@ import numpy as np
 from selfrep_sa.base.arrays import I64
 from selfrep_sa.base.errors import InputError
 from selfrep_sa.base.threads import stream_map
-from selfrep_sa.corpus.formats.json_spans import DECODER, replace_values
-from selfrep_sa.corpus.formats.table import SAMPLE_RECORDS, Edit, Rows, Table, numbered, touched_rows
-from selfrep_sa.corpus.formats.text import rewrite_lines
+from selfrep_sa.corpus.formats.json_spans import DECODER
+from selfrep_sa.corpus.formats.table import SAMPLE_RECORDS, Rows, Table, numbered, touched_rows
 from selfrep_sa.corpus.layouts.fields import Field
 from selfrep_sa.corpus.layouts.turns import holds_turns
 from selfrep_sa.corpus.streams import Lines, Stream, decoded
@@ -66,13 +64,6 @@ class JsonLinesTable(Table):
         for lines in self.blocks:
             for row in touched_rows(wanted, lines.first, len(lines)):
                 yield from _parse(Lines.of(lines.name, lines[row], lines.first + row, lines.newline))
-
-    def rewrite(self, path: Path, touched: I64, edit: Edit) -> None:
-        def edit_line(number: int, line: str) -> str | None:
-            changes = edit(number, DECODER.decode(line.removeprefix("\ufeff")))
-            return None if changes is None else replace_values(line, 0, changes)
-
-        rewrite_lines(path, self.stream.bom, self.blocks, touched, edit_line)
 
 
 def _schema_of(records: Sequence[Any], earlier: Any) -> Any:

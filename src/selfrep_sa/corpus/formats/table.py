@@ -5,7 +5,6 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
@@ -19,9 +18,6 @@ T = TypeVar("T")
 
 SAMPLE_RECORDS = 300
 MAX_BATCH_RECORDS = 1 << 17
-
-Edit = Callable[[int, Any], dict[Field, Any] | None]
-"""From a record's number and the whole record to the new values of its fields, or None to drop it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,10 +65,6 @@ class Table(ABC):
             for row in np.flatnonzero(is_among(rows.records, wanted)).tolist():
                 yield int(rows.records[row]), rows.columns[()][row]
 
-    def rewrite(self, path: Path, touched: I64, edit: Edit) -> None:
-        """Instead of reading it, copy the file to `path`, passing the `touched` records through `edit`."""
-        raise NotImplementedError
-
 
 def touched_rows(touched: I64, first: int, count: int) -> list[int]:
     """Which of `count` records, numbered from `first`, are in the sorted array `touched`."""
@@ -82,13 +74,6 @@ def touched_rows(touched: I64, first: int, count: int) -> list[int]:
 
 def numbered(first: int, count: int) -> I64:
     return np.arange(first, first + count)
-
-
-def with_values(record: Any, values: dict[Field, Any]) -> Any:
-    """The record with these values put in."""
-    for field, value in values.items():
-        record = {**record, field[0]: with_values(record[field[0]], {field[1:]: value})} if field else value
-    return record
 
 
 def batched(items: Iterable[T], size_of: Callable[[T], int]) -> Iterator[list[T]]:

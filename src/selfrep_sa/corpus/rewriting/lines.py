@@ -59,7 +59,7 @@ def changed_rows(table: DelimitedTable, changes: Changes) -> Iterator[bytes]:
             yield line
 
     touched = set(changes.touched.tolist())
-    for number, row in enumerate(table._parse(noted(table.lines())), -table.header_row):
+    for number, row in enumerate(table.parse(noted(table.lines())), -table.header_row):
         text = "".join(source)
         source.clear()
         if number in touched:
