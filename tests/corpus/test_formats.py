@@ -181,6 +181,12 @@ def test_other_encodings(tmp_path, form, encoding, blocks):
     assert read(path, encoding=encoding) == expected
 
 
+def test_zstd_frames_end_to_end(tmp_path, blocks):
+    frames = [pa.compress(b"%d\n" % n * 300, "zstd", asbytes=True) for n in range(40)]
+    (tmp_path / "a.zst").write_bytes(b"".join(frames))
+    assert texts(tmp_path / "a.zst", "text") == [str(n) for n in range(40) for _ in range(300)]
+
+
 def test_zstd_with_a_long_window(tmp_path):
     zstd = pytest.importorskip("compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd")
     frame = bytearray(zstd.ZstdCompressor().compress(b"a line\n", zstd.ZstdCompressor.FLUSH_BLOCK))

@@ -7,7 +7,7 @@ from saved_forms import FORMS
 from selfrep_sa import InputError
 from selfrep_sa.corpus import streams
 from selfrep_sa.corpus.options import for_other_files
-from selfrep_sa.corpus.sources import open_sources
+from selfrep_sa.corpus.sources import absolute_arguments, open_sources
 
 PROSE = "A sentence that is long enough to be prose."
 
@@ -133,6 +133,16 @@ def test_a_saved_dataset(write):
     FORMS["stream.arrow"](Path("set/train/data-0.arrow"), [{"text": "kept"}])
     FORMS["stream.arrow"](Path("set/train/cache-1.arrow"), [{"text": "stale"}])
     assert [list(each.texts) for each in documents("set")] == [["kept"]]
+
+
+def test_absolute_arguments(tmp_path):
+    given = [Path("input=a.txt"), Path("target=s3://bucket/b.txt"), Path("*.csv")]
+    assert absolute_arguments(given) == (
+        f"input={tmp_path}/a.txt",
+        "target=s3://bucket/b.txt",
+        f"{tmp_path}/*.csv",
+    )
+    assert absolute_arguments(["a text"]) == absolute_arguments({"text": ["a"]}) == ()
 
 
 def test_mistaken_arguments(write):

@@ -11,7 +11,6 @@ from typing import Any, NamedTuple, get_args
 from selfrep_sa.base.errors import InputError
 from selfrep_sa.base.progress import notes
 from selfrep_sa.corpus.documents import ROLES, Documents, Role
-from selfrep_sa.corpus.files import File
 from selfrep_sa.corpus.formats.memory import Memory
 from selfrep_sa.corpus.formats.table import Rows, Table
 from selfrep_sa.corpus.input_warnings import escape_warning
@@ -23,7 +22,8 @@ from selfrep_sa.corpus.layouts.finding import FieldOption, MissingField, is_rest
 from selfrep_sa.corpus.layouts.names import kind_of_field, names_in
 from selfrep_sa.corpus.layouts.places import Layout, Purpose, TextField
 from selfrep_sa.corpus.layouts.sample import sampled_fields
-from selfrep_sa.corpus.options import NO_FIELD, ReadOptions
+from selfrep_sa.corpus.locations.files import File
+from selfrep_sa.corpus.options import NO_FIELD, Lists, ReadOptions
 from selfrep_sa.corpus.what_was_read import WhatWasRead
 from selfrep_sa.text.texts import Texts
 
@@ -92,11 +92,15 @@ class Part:
             return state.statement()
         return self._passes[purpose].statement()
 
+    def lists(self, role: Role) -> Lists | None:
+        """How a list in a field of this role is read."""
+        return "join" if role == "input" else self.reading.get("lists")
+
     def _in_own_role(self, layout: Layout) -> Layout:
         if self.role is None:
             return layout
         kept = layout.text_fields if self.role == "input" else layout.text_fields[-1:]
-        lists = "join" if self.role == "input" else self.reading.get("lists")
+        lists = self.lists(self.role)
         return replace(
             layout, text_fields=tuple(replace(f, role=self.role, lists=lists or f.lists) for f in kept)
         )

@@ -10,9 +10,10 @@ from typing import Any, TypeAlias
 
 from selfrep_sa.base.errors import InputError
 from selfrep_sa.corpus.documents import ROLES, Documents, Role
-from selfrep_sa.corpus.files import ROLE_SUFFIXES, File, suffix_of, uncompressed
-from selfrep_sa.corpus.folders import find_files
 from selfrep_sa.corpus.formats.memory import splits_in_memory
+from selfrep_sa.corpus.locations.files import ROLE_SUFFIXES, File, suffix_of, uncompressed
+from selfrep_sa.corpus.locations.folders import find_files
+from selfrep_sa.corpus.locations.remote import as_url
 from selfrep_sa.corpus.options import ReadOptions, check_options
 from selfrep_sa.corpus.parallel_files import side_by_side
 from selfrep_sa.corpus.parts import Part
@@ -89,7 +90,7 @@ def _sources(corpus: Corpus, reading: ReadOptions, held_out: bool) -> list[Sourc
     if isinstance(corpus, Iterator | set) and not hasattr(corpus, "__arrow_c_stream__"):
         corpus = list(corpus)
     items = corpus if isinstance(corpus, list | tuple) else []
-    if items and (isinstance(items[0], os.PathLike) or isinstance(items[-1], os.PathLike)):
+    if _are_paths(items):
         return _file_sources([os.fspath(item) for item in items], reading, held_out)
     if items and all(isinstance(item, str) and _names_a_file(item) for item in items):
         raise InputError(
@@ -105,6 +106,26 @@ def split_role(argument: str) -> tuple[Role | None, str]:
         if argument.startswith(f"{role}=") and not os.path.lexists(argument):
             return role, argument.removeprefix(f"{role}=")
     return None, argument
+
+
+def absolute_arguments(corpus: object) -> tuple[str, ...]:
+    """The paths of a corpus as they would be given from any folder. Empty for data in memory.
+
+    Role prefixes, URLs and the patterns of globs are kept.
+    """
+    paths = [corpus] if isinstance(corpus, str | os.PathLike) else corpus
+    if not isinstance(paths, list | tuple) or (paths is corpus and not _are_paths(paths)):
+        return ()
+
+    def absolute(role: Role | None, name: str) -> str:
+        path = name if name == "-" else as_url(name) or str(Path(name).expanduser().absolute())
+        return f"{role}={path}" if role else path
+
+    return tuple(absolute(*split_role(os.fspath(path))) for path in paths)
+
+
+def _are_paths(items: Sequence[Any]) -> bool:
+    return bool(items) and (isinstance(items[0], os.PathLike) or isinstance(items[-1], os.PathLike))
 
 
 def _names_a_file(text: str) -> bool:

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from importlib import import_module
 from itertools import chain
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 import numpy as np
 
@@ -31,8 +31,6 @@ _MARKS = {
 }
 _CACHED_BYTES = 1 << 17
 _LAST_CHARACTER = re.compile(rb"(?:[\xc0-\xff][\x80-\xbf]*)?\Z")
-_ZSTD_MAX_WINDOW_LOG = 31
-"""Large dumps are compressed with `zstd --long=31`, which a decoder refuses unless it is told to allow it."""
 
 
 @contextmanager
@@ -43,9 +41,8 @@ def open_bytes(path: Path | str, mode: str) -> Iterator[IO[bytes]]:
         if compression is None:
             yield file
         elif compression == "zstd":
-            zstd = import_module("compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd")
-            options = {zstd.DecompressionParameter.window_log_max: _ZSTD_MAX_WINDOW_LOG}
-            with zstd.open(file, mode, options=options if mode == "rb" else None) as stream:
+            settings = {"options": _zstd_options()} if mode == "rb" else {"level": 1}
+            with _zstd().open(file, mode, **settings) as stream:
                 yield stream
         elif compression == "gzip":
             import gzip
@@ -56,6 +53,33 @@ def open_bytes(path: Path | str, mode: str) -> Iterator[IO[bytes]]:
         else:
             with import_module(compression).open(file, mode) as stream:
                 yield stream
+
+
+def _zstd() -> Any:
+    return import_module("compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd")
+
+
+def _zstd_options() -> dict[int, int]:
+    """Large dumps are compressed with `zstd --long=31`, which a decoder refuses unless told to allow it."""
+    return {_zstd().DecompressionParameter.window_log_max: 31}
+
+
+def _zstd_chunks(path: Path | str) -> Iterator[bytes]:
+    """The library's own reader takes 8 KB at a time, and waits for the GIL after each."""
+    with open(path, "rb") as file:
+        packed, chunk = file.read(BATCH_BYTES), b""
+        while packed:
+            frame = _zstd().ZstdDecompressor(options=_zstd_options())
+            while not frame.eof:
+                if frame.needs_input and not (packed := packed or file.read(BATCH_BYTES)):
+                    raise EOFError("it ends inside a frame")
+                chunk, packed = chunk + frame.decompress(packed, BATCH_BYTES - len(chunk)), b""
+                if len(chunk) == BATCH_BYTES:
+                    yield chunk
+                    chunk = b""
+            packed = frame.unused_data or file.read(BATCH_BYTES)
+    if chunk:
+        yield chunk
 
 
 class Stream:
@@ -144,8 +168,9 @@ class Stream:
             yield from iter(lambda: sys.stdin.buffer.read(BATCH_BYTES), b"")
             return
         with open_bytes(path, "rb") as file:
+            is_zstd = COMPRESSIONS.get(os.path.splitext(path)[1].lower()) == "zstd"
             try:
-                yield from iter(lambda: file.read(BATCH_BYTES), b"")
+                yield from _zstd_chunks(path) if is_zstd else iter(lambda: file.read(BATCH_BYTES), b"")
             except MemoryError:
                 raise
             except Exception as error:  # Each decompressor has exceptions of its own.

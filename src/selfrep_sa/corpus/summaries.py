@@ -17,10 +17,10 @@ from selfrep_sa.base.limits import total_memory
 from selfrep_sa.base.progress import notes
 from selfrep_sa.corpus.conversations import as_lines, preceding_text
 from selfrep_sa.corpus.documents import Documents
-from selfrep_sa.corpus.files import ROLE_SUFFIXES, uncompressed
 from selfrep_sa.corpus.formats.memory import UNNAMED
 from selfrep_sa.corpus.input_warnings import note_oddities
 from selfrep_sa.corpus.layouts.places import Purpose
+from selfrep_sa.corpus.locations.files import ROLE_SUFFIXES, uncompressed
 from selfrep_sa.corpus.options import NO_FIELD, ReadOptions, for_other_files
 from selfrep_sa.corpus.parallel_files import is_blank, record_starts, unequal_lengths
 from selfrep_sa.corpus.parts import Part, PartBatch

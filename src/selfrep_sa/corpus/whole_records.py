@@ -13,10 +13,10 @@ import numpy as np
 from selfrep_sa.base.arrays import distinct
 from selfrep_sa.base.errors import InputError
 from selfrep_sa.base.fingerprints import checksum_of_chunks
-from selfrep_sa.corpus.files import TABLE_SUFFIXES, File, suffix_of
-from selfrep_sa.corpus.folders import is_about_the_data
 from selfrep_sa.corpus.layouts.names import OWN_KEYS, folded
 from selfrep_sa.corpus.layouts.turns import is_turn
+from selfrep_sa.corpus.locations.files import TABLE_SUFFIXES, File, suffix_of
+from selfrep_sa.corpus.locations.folders import is_about_the_data
 from selfrep_sa.corpus.sources import Source
 from selfrep_sa.corpus.streams import Stream
 from selfrep_sa.text.texts import encode

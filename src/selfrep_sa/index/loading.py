@@ -7,7 +7,7 @@ from typing import Any, TypeAlias, cast
 
 from selfrep_sa.base.errors import InputError
 from selfrep_sa.base.progress import notes
-from selfrep_sa.corpus.files import ROLE_SUFFIXES, suffix_of
+from selfrep_sa.corpus.locations.files import ROLE_SUFFIXES, suffix_of
 from selfrep_sa.corpus.options import ReadOptions
 from selfrep_sa.corpus.sources import Corpus, open_sources, split_role
 from selfrep_sa.index.index import Index

@@ -11,8 +11,8 @@ import numpy as np
 from selfrep_sa.base.arrays import I64, distinct
 from selfrep_sa.base.errors import InputError
 from selfrep_sa.corpus.documents import ROLES, Documents, Role
-from selfrep_sa.corpus.folders import natural_order
 from selfrep_sa.corpus.layouts.names import folded
+from selfrep_sa.corpus.locations.folders import natural_order
 from selfrep_sa.corpus.options import ReadOptions
 from selfrep_sa.corpus.sources import Corpus, open_sources
 from selfrep_sa.corpus.summaries import SummarySet, read_summaries

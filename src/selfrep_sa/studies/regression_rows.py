@@ -12,8 +12,8 @@ import pyarrow.csv
 
 from selfrep_sa.base.arrays import F64, I64, offsets_of
 from selfrep_sa.base.errors import InputError
-from selfrep_sa.corpus.files import File
 from selfrep_sa.corpus.formats.table import Rows
+from selfrep_sa.corpus.locations.files import File
 from selfrep_sa.corpus.options import ReadOptions
 from selfrep_sa.corpus.sources import Corpus, Part, open_sources
 from selfrep_sa.corpus.what_was_read import WhatWasRead

@@ -24,8 +24,8 @@ from selfrep_sa.cleanup.apply.report import report_page
 from selfrep_sa.cleanup.plan import CleanupPlan
 from selfrep_sa.cleanup.plan_file import PLAN_CSV, PLAN_JSON, Decisions
 from selfrep_sa.cleanup.planned_sources import in_planned_order, planned_reading
-from selfrep_sa.corpus.files import File
 from selfrep_sa.corpus.formats.memory import has_splits
+from selfrep_sa.corpus.locations.files import File
 from selfrep_sa.corpus.options import ALL_SPLITS, ReadOptions, for_other_files
 from selfrep_sa.corpus.parts import Part
 from selfrep_sa.corpus.rewriting.dataset_notes import Shrinkage

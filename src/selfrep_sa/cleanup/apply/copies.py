@@ -13,10 +13,10 @@ from pathlib import Path, PurePosixPath
 from zipfile import ZipFile
 
 from selfrep_sa.base.errors import InputError
-from selfrep_sa.corpus.files import File
-from selfrep_sa.corpus.folders import INDEX_MANIFEST, find_files
+from selfrep_sa.corpus.locations.files import File
+from selfrep_sa.corpus.locations.folders import INDEX_MANIFEST, find_files
+from selfrep_sa.corpus.locations.remote import RemoteFolder, as_url
 from selfrep_sa.corpus.options import ALL_SPLITS, ReadOptions
-from selfrep_sa.corpus.remote import RemoteFolder, as_url
 from selfrep_sa.corpus.rewriting.dataset_notes import NOTES, Shrinkage, refresh_dataset_notes
 
 _HIDDEN_FOLDER = re.compile(r"(^|/)(\.|__)[^/]*/")

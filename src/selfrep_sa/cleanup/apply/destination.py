@@ -18,7 +18,7 @@ from selfrep_sa.base.threads import thread_map
 from selfrep_sa.cleanup.apply.cleaned import FileChecksum
 from selfrep_sa.cleanup.apply.copies import Copy
 from selfrep_sa.cleanup.plan_file import PLAN_FILES
-from selfrep_sa.corpus.files import File
+from selfrep_sa.corpus.locations.files import File
 from selfrep_sa.corpus.options import ReadOptions
 
 REMOVED, REPORT_HTML, REPORT_JSON = "removed.jsonl", "cleanup-report.html", "cleanup-report.json"

@@ -65,9 +65,9 @@ class IpcTable(ArrowTable):
         """The file's path, or its bytes as a file object."""
         with _reading(name):
             file = pa.memory_map(file) if isinstance(file, str) else file
-            self._random_access = file.read(6) == b"ARROW1"
+            random_access = file.read(6) == b"ARROW1"
             file.seek(0)
-            if self._random_access:
+            if random_access:
                 reader = pa.ipc.open_file(file)
                 batches = map(reader.get_batch, range(reader.num_record_batches))
             else:

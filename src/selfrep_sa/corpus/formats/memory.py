@@ -11,8 +11,8 @@ from selfrep_sa.base.progress import notes
 from selfrep_sa.corpus.formats.table import SAMPLE_RECORDS, Rows, Table, numbered, records_a_batch
 from selfrep_sa.corpus.layouts.fields import Field, is_list
 from selfrep_sa.corpus.layouts.turns import is_one_conversation
+from selfrep_sa.corpus.locations.splits import HELD_OUT, choose_split, is_split_name
 from selfrep_sa.corpus.options import ReadOptions
-from selfrep_sa.corpus.splits import HELD_OUT, choose_split, is_split_name
 
 UNNAMED = "texts"
 

@@ -19,8 +19,8 @@ from selfrep_sa.base.errors import InputError
 from selfrep_sa.base.fingerprints import checksum_of_file, checksum_of_value, stamp_of
 from selfrep_sa.base.safe_output import atomic, write_json
 from selfrep_sa.base.threads import run_tasks
-from selfrep_sa.corpus.files import File, uncompressed
-from selfrep_sa.corpus.folders import INDEX_MANIFEST
+from selfrep_sa.corpus.locations.files import File, uncompressed
+from selfrep_sa.corpus.locations.folders import INDEX_MANIFEST
 from selfrep_sa.corpus.options import ReadOptions
 from selfrep_sa.corpus.sources import Corpus, Source, open_sources
 from selfrep_sa.index.build import folder as build_folder

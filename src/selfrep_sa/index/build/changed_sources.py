@@ -15,7 +15,7 @@ from pathlib import Path
 from selfrep_sa.base.errors import InputError
 from selfrep_sa.base.fingerprints import checksum_of_file, checksum_of_value, checksums_of_prefixes, stamp_of
 from selfrep_sa.base.threads import run_tasks
-from selfrep_sa.corpus.files import File
+from selfrep_sa.corpus.locations.files import File
 from selfrep_sa.corpus.options import USER_OPTIONS
 from selfrep_sa.corpus.sources import Source
 from selfrep_sa.index.store.manifest import StoredSource

@@ -10,7 +10,7 @@ from selfrep_sa.base.errors import InputError
 from selfrep_sa.base.safe_output import write_json
 from selfrep_sa.base.versioned_json import sealed, unsealed
 from selfrep_sa.corpus.documents import Role
-from selfrep_sa.corpus.folders import INDEX_MANIFEST
+from selfrep_sa.corpus.locations.folders import INDEX_MANIFEST
 from selfrep_sa.corpus.what_was_read import WhatWasRead
 
 FORMAT = 2

@@ -14,15 +14,14 @@ from statistics import median_high
 
 from selfrep_sa.base.errors import InputError
 from selfrep_sa.base.progress import notes
-from selfrep_sa.corpus.files import ROLE_SUFFIXES, TABLE_SUFFIXES, File, given_format, suffix_of
+from selfrep_sa.corpus.locations.files import ROLE_SUFFIXES, TABLE_SUFFIXES, File, given_format, suffix_of
+from selfrep_sa.corpus.locations.remote import RemoteFolder, as_url
+from selfrep_sa.corpus.locations.splits import HELD_OUT, choose_split, is_split_name, split_of
 from selfrep_sa.corpus.options import ReadOptions
-from selfrep_sa.corpus.remote import RemoteFolder, as_url
-from selfrep_sa.corpus.splits import HELD_OUT, choose_split, is_split_name, split_of
 from selfrep_sa.corpus.streams import Stream
 from selfrep_sa.corpus.what_was_read import listed
 
 INDEX_MANIFEST = "selfrep-index.json"
-SAVED_DATASET_FILES = ("state.json", "dataset_info.json", "dataset_dict.json")
 
 _TEXT_SUFFIXES = ("", ".txt", ".text", ".md", ".story", ".summary", ".hypo", ".hyp", ".out", ".dec", ".ref")
 _ABOUT_THE_DATA = re.compile(

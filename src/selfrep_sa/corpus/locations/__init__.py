@@ -1,0 +1,1 @@
+"""Where records lie: the files, folders, splits, archives and URLs that a name stands for."""
