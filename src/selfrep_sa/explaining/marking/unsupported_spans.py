@@ -11,7 +11,7 @@ import numpy as np
 
 from selfrep_sa.base.arrays import I64, Bool, budget_slices, concatenated_ranges
 from selfrep_sa.base.threads import thread_map
-from selfrep_sa.explaining.marking.output_words import OutputWords, runs_of
+from selfrep_sa.explaining.marking.output_words import OutputWords, previous, runs_of
 from selfrep_sa.explaining.marking.word_kinds import Kind, word_kinds
 from selfrep_sa.explaining.marking.word_rules import WordRules
 from selfrep_sa.explaining.results import SpanKind
@@ -22,7 +22,8 @@ from selfrep_sa.text.texts import Texts
 from selfrep_sa.text.tokenizers.rules import WORDS
 from selfrep_sa.text.tokens import Tokens
 
-_KINDS: dict[int, SpanKind] = {1: "name", 2: "number", 3: "phrase"}
+_NAME, _NUMBER, _PHRASE = 1, 2, 3
+_KINDS: dict[int, SpanKind] = {_NAME: "name", _NUMBER: "number", _PHRASE: "phrase"}
 
 _PART_BYTES = 1 << 19
 _MANY_OUTPUTS = 20
@@ -41,7 +42,7 @@ class Mark(NamedTuple):
     weight: float
     kind: SpanKind
     key_positions: Sequence[int]
-    """Its missing names and numbers, any of which may have a cause of its own."""
+    """Its missing words that are names on their own, any of which may have a cause of its own."""
     missing_positions: Sequence[int]
 
 
@@ -103,7 +104,9 @@ class _Part:
         names, numbers = rules.missing_names(judged), rules.missing_numbers(judged)
         numbers |= rules.missing_times(judged)
         self._keys = names | numbers
-        self._kinds = np.select([rules.phrases(self._keys) & judged, names, numbers], [3, 1, 2])
+        self._kinds = np.select(
+            [rules.phrases(self._keys) & judged, names, numbers], [_PHRASE, _NAME, _NUMBER]
+        )
         self._missing = self._keys | rules.ordinary_missing() | (words.unspaced & ~words.follows)
         firsts, stops = rules.possible_stock_phrases(self._keys)
         self._firsts, self._lengths = firsts[judged[firsts]], (stops - firsts)[judged[firsts]]
@@ -115,8 +118,12 @@ class _Part:
 
     def marks(self, stock: Bool) -> list[Mark]:
         words, kinds, keys = self._words, self._kinds, self._keys
-        kinds[concatenated_ranges(self._firsts[stock], self._lengths[stock])] = 3
-        firsts, stops = runs_of(kinds, np.where(kinds == 3, words.starts_sentence, words.starts_clause))
+        # A stock phrase takes in the whole of any span that it overlaps.
+        covered = np.zeros(len(words), np.bool_)
+        covered[concatenated_ranges(self._firsts[stock], self._lengths[stock])] = True
+        span = np.cumsum((kinds != previous(kinds)) | words.starts_clause)
+        kinds[covered | ((kinds > 0) & np.isin(span, span[covered]))] = _PHRASE
+        firsts, stops = runs_of(kinds, np.where(kinds == _PHRASE, words.starts_sentence, words.starts_clause))
         # Small counts, ordinals and times can often be worked out from the input.
         weak = np.isin(words.kind, [Kind.ORDINAL, Kind.PERIOD, Kind.UNIT]) | words.is_any("two three")
         weights = np.where(keys, np.where(weak | words.supported, _WEAK_WEIGHT, 1), _ORDINARY_WEIGHT)
@@ -137,7 +144,7 @@ class _Part:
                 Mark,
                 *(column.tolist() for column in columns),
                 map(_KINDS.__getitem__, kinds[firsts].tolist()),
-                positions_of(keys & (words.kind != Kind.FUNCTION) & ~words.continues_number),
+                positions_of(keys & (words.kind == Kind.UNLISTED)),
                 positions_of(self._missing & ~words.supported),
             )
         )

@@ -18,7 +18,8 @@ _SENTENCE_WORDS, _SENTENCE_SHARE = 3, 0.75
 _STOCK_WORDS, _STOCK_TOKENS = 2, 4
 _UNSPACED_RUN = 4
 # An input that has "French" or "Welsh" may only speak of the language.
-_PLACES_NAMED_LIKE_LANGUAGES = "england wales scotland ireland france spain"
+_PLACES_NAMED_LIKE_LANGUAGES = """china denmark england finland france greece ireland netherlands norway poland
+portugal scotland spain sweden turkey wales"""
 
 
 class WordRules:
@@ -61,7 +62,9 @@ class WordRules:
         with_next = missing | (previous(missing) & self.content & ~words.cased)
         for members in (whole, with_next, missing):
             for first, stop in self._runs_with(members, missing, words.starts_clause):
-                if self._input(first).has_name(self._text(first, stop)):
+                if self._input(first).has_name(
+                    self._text(first, stop), in_compounds=not words.english[first]
+                ):
                     missing[first:stop] = False
         continues = self._name & previous(self._name) & (words.gap == 1) & ~words.starts_clause
         # A lone initial says nothing, nor does the "City" of "Swansea City" if the input has "Swansea".
@@ -76,7 +79,11 @@ class WordRules:
         opens = words.starts_sentence & following(self._name & ~words.starts_clause) & ~self._name
         missing |= opens & self.missing & ~self._number & judged
         # The "New" of "New York" is part of the missing name, though the input has it as an ordinary word.
-        return missing | (self._name & ~unlisted & ~words.follows & following(missing & continues))
+        missing |= self._name & ~unlisted & ~words.follows & following(missing & continues)
+        links = words.is_any("of the for de") & words.cased & words.english
+        return between(
+            missing, np.cumsum(words.starts_clause | ~(links | missing) | previous(~(links | missing)))
+        )
 
     def missing_numbers(self, judged: Bool) -> Bool:
         """Numbers whose value the input lacks, or has only with another unit."""
@@ -120,7 +127,7 @@ class WordRules:
         words, ordinary = self._words, self.ordinary_missing()
         missing = ordinary | keys
         run, sentence = self._missing_runs(missing), np.cumsum(words.starts_sentence)
-        long = _totals(run, ordinary) >= _LONG_PHRASE
+        long = _totals(run, ordinary) >= np.maximum(_LONG_PHRASE, 2 * _totals(run, keys))
         new = _totals(sentence, missing) >= _SENTENCE_SHARE * _totals(sentence, self.content)
         new &= _totals(sentence, ordinary) >= np.maximum(_SENTENCE_WORDS, 2 * _totals(sentence, keys))
         new &= _totals(sentence, self._name & ~keys) == 0

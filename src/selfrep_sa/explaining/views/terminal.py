@@ -1,11 +1,13 @@
 """An explanation in the terminal."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
-from selfrep_sa.explaining.results import ExplainedOutput, Explanation, TeachingPair
+from selfrep_sa.corpus.what_was_read import listed
+from selfrep_sa.explaining.results import ExplainedOutput, Explanation, TeachingPair, UnsupportedSpan
 from selfrep_sa.explaining.views import sentences
 from selfrep_sa.views.terminal import Screen, Styled
-from selfrep_sa.views.wording import clipped, counted, shortened
+from selfrep_sa.views.wording import clipped, shortened
 
 DEFAULT_TOP = 5
 _PAIRS_PER_CAUSE = 2
@@ -75,11 +77,23 @@ def _print_riskiest(screen: Screen, explanation: Explanation, top: int) -> None:
     for rank, output in enumerate(marked[:top], 1):
         place = f"{sentences.where(output, file=explanation.subject != 'outputs')}, risk {output.risk:g}: "
         screen.say((place, "dim"), *_marked(output), indent=4, bullet=f"{rank}. ")
-        explained = [span for span in output.unsupported if span.why]
-        for span in explained[:_SPANS_PER_OUTPUT]:
-            screen.say(f"{shortened(span.phrase)}: {span.why}", indent=6)
-        if more := len(explained[_SPANS_PER_OUTPUT:]):
-            screen.say(f"and {counted(more, 'more span')}", indent=6)
+        if explanation.training_pairs is not None:
+            _print_spans(screen, output.unsupported)
+
+
+def _print_spans(screen: Screen, spans: Sequence[UnsupportedSpan]) -> None:
+    """A line for each span with a trigger, and one for each kind of the rest."""
+    for span in [span for span in spans if span.triggers][:_SPANS_PER_OUTPUT]:
+        screen.say(f"{shortened(span.phrase)}: {span.why}", indent=6)
+    rest = [span for span in spans if not span.triggers]
+    for title, taught in (
+        ("In training targets too, with no trigger", True),
+        ("Not explained by the training data", False),
+    ):
+        if phrases := [
+            shortened(span.phrase) for span in rest if bool(span.teaching_pairs or span.origins) == taught
+        ]:
+            screen.say(f"{title}: {listed(dict.fromkeys(phrases), '; ')}", indent=6)
 
 
 def _print_pair(screen: Screen, pair: TeachingPair, indent: int) -> None:
