@@ -7,9 +7,9 @@ from scipy.stats import hypergeom
 from selfrep_sa import Index
 from selfrep_sa.corpus.sources import open_sources
 from selfrep_sa.explaining.explain import explain
-from selfrep_sa.explaining.teaching.attribution import FALSE_ALARM_RATE
 from selfrep_sa.explaining.teaching.lessons import explain_phrase
 from selfrep_sa.explaining.teaching.training_pairs import TrainingPairs
+from selfrep_sa.explaining.teaching.triggers import FALSE_ALARM_RATE
 from selfrep_sa.text.tokenizers.rules import WORDS
 
 FILLER = [f"w{number}x" for number in range(60)]

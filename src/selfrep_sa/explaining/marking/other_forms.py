@@ -17,7 +17,7 @@ _CAPITALIZED_RUN = re.compile(r"[A-Z]\w*(?:(?:[ .-]|(?: (?:of|for|and|the|on|de|
 _PRONOUNCEABLE = re.compile("[^aeiou][aeiou]")
 _SHORTEST_COMPOUND_PART, _MOST_INITIALS, _MEASURE_WINDOW = 5, 5, 24
 
-# Names for one thing that share neither a stem nor initials. "US" is told from "us" by its case or its article.
+# Names for one thing that share neither a stem nor initials. "US" is told from "us" by case or article.
 _ALIAS_GROUPS = (
     ("uk", "u.k", "gb", "united kingdom", "great britain", "britain", "british"),
     ("usa", "the us", "u.s", "united states", "america", "american", "americans"),

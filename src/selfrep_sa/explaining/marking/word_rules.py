@@ -3,6 +3,8 @@
 Most missing words are mere rewording, so an ordinary word counts only as part of a phrase.
 """
 
+from itertools import chain
+
 import numpy as np
 
 from selfrep_sa.base.arrays import I64, Bool
@@ -18,8 +20,8 @@ _SENTENCE_WORDS, _SENTENCE_SHARE = 3, 0.75
 _STOCK_WORDS, _STOCK_TOKENS = 2, 4
 _UNSPACED_RUN = 4
 # An input that has "French" or "Welsh" may only speak of the language.
-_PLACES_NAMED_LIKE_LANGUAGES = """china denmark england finland france greece ireland netherlands norway poland
-portugal scotland spain sweden turkey wales"""
+_PLACES_NAMED_LIKE_LANGUAGES = """china denmark england finland france greece ireland netherlands norway
+poland portugal scotland spain sweden turkey wales"""
 
 
 class WordRules:
@@ -32,7 +34,7 @@ class WordRules:
 
     def __init__(self, words: OutputWords, inputs: Texts, input_count: int):
         self._words, self._inputs = words, inputs
-        self._last_read = -1, InputText("")
+        self._read: dict[int, InputText] = {}
         english, kind = words.english, words.kind
         # Without a list of another language's words, short and frequent ones count as its ordinary ones.
         short = words.length < np.where(words.characters[words.start] < _FIRST_SCRIPT_WITHOUT_VOWELS, 4, 2)
@@ -60,12 +62,10 @@ class WordRules:
         missing = self._name & (self.missing | words.is_any(_PLACES_NAMED_LIKE_LANGUAGES)) & judged
         whole = self._name | (words.capital & (words.length == 1))
         with_next = missing | (previous(missing) & self.content & ~words.cased)
-        for members in (whole, with_next, missing):
-            for first, stop in self._runs_with(members, missing, words.starts_clause):
-                if self._input(first).has_name(
-                    self._text(first, stop), in_compounds=not words.english[first]
-                ):
-                    missing[first:stop] = False
+        runs = (self._runs_with(own, missing, words.starts_clause) for own in (whole, with_next, missing))
+        for first, stop in dict.fromkeys(chain.from_iterable(runs)):
+            if self._input(first).has_name(self._text(first, stop), in_compounds=not words.english[first]):
+                missing[first:stop] = False
         continues = self._name & previous(self._name) & (words.gap == 1) & ~words.starts_clause
         # A lone initial says nothing, nor does the "City" of "Swansea City" if the input has "Swansea".
         missing &= (words.length > 1) | (continues & previous(missing)) | following(continues & missing)
@@ -170,9 +170,9 @@ class WordRules:
 
     def _input(self, word: int) -> InputText:
         output = int(self._words.output[word])
-        if self._last_read[0] != output:
-            self._last_read = output, InputText(self._inputs[output])
-        return self._last_read[1]
+        if output not in self._read:
+            self._read[output] = InputText(self._inputs[output])
+        return self._read[output]
 
 
 def _totals(group: I64, chosen: Bool) -> I64:

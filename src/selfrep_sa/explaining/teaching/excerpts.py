@@ -1,6 +1,5 @@
 """Teaching pairs as a person reads them: the target beside its input, cut from the stored text in bulk."""
 
-from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -9,9 +8,9 @@ import numpy as np
 from selfrep_sa.base.arrays import I64, groups_of
 from selfrep_sa.base.threads import thread_map
 from selfrep_sa.explaining.results import TeachingPair
-from selfrep_sa.explaining.teaching.attribution import Ranked
-from selfrep_sa.explaining.teaching.kernels import MAX_TRIGGERS
+from selfrep_sa.explaining.teaching.ranking import Ranked
 from selfrep_sa.explaining.teaching.training_pairs import TrainingPairs
+from selfrep_sa.explaining.teaching.triggers import MAX_TRIGGERS
 from selfrep_sa.index.index import Index
 from selfrep_sa.repetition.examples import Excerpt
 from selfrep_sa.text.gather import gather_spans
@@ -47,14 +46,11 @@ def places_of(index: Index, documents: I64) -> list[Place]:
     return places
 
 
-def teaching_pairs(
-    pairs: TrainingPairs, ranked: Sequence[Ranked], lengths: Sequence[int]
-) -> list[TeachingPair]:
+def teaching_pairs(pairs: TrainingPairs, ranked: Ranked, lengths: I64) -> list[TeachingPair]:
     """Spell out ranked pairs. `lengths` has the number of traced words for each."""
-    pair, place, lacks, same_context, trigger, segment, token = np.array(ranked, np.int64).reshape(-1, 7).T
+    _, pair, target_token, lacks, same_context, trigger, segment, token = ranked
     has_input, has_trigger = pairs.has_input[pair], trigger < MAX_TRIGGERS
-    spans = place - pairs.target_starts[pair], np.array(lengths, np.int64)
-    targets, starts = _excerpts(pairs.targets, pair, *spans, _TARGET_WORDS)
+    targets, starts = _excerpts(pairs.targets, pair, target_token, lengths, _TARGET_WORDS)
     spans = token[has_input], has_trigger[has_input].astype(np.int64)
     documents = pairs.input_documents[segment[has_input]]
     inputs = iter(_excerpts(pairs.everything, documents, *spans, _INPUT_WORDS)[0])

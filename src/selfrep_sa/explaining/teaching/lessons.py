@@ -2,22 +2,22 @@
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
-from itertools import islice
+from collections import Counter
+from collections.abc import Sequence
+from itertools import pairwise, repeat
 from typing import TypeVar
 
 import numpy as np
 
-from selfrep_sa.base.arrays import I64, U32
-from selfrep_sa.base.threads import thread_count, thread_map
+from selfrep_sa.base.arrays import I64, concatenated_ranges
 from selfrep_sa.explaining.marking.unsupported_spans import Mark
 from selfrep_sa.explaining.marking.word_kinds import is_function_word
 from selfrep_sa.explaining.results import Lesson
 from selfrep_sa.explaining.support import word_support
-from selfrep_sa.explaining.teaching.attribution import Attributor, Occurrence, Queries
 from selfrep_sa.explaining.teaching.excerpts import cut_words, teaching_pairs
+from selfrep_sa.explaining.teaching.ranking import rank_pairs
 from selfrep_sa.explaining.teaching.training_pairs import TrainingPairs
+from selfrep_sa.explaining.teaching.triggers import Occurrences, Queries, find_triggers
 from selfrep_sa.index.query.phrases import Phrases
 from selfrep_sa.text.texts import Texts
 from selfrep_sa.text.tokenizers.rules import WORDS
@@ -76,115 +76,94 @@ def teach(
         input_words[input_tokens.ids],
         np.full(len(tokens), -1) if own_pairs is None else own_pairs,
     )
-    candidates = _candidates(pairs, tokens, marks)
-    _find_triggers(pairs, tokens, queries, marks, candidates)
-    # A part speaks for its span only if it has a trigger and the whole has none.
-    chosen = [own[0] if own[0].trigger_positions else min(own, key=_log_chance) for own in candidates]
-    groups = defaultdict(list)
-    for occurrence in chosen:
-        if occurrence.targets and limit:
-            groups[id(occurrence.lacks)].append(occurrence)
-    _share_out(pairs, queries, list(groups.values()), lambda worker, group: worker.rank_pairs(group, limit))
-
-    rows, positions, lengths = (
-        np.array([(c.output, c.position, c.length) for c in chosen], np.int64).reshape(-1, 3).T
+    occurrences, owners, missing = _occurrences(pairs, tokens, marks)
+    firsts = np.unique(occurrences.group, return_index=True)[1]
+    holders = pairs.holders_of(
+        Phrases(tokens.words, tokens.ids, occurrences.position[firsts], occurrences.length[firsts])
     )
-    taught = cut_words(outputs, rows, positions - tokens.offsets[rows], lengths)
-    rows = np.repeat(rows, [len(each.trigger_positions) for each in chosen])
-    positions = np.array([position for each in chosen for position in each.trigger_positions], np.int64)
-    triggers = iter(cut_words(inputs, rows, positions - input_tokens.offsets[rows], np.ones_like(rows)))
-    ranked = [pair for each in chosen for pair in each.ranked]
-    origins = iter(teaching_pairs(pairs, ranked, [each.length for each in chosen for _ in each.ranked]))
-    lessons, noun = [], "training" if own_pairs is None else "other training"
-    for mark, each, words in zip(marks, chosen, taught, strict=True):
-        own_triggers = tuple(islice(triggers, len(each.trigger_positions)))
-        why = _why(
-            each, own_triggers, words if each.length < mark.length else None, pairs.with_inputs > 0, noun
-        )
-        counts = each.targets, each.teaching_pairs, each.trigger_pairs, each.trigger_inputs
-        lessons.append(Lesson(words, own_triggers, tuple(islice(origins, len(each.ranked))), *counts, why))
-    return lessons
-
-
-def _log_chance(occurrence: Occurrence) -> float:
-    return occurrence.log_chance
-
-
-def _candidates(pairs: TrainingPairs, tokens: Tokens, marks: Sequence[Mark]) -> list[list[Occurrence]]:
-    """What to trace for each mark: all of it, or a phrase's longest known part; then each name in it."""
-    long = [mark for mark in marks if mark.kind == "phrase" and mark.length > _SHORTEST_PART]
-    starts = np.array(
-        [at for mark in long for at in range(mark.position, mark.position + mark.length)], np.int64
+    stem_of = look_up(pairs.stems[0], stems(tokens.words))
+    found, lacks = find_triggers(
+        pairs, queries, occurrences, holders, [stem_of[list(ids)] for ids in missing]
     )
-    stops = np.repeat(np.array([m.position + m.length for m in long], np.int64), [m.length for m in long])
-    suffixes = Phrases(tokens.words, tokens.ids, starts, np.minimum(stops - starts, _LONGEST_TRACED))
-    known = dict(
-        zip(starts.tolist(), pairs.targets.longest_prefixes(suffixes.compacted()).tolist(), strict=True)
+    # A part speaks for its span only if it has a trigger and the whole, which comes first, has none.
+    whole = np.diff(owners, prepend=-1) > 0
+    order = np.lexsort((np.where(whole & (found.log_chance < 0), -np.inf, found.log_chance), owners))
+    occurrences, found = (
+        type(table)(*(column[order[whole]] for column in table)) for table in (occurrences, found)
     )
-    candidates = []
-    for mark in marks:
-        spans = [(mark.position, mark.length)]
+
+    ranked = rank_pairs(pairs, queries, occurrences, found.positions, holders, lacks, limit)
+    origins = _split(
+        teaching_pairs(pairs, ranked, occurrences.length[ranked.occurrence]), ranked.occurrence, len(marks)
+    )
+    rows = occurrences.output
+    taught = cut_words(outputs, rows, occurrences.position - tokens.offsets[rows], occurrences.length)
+    owners, positions = np.nonzero(found.positions >= 0)[0], found.positions[found.positions >= 0]
+    words = cut_words(
+        inputs, rows[owners], positions - input_tokens.offsets[rows[owners]], np.ones_like(owners)
+    )
+    counts = (column.tolist() for column in found[2:])
+    lessons = map(Lesson, taught, _split(words, owners, len(marks)), origins, *counts, repeat(""))
+    noun = "training" if own_pairs is None else "other training"
+    return [
+        lesson._replace(why=_why(lesson, length < mark.length, pairs.with_inputs > 0, noun))
+        for lesson, mark, length in zip(lessons, marks, occurrences.length.tolist(), strict=True)
+    ]
+
+
+def _split(items: Sequence[T], owners: I64, count: int) -> list[tuple[T, ...]]:
+    """The items of each of `count` owners, whose numbers ascend."""
+    return [
+        tuple(items[low:high]) for low, high in pairwise(owners.searchsorted(np.arange(count + 1)).tolist())
+    ]
+
+
+def _occurrences(
+    pairs: TrainingPairs, tokens: Tokens, marks: Sequence[Mark]
+) -> tuple[Occurrences, I64, list[tuple[int, ...]]]:
+    """What to trace for each mark: all of it, or a phrase's longest known part; then each name in it.
+
+    Occurrences are grouped by their words, and by which of those the input lacks. With them come the number
+    of each one's mark, and the missing words of each group.
+    """
+    ids, known = tokens.ids.tolist(), _known_lengths(pairs, tokens, marks)
+    groups: dict[tuple[tuple[int, ...], tuple[int, ...]], int] = {}
+    rows = []
+    for number, mark in enumerate(marks):
+        spans = [(mark.position, mark.position + mark.length)]
         if mark.position in known:
-            start = max(range(mark.position, mark.position + mark.length), key=known.__getitem__)
-            missing = sum(start <= at < start + known[start] for at in mark.missing_positions)
-            if known[start] >= _SHORTEST_PART and missing >= 2:
-                spans = [(start, known[start])]
-        if mark.length > 1 and mark.kind != "number":
-            spans += [(position, 1) for position in mark.key_positions]
-        candidates.append([Occurrence(mark.output, start, length, len(spans)) for start, length in spans])
-    return candidates
-
-
-def _find_triggers(
-    pairs: TrainingPairs,
-    tokens: Tokens,
-    queries: Queries,
-    marks: Sequence[Mark],
-    candidates: Sequence[Sequence[Occurrence]],
-) -> None:
-    """Group the occurrences by their words, and by which of those the input lacks; then test each group."""
-    ids = tokens.ids.tolist()
-    groups: dict[tuple[tuple[int, ...], tuple[int, ...]], list[Occurrence]] = defaultdict(list)
-    for mark, own in zip(marks, candidates, strict=True):
-        for each in own:
-            start, stop = each.position, each.position + each.length
+            start = max(range(*spans[0]), key=known.__getitem__)
+            lacking = sum(start <= at < start + known[start] for at in mark.missing_positions)
+            if known[start] >= _SHORTEST_PART and lacking >= 2:
+                spans = [(start, start + known[start])]
+        if mark.length > 1:
+            spans += [(position, position + 1) for position in mark.key_positions]
+        for start, stop in spans:
             words = tuple(ids[start:stop])
             missing = tuple(ids[at] for at in mark.missing_positions if start <= at < stop)
-            groups[words, missing or words].append(each)
-    spans = np.array([(group[0].position, group[0].length) for group in groups.values()], np.int64).reshape(
-        -1, 2
-    )
-    holders = pairs.holders_of(Phrases(tokens.words, tokens.ids, *spans.T.copy()))
-    stem_of: U32 = look_up(pairs.stems[0], stems(tokens.words))
-    work = [
-        (group, own, stem_of[list(missing)])
-        for ((_, missing), group), own in zip(groups.items(), holders, strict=True)
-        if len(own.pairs)
-    ]
-    _share_out(pairs, queries, work, lambda worker, item: worker.find_triggers(*item))
+            group = groups.setdefault((words, missing or words), len(groups))
+            rows.append((group, mark.output, start, stop - start, len(spans), number))
+    *columns, owners = np.array(rows, np.int64).reshape(-1, 6).T.copy()
+    return Occurrences(*columns), owners, [missing for _, missing in groups]
 
 
-def _share_out(
-    pairs: TrainingPairs, queries: Queries, items: list[T], work: Callable[[Attributor, T], None]
-) -> None:
-    """Each thread has its own scratch arrays, and takes the next item whenever it is free."""
-    workers = [Attributor(pairs, queries) for _ in range(min(thread_count(), len(items)))]
-    remaining = iter(items)
-
-    def run(worker: Attributor) -> None:
-        for item in remaining:
-            work(worker, item)
-
-    thread_map(run, workers)
+def _known_lengths(pairs: TrainingPairs, tokens: Tokens, marks: Sequence[Mark]) -> dict[int, int]:
+    """For each position in a long phrase, how many of its words from there on some training target has."""
+    long = [(m.position, m.length) for m in marks if m.kind == "phrase" and m.length > _SHORTEST_PART]
+    positions, lengths = np.array(long, np.int64).reshape(-1, 2).T
+    starts = concatenated_ranges(positions, lengths)
+    rest = np.minimum(np.repeat(positions + lengths, lengths) - starts, _LONGEST_TRACED)
+    known = pairs.targets.longest_prefixes(Phrases(tokens.words, tokens.ids, starts, rest).compacted())
+    return dict(zip(starts.tolist(), known.tolist(), strict=True))
 
 
-def _why(found: Occurrence, triggers: Sequence[str], part: str | None, has_inputs: bool, noun: str) -> str:
-    it = f"“{part}”" if part else "it"
-    if triggers:
+def _why(found: Lesson, part: bool, has_inputs: bool, noun: str) -> str:
+    it = f"“{found.taught}”" if part else "it"
+    if found.triggers:
         written = f"{it} is written" if part else "Written"
         same = counted(found.trigger_pairs, f"{noun} pair")
         share = f"of {found.trigger_inputs:,} with that word"
-        return f"{written} when the input has “{triggers[0]}”: {same} do the same, {share}."
+        return f"{written} when the input has “{found.triggers[0]}”: {same} do the same, {share}."
     if not found.targets:
         return f"The training data does not explain it: no {noun} target has it."
     targets = counted(found.targets, f"{noun} target has", f"{noun} targets have")

@@ -5,16 +5,24 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from selfrep_sa.base.arrays import F64, I32, I64, U32, Bool, concatenated_ranges, offsets_of
-from selfrep_sa.base.jit import ArrayTable
-from selfrep_sa.base.threads import even_slices, thread_map
-from selfrep_sa.explaining.teaching import kernels
+from selfrep_sa.base.arrays import (
+    F64,
+    I32,
+    I64,
+    U32,
+    Bool,
+    Out,
+    budget_slices,
+    concatenated_ranges,
+    offsets_of,
+)
+from selfrep_sa.base.jit import ArrayTable, helper, kernel, u32_in
+from selfrep_sa.base.threads import even_slices, thread_count, thread_map
 from selfrep_sa.index.index import Index
 from selfrep_sa.index.query.phrases import Phrases
 from selfrep_sa.text.texts import Texts
@@ -22,12 +30,17 @@ from selfrep_sa.text.tokenizers.rules import WORDS
 from selfrep_sa.text.vocabulary import UNKNOWN, look_up, sorted_vocabulary
 from selfrep_sa.text.word_forms import stems
 
-_SMALLEST_SHARE = 1024
+_SMALLEST_SHARE, _PARTS_PER_THREAD = 1024, 8
 _prepared: WeakKeyDictionary[Index, TrainingPairs] = WeakKeyDictionary()
 
 
 class Segments(NamedTuple):
-    """Some documents for each pair, in the form that `kernels` describes."""
+    """Some documents of each pair, in a form in which kernels read them where they lie, in any shard.
+
+    Pair `p` has the segments from `first_segment[p]` up to `first_segment[p + 1]`, one for each document.
+    `segments` has three numbers for each: its shard, its count of tokens, and its start in the shard. `table`
+    has two arrays for each shard: the tokens, and the word of the whole training data for each token id.
+    """
 
     first_segment: I64
     segments: I64
@@ -35,10 +48,28 @@ class Segments(NamedTuple):
 
 
 class Holders(NamedTuple):
-    """The pairs whose targets have a phrase, ascending, and its first place in each among `targets`."""
+    """The pairs whose targets have some phrases. Those of phrase `k` start at `offsets[k]`, and ascend.
 
+    `tokens` says where in its target each pair first has the phrase.
+    """
+
+    offsets: I64
     pairs: I64
-    places: I64
+    tokens: I64
+
+    def parts(self) -> list[slice]:
+        """Runs of phrases with about equal numbers of holders, several for each thread."""
+        share = max(_SMALLEST_SHARE, len(self.pairs) // (_PARTS_PER_THREAD * thread_count()))
+        return budget_slices(self.offsets, share)
+
+    def numbers_of(self, phrases: I64, pairs: I64) -> I64:
+        """The number of each pair among all holders, if it holds the phrase beside it, or else -1."""
+        if not len(self.pairs) or (pairs < 0).all():
+            return np.full(len(pairs), -1)
+        size = max(self.pairs.max(), pairs.max()) + 2
+        keys = np.repeat(np.arange(len(self.offsets) - 1), np.diff(self.offsets)) * size + self.pairs
+        numbers = np.minimum(keys.searchsorted(phrases * size + pairs), len(keys) - 1)
+        return np.where(keys[numbers] == phrases * size + pairs, numbers, -1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -131,7 +162,7 @@ class TrainingPairs:
 
         def count(part: slice) -> I32:
             last_pair, counts = np.zeros(size, np.int32), np.zeros(size, np.int32)
-            kernels.count_inputs(*segments, np.arange(part.start, part.stop), last_pair, counts)
+            _count_inputs(part.start, part.stop, *segments, last_pair, counts)
             return counts
 
         parts = even_slices(len(self.target_documents), _SMALLEST_SHARE)
@@ -160,7 +191,7 @@ class TrainingPairs:
         numbers = look_up(self.words, words)
         return np.where(numbers == UNKNOWN, np.uint32(0), numbers)
 
-    def holders_of(self, phrases: Phrases) -> list[Holders]:
+    def holders_of(self, phrases: Phrases) -> Holders:
         owners, places = self.targets.places_of(phrases.compacted())
         size = int(self.target_starts[-1]) + 1
         owners, places = np.divmod(np.sort(owners * size + places), size)
@@ -168,9 +199,8 @@ class TrainingPairs:
         kept = ((np.diff(pairs, prepend=-1) != 0) | (np.diff(owners, prepend=-1) != 0)) & ~self.rejected[
             pairs
         ]
-        edges = owners[kept].searchsorted(np.arange(len(phrases) + 1)).tolist()
-        pairs, places = pairs[kept], places[kept]
-        return [Holders(pairs[low:high], places[low:high]) for low, high in pairwise(edges)]
+        offsets = owners[kept].searchsorted(np.arange(len(phrases) + 1))
+        return Holders(offsets, pairs[kept], (places - self.target_starts[pairs])[kept])
 
     def input_texts(self, pairs: I64) -> Texts:
         """The input of each pair, with a line break after each of its documents."""
@@ -198,3 +228,29 @@ class TrainingPairs:
         )
         segments = np.stack([np.concatenate(column)[documents] for column in columns], axis=1)
         return Segments(first_segment, segments.ravel(), self._arrays.entries)
+
+
+@helper
+def read_segment(segments: I64, table: I64, segment: int) -> tuple[U32, U32]:
+    """A segment's tokens, and the word for each token id."""
+    shard, start = segments[3 * segment], segments[3 * segment + 2]
+    return u32_in(table, 2 * shard)[start : start + segments[3 * segment + 1]], u32_in(table, 2 * shard + 1)
+
+
+@kernel
+def _count_inputs(
+    first_pair: int,
+    stop_pair: int,
+    first_segment: I64,
+    segments: I64,
+    table: I64,
+    last_pair: Out[I32],
+    counts: Out[I32],
+) -> None:
+    """Count the pairs whose input has each word, in one pass. `last_pair` is the last that had it, from 1."""
+    for pair in range(first_pair, stop_pair):
+        for segment in range(first_segment[pair], first_segment[pair + 1]):
+            tokens, word_of = read_segment(segments, table, segment)
+            for token in tokens:
+                counts[word_of[token]] += last_pair[word_of[token]] != pair + 1
+                last_pair[word_of[token]] = pair + 1
