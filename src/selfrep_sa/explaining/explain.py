@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterable, Iterator, Sequence
-from pathlib import Path
 from typing import Any, NamedTuple, Unpack
 
 import numpy as np
@@ -13,7 +11,7 @@ from selfrep_sa.base import progress
 from selfrep_sa.base.arrays import I64, budget_slices, offsets_of
 from selfrep_sa.base.errors import InputError, require_count
 from selfrep_sa.corpus.options import NO_FIELD, ReadOptions, check_options, for_other_files
-from selfrep_sa.corpus.sources import Corpus
+from selfrep_sa.corpus.sources import Corpus, absolute_arguments
 from selfrep_sa.corpus.summaries import read_summaries
 from selfrep_sa.corpus.what_was_read import WhatWasRead
 from selfrep_sa.explaining.causes import Draft, with_causes
@@ -22,7 +20,8 @@ from selfrep_sa.explaining.results import Explanation, Lesson, Subject
 from selfrep_sa.explaining.teaching.excerpts import Place, places_of
 from selfrep_sa.explaining.teaching.lessons import teach
 from selfrep_sa.explaining.teaching.training_pairs import TrainingPairs
-from selfrep_sa.index.loading import Indexable, existing_index, load_corpora
+from selfrep_sa.index.index import Index
+from selfrep_sa.index.loading import Indexable, existing_index, load_corpora, several
 from selfrep_sa.text.texts import Texts
 from selfrep_sa.views.wording import counted
 
@@ -203,9 +202,9 @@ def _notes(judged: _Judged, pairs: TrainingPairs | None) -> Iterator[str]:
         yield "The training data has no inputs, so its targets were searched but no trigger can be found."
 
 
-def _paths(given: Any) -> list[str]:
+def _paths(given: object) -> list[str]:
     """The absolute paths among what was given. Data in memory has none."""
-    items = given if isinstance(given, list | tuple) else [given]
-    stored = (item.stored_at[0] if getattr(item, "stored_at", None) else item for item in items)
-    paths = (item for item in stored if isinstance(item, os.PathLike) or item is given is not None)
-    return [str(Path(path).expanduser().absolute()) for path in paths if isinstance(path, str | os.PathLike)]
+    named = (
+        item.stored_at[0] if isinstance(item, Index) and item.stored_at else item for item in several(given)
+    )
+    return [path for item in named for path in absolute_arguments(item)]
