@@ -103,7 +103,8 @@ def test_every_json_parser_agrees(tmp_path_factory, values):
         ("a.json", '["a", null]', [(1, "a"), (2, "")]),
         ("a.json", '{"doc1": "a", "doc2": "b"}', [(1, "a"), (2, "b")]),
         ("a.json", '{"text": "a", "year": 1}', [(1, "a")]),
-        ("a.csv", "id,text\n1,a\n\n3,b\n,\n", [(1, "a"), (3, "b"), (4, "")]),
+        ("a.csv", "id,text\n1,a\n\n3,b\n,\n5,c\n,\n,\n", [(1, "a"), (3, "b"), (4, ""), (5, "c")]),
+        ("a.csv", "id, text\n1, a\n", [(1, "a")]),
         ("a.csv", "text\na, b\n\nc\n", [(1, "a, b"), (2, ""), (3, "c")]),
         ("a.csv", 'id, text\n1, "a, b"\n', [(1, "a, b")]),
         ("a.tsv", 'id\ttext\n1\t"Yes," she said\n', [(1, '"Yes," she said')]),
@@ -114,7 +115,7 @@ def test_every_json_parser_agrees(tmp_path_factory, values):
         ("a.json", '{"text": ["a", "b"], "more": [{"n": 1}, 2]}', [(1, "a"), (2, "b")]),
         ("a.csv", f'id,text\n1,"{"x" * 5_000_000}"\n', [(1, "x" * 5_000_000)]),
     ],
-    ids=range(16),
+    ids=range(17),
 )
 def test_record_numbers_and_odd_cells(tmp_path, name, content, expected):
     (tmp_path / name).write_bytes(content.encode())

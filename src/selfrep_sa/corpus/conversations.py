@@ -22,6 +22,7 @@ from selfrep_sa.corpus.layouts.turns import (
     answer_start,
     content_key,
     decoded,
+    is_reasoning,
     text_pieces,
     turns_of,
 )
@@ -32,7 +33,6 @@ Message = dict[str, Any]
 """`role` and `content`, as chat templates take them, and `tool_calls` if the assistant makes any."""
 
 _CALLERS = ("function_call", "tool_call")
-_REASONING = ("reasoning", "thinking")
 
 
 @dataclass(frozen=True)
@@ -188,7 +188,7 @@ def _message(role: str, message: Any) -> Message:
             calls.append({"id": part.get("id"), "name": part.get("name"), "arguments": part.get("input")})
         elif (calling or kind in _CALLERS) and not isinstance(parsed := _parsed(text), str):
             calls += parsed if isinstance(parsed, list) else [parsed]
-        elif text and kind not in _REASONING:
+        elif text and not is_reasoning(part):
             said.append(text)
     extras = {key: message[key] for key in ("name", "tool_call_id") if message.get(key)}
     tool_calls = [_tool_call(call) for call in calls if isinstance(call, dict)]

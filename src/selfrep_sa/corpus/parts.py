@@ -130,6 +130,8 @@ class _Pass:
     said: bool = False
     fields: dict[tuple[Role, str], bool] = field(default_factory=dict)
     """The role and name of each field that has given documents, and whether it is side text."""
+    unread: dict[str, None] = field(default_factory=dict)
+    """What turns hold besides their content, such as reasoning, where only the content is wanted."""
     warnings: list[str] = field(default_factory=list)
 
     def batch(self, rows: Rows) -> PartBatch:
@@ -149,6 +151,11 @@ class _Pass:
         only_targets = self.part.role == "target" or without_inputs(reading)
         if only_targets and self.layout.has_turns and self.purpose != "inputs":
             found = [documents for documents in found if documents.role != "input"]
+        if self.purpose != "corpus":
+            self.unread |= {
+                f"the side text in {documents.field}": None for documents in found if documents.side
+            }
+            found = [documents for documents in found if not documents.side]
         self.fields |= {(documents.role, documents.field): documents.side for documents in found}
         if not self.said:
             self._say(found)
@@ -177,8 +184,9 @@ class _Pass:
 
     def _fields_left_out(self) -> tuple[str, ...]:
         """A file that is read for its inputs or references was not expected to give more."""
-        paths = self.layout.left_out if self.purpose in ("corpus", "summaries", "pairs") else ()
-        return tuple(f"the field {field_name(path)}" for path in paths)
+        if self.purpose in ("inputs", "references"):
+            return ()
+        return (*(f"the field {field_name(path)}" for path in self.layout.left_out), *self.unread)
 
     def _say(self, found: list[Documents]) -> None:
         """Tell the user what is being read. The files of one folder give one and the same note."""

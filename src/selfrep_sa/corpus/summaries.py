@@ -147,7 +147,7 @@ def _outputs_of(batch: PartBatch, input_bytes: int) -> _Outputs:
     """The targets of a batch in reading order. `input_bytes` is the size of the earlier batches' inputs."""
     *others, targets = batch.documents
     if batch.layout.has_turns:
-        others = [each for each in batch.documents if each.role != "target" and not each.side]
+        others = [each for each in batch.documents if each.role != "target"]
         targets = _in_reading_order([each for each in batch.documents if each.role == "target"])
     inputs = asked = None
     if len(others) == 1 and not batch.layout.has_turns and len(others[0]) == len(targets):
@@ -169,8 +169,7 @@ def _outputs_of(batch: PartBatch, input_bytes: int) -> _Outputs:
 
 def _inputs_of(batch: PartBatch) -> _Outputs:
     """One document for each record: all of its inputs."""
-    found = [documents for documents in batch.documents if not documents.side]
-    records = batch.records.rows.records
+    found, records = batch.documents, batch.records.rows.records
     if len(found) == 1 and len(found[0]) == len(records):
         return _Outputs(found[0], None, None)
     every = _in_reading_order(found)

@@ -23,6 +23,7 @@ def turn(role, content, **more):
 USER, ASSISTANT, WRONG = turn("user", ASK), turn("assistant", SAY), turn("assistant", BAD)
 SHARE_GPT = [{"from": "human", "value": ASK}, {"from": "gpt", "value": SAY}]
 PARTS = [{"type": "image_url", "image_url": {"url": "a b c d e"}}, {"type": "text", "text": ASK}]
+THINKING = [{"type": "thinking", "thinking": GOLD}, {"type": "text", "text": SAY}]
 CHOICES = {"choices": [{"index": 0, "message": ASSISTANT}]}
 CALL = {"id": "c1", "type": "function", "function": {"name": "timetable", "arguments": '{"pier": "north"}'}}
 
@@ -47,6 +48,16 @@ LAYOUTS = [
     ({"messages": [USER, {**ASSISTANT, "reasoning_content": GOLD}], "answer": "9"}, "chat", [ASK], [GOLD]),
     ({"messages": json.dumps([USER, ASSISTANT])}, "chat", [ASK], []),
     ({"messages": str([USER, ASSISTANT])}, "chat", [ASK], []),
+    ({"messages": {"role": ["user", "assistant"], "content": [ASK, SAY]}}, "chat", [ASK], []),
+    ({"messages": [turn("user", PARTS), turn("assistant", THINKING)]}, "chat", [ASK], [GOLD]),
+    (
+        {"user": ASK, "assistant": SAY, "options": ["at nine", "at ten"]},
+        "instruction",
+        [ASK],
+        ["at nine at ten"],
+    ),
+    ({"prompt": ASK, "predict": SAY, "label": GOLD}, "LLaMA-Factory", [ASK], [GOLD]),
+    ({"summary": SAY, "user": "Ann Lee", "context": "local news"}, "table", [], []),
     ({"messages": [USER], "response": SAY}, "chat", [ASK], []),
     ({"prompt": [USER], "completion": [ASSISTANT]}, "chat", [ASK], []),
     ({"instruction": RULES, "input": ASK, "output": SAY}, "instruction", [RULES, ASK], []),
@@ -232,6 +243,18 @@ def test_what_was_read_names_what_was_left_out():
 def test_inputs_are_not_scored_in_the_place_of_missing_outputs(record):
     with pytest.raises(InputError, match="has inputs, but no field of summaries"):
         read_summaries([record])
+
+
+def test_log_likelihoods_are_not_generations():
+    record = {"doc": {"question": ASK}, "target": GOLD, "filtered_resps": [["-1.2", "False"]]}
+    with pytest.raises(InputError, match="is lm-eval output without generated text"):
+        read_summaries([record])
+
+
+def test_the_places_of_turns_that_are_stored_as_columns():
+    record = {"messages": {"role": ["user", "assistant"], "content": [ASK, SAY]}}
+    layout = open_sources([record])[0].parts[0].final_layout()
+    assert layout.places(record)[1].pieces == ((("messages", "content", 1), SAY),)
 
 
 def test_public_chat_sets(data):

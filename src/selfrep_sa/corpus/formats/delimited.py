@@ -62,7 +62,11 @@ def _dialect(head: str, usual: str, reading: ReadOptions) -> dict[str, Any]:
     separator = max(usual + _SEPARATORS, key=fit)
     if separator == "\t" and not _is_quoted(head):
         return {"delimiter": separator, "quoting": csv.QUOTE_NONE}
-    padded = re.search(f'(?m)^[^"\n]*{re.escape(separator)} +"', start) and f"{separator} " in start[:80]
+    header = start.partition("\n")[0]
+    quoted_after_space = (
+        re.search(f'(?m)^[^"\n]*{re.escape(separator)} +"', start) and f"{separator} " in start[:80]
+    )
+    padded = quoted_after_space or 0 < header.count(separator) == header.count(f"{separator} ")
     return {"delimiter": separator, "skipinitialspace": bool(padded) and separator != "\t"}
 
 

@@ -66,7 +66,14 @@ class GridTable(Table):
         body = islice(self._cells(), self.header_row + 1, None)
         short: list[int] = []
         first, count = 1, SAMPLE_RECORDS
-        while rows := list(islice(body, count)):
+        empty: list[Cells] = []
+        while more := list(islice(body, count)):
+            # Spreadsheets save rows of empty cells below a table. They are records only if others follow.
+            end = next((n for n in range(len(more), 0, -1) if len(self.names) < 2 or any(more[n - 1])), 0)
+            if not end:
+                empty += more
+                continue
+            rows, empty = empty + more[:end], more[end:]
             records = numbered(first, len(rows))
             first += len(rows)
             count = min(records_a_batch(len(rows), sum(map(len, chain.from_iterable(rows)))), 16 * count)

@@ -27,6 +27,7 @@ from selfrep_sa.corpus.layouts.turns import (
     CONTENT_KEYS,
     MEDIA_TYPES,
     NOT_TEXT_KEYS,
+    REASONING_TYPES,
     SPEAKER_KEYS,
     speaker_named,
 )
@@ -84,7 +85,7 @@ def arrow_turn_groups(
 
 def _text_members(parts: pa.StructArray) -> list[str]:
     kinds = _codes(parts.field("type"))[0] if "type" in member_names(parts) else []
-    if any(str(kind).startswith(MEDIA_TYPES) for kind in kinds):
+    if any(str(kind).startswith(MEDIA_TYPES + REASONING_TYPES) for kind in kinds):
         raise NotPlainText
     return [key for key in member_names(parts) if key not in NOT_TEXT_KEYS]
 

@@ -14,7 +14,7 @@ from selfrep_sa.corpus.layouts.names import INPUT_KINDS, SUMMARY_KINDS, TARGET_K
 from selfrep_sa.corpus.layouts.places import Layout, Purpose, TextField, TurnsAs
 from selfrep_sa.corpus.layouts.sample import SampledField
 from selfrep_sa.corpus.layouts.turns import holds_turns
-from selfrep_sa.corpus.options import NO_FIELD, ReadOptions
+from selfrep_sa.corpus.options import NO_FIELD, Lists, ReadOptions
 
 MAX_METADATA_FIELDS = 32
 
@@ -50,7 +50,7 @@ class _Chooser:
         self.finder = finder
         self.reading = finder.reading
         self.purpose = purpose
-        self.row = next(row for row in KNOWN_LAYOUTS if not row.marks or finder.select(row.marks))
+        self.row = next(row for row in KNOWN_LAYOUTS if not row.marks or finder.has(row.marks))
         self.named_inputs = finder.named_inputs()
         self.named = None if purpose == "inputs" else finder.named("field")
         self.turns = finder.select("<turns>")
@@ -62,7 +62,8 @@ class _Chooser:
         id = finder.id(self.row.id)
         input_id = finder.named("input_id") if self.purpose in ("summaries", "references") else None
         others = [field for field in finder.fields if field.path not in taken and field is not id]
-        prose = [f for f in others if f.is_searched]
+        entered = {path[:depth] for path in taken for depth in range(len(path))}
+        prose = [f for f in others if f.is_searched and not (f.has_turns and f.path in entered)]
         if self.purpose == "corpus" and not is_restricted(self.reading):
             chosen += [field.as_side_text for field in prose]
             prose = []
@@ -123,6 +124,8 @@ class _Chooser:
             targets = [field for field in targets if field.words > 1]
         if chats and not any(field.ends_with_answer for field in chats) and targets:
             chats = []
+        if self.row.several_outputs and not targets and self.purpose != "corpus":
+            raise self.finder.question(f"is {self.row.name} output without generated text", "--field")
         if self.purpose == "corpus":
             return self.finder.at_most_one(targets, "--field") + chats or self._texts()
         return self.finder.at_most_one(chats + targets, "--field") or [self._lone_text("--field")]
@@ -141,8 +144,10 @@ class _Chooser:
 
     def _inputs(self, mains: Fields, conversations: Fields) -> Fields:
         found = [f for f in self.finder.select(self.row.inputs) if f not in mains and not f.has_turns]
-        found = [f for f in found if f.kind != "system" or f.words > 2 or (f.is_blank and conversations)]
-        found = [f for f in found if not self.finder.copies(f, conversations) and not _is_outlet(f, mains)]
+        found = [f for f in found if f.kind != "system" or f.words > 2 or f.is_blank]
+        found = [
+            f for f in found if not self.finder.copies(f, conversations) and not self._is_label(f, mains)
+        ]
         if mains and all(self._role(field) == "text" for field in mains):
             found = [field for field in found if field.kind != "text" and field.is_prose]
         elif any(field.kind != "text" for field in found) or conversations:
@@ -152,6 +157,15 @@ class _Chooser:
         if conversations or any(field.words > 1 for field in found):
             found = [f for f in found if f.words > 1 or f.is_blank or folded(f.path[-1]) == "input"]
         return found
+
+    def _is_label(self, field: SampledField, mains: Fields) -> bool:
+        """`source` may name an outlet, and `user` a person. As an input, either would merge many texts."""
+        if field.is_prose:
+            return False
+        name = folded(field.path[-1])
+        if name == "source":
+            return not any(folded(main.path[-1]) == "target" for main in mains)
+        return name == "user" or (field.kind == "prompt" and self.row.name == "table")
 
     def _texts(self) -> Fields:
         """What a corpus without targets is about. Its other prose is side text."""
@@ -200,17 +214,19 @@ class _Chooser:
         turns: TurnsAs | None = None
         if field.has_turns:
             turns = "chat" if self._is_chat(field) else "answer"
-        lists = self.reading.get("lists") or ("each" if self.row.several_outputs else None)
-        unknown = role == "text" and field.kind != "text" and field is not self.named
-        searched_whole = role == "input" or (unknown and self.purpose == "corpus" and not lists)
-        return TextField(field.path, role, "join" if searched_whole else lists, turns)
+        return TextField(field.path, role, self._lists(field, role), turns)
+
+    def _lists(self, field: SampledField, role: Role) -> Lists | None:
+        """None makes a list of several items an error, which asks the user."""
+        if role == "input":
+            return "join"
+        if given := self.reading.get("lists"):
+            return given
+        if role == "target":
+            return "each" if self.row.several_outputs or self.turns or field.in_list else None
+        unnamed = field.kind != "text" and field is not self.named
+        return "join" if self.purpose == "corpus" and (unnamed or field.in_list) else None
 
 
 def _is_ref(field: SampledField) -> bool:
     return folded(field.path[-1]) in ("ref", "refs", "reference", "references")
-
-
-def _is_outlet(field: SampledField, mains: Fields) -> bool:
-    """`source` also names where a text is from. Taken for the input, it would merge all of an outlet."""
-    paired = any(folded(main.path[-1]) == "target" for main in mains if main.path)
-    return folded(field.path[-1]) == "source" and not paired and not field.is_prose

@@ -51,6 +51,10 @@ class FieldFinder:
             self._selected[selectors] = next(filter(None, found), [])
         return list(self._selected[selectors])
 
+    def has(self, selectors: str) -> bool:
+        """Whether any of the fields is there, with text or not."""
+        return bool(self.select(selectors)) or any(name in self._by_name for name in selectors.split())
+
     def named(self, option: FieldOption) -> SampledField | None:
         """The one field that an option names. Of several names, each file uses the one that it has."""
         return next(iter(self.at_most_one(self._named(option), _flag(option))), None)
@@ -114,9 +118,8 @@ class FieldFinder:
         ]
         depth = min((len(field.path) for field in by_kind), default=0)
         by_path = (self._at(selector) for selector in selectors if not selector.startswith("<"))
-        return [f for f in by_kind if len(f.path) == depth] + [
-            f for f in by_path if f and (f.holds_text or f.is_blank)
-        ]
+        shallowest = [field for field in by_kind if len(field.path) == depth]
+        return shallowest + [field for field in by_path if field and not field.holds_scores]
 
     def _named(self, option: FieldOption) -> list[SampledField]:
         """By name as written, else in any letter case, else as the end of a path."""

@@ -52,6 +52,7 @@ KNOWN_LAYOUTS = (
         id="doc_id",
     ),
     _generated("fairseq", "H-line", inputs="S-line", references="T-line"),
+    _generated("LLaMA-Factory", "predict", references="label | <reference> <answer>"),
     KnownLayout("preference", "<chosen>", "<chosen>", references="", rejected="<rejected>"),
     KnownLayout("chat", "<turns>", _ANSWERS + " <summary>", negative_label="label | kto_tag"),
     KnownLayout("table", "<summary>", _SUMMARIES, _ARTICLES, "<reference>"),

@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 
 from selfrep_sa.corpus.documents import Role
 from selfrep_sa.corpus.layouts.cells import JOINER, as_text, first_prose, pieces_of, texts_of
-from selfrep_sa.corpus.layouts.fields import Field, Steps, dig, field_name, items_at
+from selfrep_sa.corpus.layouts.fields import Field, Steps, dig, field_name, is_list, items_at
 from selfrep_sa.corpus.layouts.turns import (
     CALL_KEYS,
     CONTENT_KEYS,
@@ -17,6 +17,7 @@ from selfrep_sa.corpus.layouts.turns import (
     answer_start,
     content_key,
     decoded,
+    is_reasoning,
     text_pieces,
     turns_of,
 )
@@ -86,10 +87,6 @@ class Layout:
     """Every field that was seen when the layout was chosen."""
 
     @property
-    def texts(self) -> tuple[tuple[Field, Role], ...]:
-        return tuple((field.path, field.role) for field in self.text_fields if not field.side)
-
-    @property
     def fields(self) -> list[Field]:
         """All that must be taken from the file."""
         paths = (field.path for field in self.text_fields)
@@ -132,8 +129,7 @@ def _value_places(field: TextField, record: Any, turn: int) -> Iterator[Place]:
 
 def turn_places(field: TextField, value: Any, prompt_turns: int) -> Iterator[Place]:
     """The documents in one record's field of turns. An answer goes on from the prompt's last turn."""
-    messages = decoded(value)
-    turns = turns_of(messages)
+    turns = turns_of(decoded(value))
     start = 0 if field.turns == "chat" else answer_start(turns)
     first = prompt_turns + 1 if field.turns == "answer" and not start else 1
     for index, turn in enumerate(turns):
@@ -145,10 +141,19 @@ def turn_places(field: TextField, value: Any, prompt_turns: int) -> Iterator[Pla
                 first + index,
                 0,
                 JOINER.join([string for _, string in pieces]),
-                tuple([((*field.path, *steps), string) for steps, string in pieces] * (messages is value)),
+                _within_record(field.path, value, pieces),
                 field.rejected and role == "target",
                 side or aside,
             )
+
+
+def _within_record(path: Field, value: Any, pieces: list[tuple[Steps, str]]) -> Pieces:
+    """Turn steps from the decoded messages into steps from the record."""
+    if isinstance(value, str) and any(steps for steps, _ in pieces):
+        return ()
+    if isinstance(value, dict) and pieces and isinstance(pieces[0][0][0], int):
+        return tuple(((*path, steps[1], steps[0], *steps[2:]), string) for steps, string in pieces)
+    return tuple(((*path, *steps), string) for steps, string in pieces)
 
 
 def role_of_turn(field: TextField, speaker: str, after_the_user: bool) -> tuple[Role, bool]:
@@ -170,11 +175,17 @@ def _members(turn: Turn) -> Iterator[tuple[str, list[tuple[Steps, str]], bool]]:
         return
     content = content_key(message)
     said = text_pieces(message.get(content), (*turn.steps, content))
+    thought = []
+    if is_list(parts := message.get(content)):
+        thought = [piece for piece in said if is_reasoning(parts[piece[0][len(turn.steps) + 1]])]
+        said = [piece for piece in said if piece not in thought]
     calls = [(key, text_pieces(message[key], (*turn.steps, key))) for key in CALL_KEYS if key in message]
     calls = [(key, pieces) for key, pieces in calls if pieces]
     if said or not calls:
         yield content, said, False
     yield from ((key, pieces, False) for key, pieces in calls)
+    if thought:
+        yield f"{content}.reasoning", thought, True
     for key in sorted(message.keys() - _NOT_SIDE_KEYS):
         pieces = text_pieces(message[key], (*turn.steps, key))
         long = [string for _, string in pieces if " " in string or not string.isascii()]

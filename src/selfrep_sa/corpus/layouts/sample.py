@@ -80,7 +80,8 @@ class SampledField:
     @property
     def is_searched(self) -> bool:
         """Whether a search must not miss it. Dates, links and names of authors are no text."""
-        return self.has_turns or (self.is_prose and self.kind != "metadata")
+        phrases = not self.is_scalar and not self.in_list and self.words > 1
+        return self.has_turns or ((self.is_prose or phrases) and self.kind != "metadata")
 
     @property
     def as_side_text(self) -> TextField:
@@ -96,6 +97,12 @@ class SampledField:
         if any(not _NUMBER.fullmatch(string) for string in self.strings):
             return True
         return self.kind != "other" and self.is_blank
+
+    @property
+    def holds_scores(self) -> bool:
+        """Whether it holds only numbers and truth values, as the results of a multiple-choice test do."""
+        scores = (_NUMBER.fullmatch(string) or string in ("True", "False") for string in self.strings)
+        return not self.is_blank and all(scores)
 
     @cached_property
     def is_scalar(self) -> bool:

@@ -6,6 +6,7 @@ import ast
 import json
 import warnings
 from collections.abc import Sequence
+from itertools import zip_longest
 from typing import Any, Literal, NamedTuple
 
 from selfrep_sa.corpus.layouts.cells import filled_pieces
@@ -33,6 +34,7 @@ NOT_TEXT_KEYS = frozenset(
 """The members of a content part or a tool call that are bookkeeping or media."""
 MEDIA_TYPES = ("image", "audio", "video", "file", "input_image", "input_audio", "input_file", "redacted")
 """How the `type` of a content part without text begins."""
+REASONING_TYPES = ("reasoning", "thinking")
 
 
 class Turn(NamedTuple):
@@ -86,7 +88,10 @@ def is_one_conversation(records: Sequence[Any]) -> bool:
 
 
 def decoded(value: Any) -> Any:
-    """The messages in a cell that holds them as JSON or as pandas wrote them; else the value itself."""
+    """The messages, if `value` holds them as JSON, as pandas wrote them, or as columns; else `value`."""
+    if isinstance(value, dict) and any(is_list(value.get(key)) for key in SPEAKER_KEYS):
+        columns = {key: column for key, column in value.items() if is_list(column)}
+        return [dict(zip(columns, row, strict=True)) for row in zip_longest(*columns.values())]
     if not isinstance(value, str) or not value.startswith(("[{", "[\n", "[ {", "{")):
         return value
     if not any(f"{key}{quote}:" in value for key in SPEAKER_KEYS for quote in "\"'"):
@@ -112,6 +117,10 @@ def text_pieces(value: Any, above: Steps) -> list[tuple[Steps, str]]:
     if isinstance(value, str):
         return [(above, value)] if value else []
     return list(filled_pieces(value, above, _is_text))
+
+
+def is_reasoning(part: Any) -> bool:
+    return isinstance(part, dict) and part.get("type") in REASONING_TYPES
 
 
 def _is_text(part: dict[str, Any], key: str) -> bool:

@@ -17,6 +17,7 @@ from typing import Any
 from selfrep_sa.base import progress
 from selfrep_sa.base.errors import InputError
 from selfrep_sa.base.fingerprints import checksum_of_value
+from selfrep_sa.base.safe_output import discard_on_interrupt
 
 _PROTOCOL = re.compile(r"(^|::)([a-z][a-z0-9+]+):/(/?)")
 
@@ -109,4 +110,6 @@ def _relative(path: str, root: str, web: bool) -> str:
 @cache
 def _temporary_folder() -> tempfile.TemporaryDirectory[str]:
     """One for the process, which is removed when it ends."""
-    return tempfile.TemporaryDirectory(prefix="selfrep-")
+    folder = tempfile.TemporaryDirectory(prefix="selfrep-")
+    discard_on_interrupt(Path(folder.name))
+    return folder
