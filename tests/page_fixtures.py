@@ -1,20 +1,21 @@
 import json
-import re
 import shutil
-import subprocess
-import sys
+import threading
+from contextlib import contextmanager
+from random import Random
 from types import SimpleNamespace
 
 import pytest
+from werkzeug.serving import make_server
 
-from selfrep_sa import audit
+import selfrep_sa
 from selfrep_sa.cli.demo import example_folder
 
 
 @pytest.fixture(scope="session")
 def example():
     data = example_folder()
-    return audit(
+    return selfrep_sa.audit(
         data / "summaries.txt",
         inputs=data / "inputs.txt",
         references=data / "references.txt",
@@ -34,16 +35,79 @@ def marked_up(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def server(marked_up):
-    """The address of `selfrep serve`, in a process of its own."""
-    data = example_folder()
-    arguments = ["serve", data / "train.jsonl", marked_up.file, "--summaries", data / "summaries.txt"]
-    command = [sys.executable, "-m", "selfrep_sa", *arguments, "--port", "0"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
-        try:
-            yield re.search(r"http://\S+", process.stdout.readline())[0]
-        finally:
-            process.terminate()
+def saved(tmp_path_factory, example):
+    """A folder with one saved result of each kind, made from the bundled example."""
+    folder, data = tmp_path_factory.mktemp("saved"), example_folder()
+    told = selfrep_sa.explain(data / "explain/outputs.jsonl", train=data / "explain/train.jsonl")
+    selfrep_sa.write_report(example, folder / "audit")
+    selfrep_sa.save_explanation(told, folder / "explanation")
+    selfrep_sa.write_profile(selfrep_sa.profile(data / "train.jsonl"), folder / "profile")
+    selfrep_sa.save_plan(selfrep_sa.plan_cleanup(data / "train.jsonl"), folder / "plan")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def chats(tmp_path_factory):
+    """Forty-five conversations with the field `topic`, whose second answers all have the same sign-off."""
+    file = tmp_path_factory.mktemp("chats") / "chats.jsonl"
+    with file.open("w") as lines:
+        for k in range(45):
+            said = (
+                f"Question {k}?",
+                f"Answer {k}.",
+                f"And then {k}?",
+                f"Reply {k}. Do let me know how it goes!",
+            )
+            roles = ("user", "assistant") * 2
+            messages = [{"role": role, "content": text} for role, text in zip(roles, said, strict=True)]
+            print(json.dumps({"topic": "ferns" if k % 3 else "moths", "messages": messages}), file=lines)
+    return file
+
+
+@contextmanager
+def serving(app):
+    """Serve an application on a thread, and give its address."""
+    server = make_server("127.0.0.1", 0, app, threaded=True)
+    threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
+    try:
+        yield f"http://127.0.0.1:{server.port}"
+    finally:
+        server.shutdown()
+
+
+@pytest.fixture(scope="session")
+def workbench_app(saved, chats, marked_up):
+    """A workbench with every kind of result, and with chats, overlapping sentences and Arabic to search."""
+    sentences = [
+        "The old pier was closed for the winter.",
+        "It stayed closed for the winter by order of the mayor.",
+    ]
+    sentences += ["اضغط هنا لقراءة المزيد من الأخبار"] * 12
+    results = [saved / kind for kind in ("audit", "explanation", "profile", "plan")]
+    return selfrep_sa.web_app([chats, marked_up.file, sentences], results=results)
+
+
+@pytest.fixture(scope="session")
+def workbench(workbench_app):
+    """The address of that workbench. Tests leave its plan as it is."""
+    with serving(workbench_app) as address:
+        yield address
+
+
+@pytest.fixture
+def plan_folder(tmp_path):
+    """A plan of the test's own, with 60 rows to review: sentences that each recur in six records."""
+    words = ["amber", "birch", "cedar", "delta", "ember", "fjord", "grove", "heath", "inlet", "jetty"]
+    random = Random(0)
+
+    def sentence():
+        return " ".join(random.choice(words) + random.choice(words) for _ in range(9)).capitalize() + "."
+
+    texts = [
+        f"{sentence()} {shared} {sentence()}" for shared in [sentence() for _ in range(60)] for _ in range(6)
+    ]
+    (tmp_path / "corpus.jsonl").write_text("".join(json.dumps({"text": text}) + "\n" for text in texts))
+    return selfrep_sa.save_plan(selfrep_sa.plan_cleanup(tmp_path / "corpus.jsonl"), tmp_path / "plan").parent
 
 
 @pytest.fixture(scope="module")
@@ -60,7 +124,7 @@ def browser():
 @pytest.fixture
 def page(browser):
     """A page in which no script may fail, and none of the users' may run."""
-    opened, errors = browser.new_page(), []
+    opened, errors = browser.new_page(viewport={"width": 1280, "height": 720}), []
     opened.on("pageerror", lambda error: errors.append(error))
     yield opened
     assert not errors and opened.evaluate("window.ran") is None

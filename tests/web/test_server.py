@@ -1,12 +1,16 @@
 import json
+import re
+import subprocess
+import sys
 from urllib.error import HTTPError
 from urllib.parse import urlsplit
 from urllib.request import ProxyHandler, Request, build_opener
 
 import pytest
 
-from selfrep_sa import trace, trace_text, web_app
-from selfrep_sa.web.server import MAX_REQUEST_BYTES
+from selfrep_sa import InputError, trace, trace_text, web_app
+from selfrep_sa.cleanup.plan_file import open_plan
+from selfrep_sa.web.server import MAX_REQUEST_BYTES, serve
 
 TRAINING = ["😀 Click here for more news.", "Rain. Click here for more news."]
 
@@ -48,18 +52,39 @@ def test_wrong_requests_are_told_why(client, body, status, cause):
     assert response.status_code == status and cause in response.json["error"]
 
 
-def test_the_server_is_on_loopback_and_answers_only_to_its_names(server):
-    address, direct = urlsplit(server), build_opener(ProxyHandler({}))
+def test_hits_come_page_by_page_and_filtered(workbench_app):
+    def hits(query):
+        answer = workbench_app.test_client().get(f"/api/trace?phrase=let+me+know&{query}").json
+        return answer.get("error") or (answer["hits_found"], [hit["record"] for hit in answer["hits"]])
 
-    def ask(host):
-        return json.load(direct.open(Request(f"{server}api/trace?phrase=ospreys", headers={"Host": host})))
+    assert hits("limit=3&offset=20") == (45, [21, 22, 23])
+    assert hits("limit=2&offset=1&where=topic=moths") == (15, [4, 7])
+    assert hits("role=input") == hits("corpus=texts") == (0, [])
+    assert hits("offset=45") == (45, [])
+    assert "FIELD=VALUE" in hits("where=topic") and "choose from input" in hits("role=user")
 
-    assert address.hostname == "127.0.0.1" and ask(f"localhost:{address.port}")["documents"] == 2
-    with pytest.raises(HTTPError, match="400"):
-        ask("elsewhere.example")
 
-
-def test_a_port_in_use_is_explained(server, selfrep, marked_up):
-    assert (
-        "another --port" in selfrep("serve", marked_up.file, "--port", urlsplit(server).port, status=2).stderr
+def test_a_page_under_another_host_name_tells_nothing(workbench_app, chats):
+    answer = workbench_app.test_client().get(
+        "/", headers={"Host": "elsewhere.example", "Accept": "text/html"}
     )
+    assert answer.status_code == 400 and chats.name not in answer.text
+
+
+def test_the_command_serves_a_plan_whose_decisions_survive_a_kill(plan_folder):
+    command = [sys.executable, "-m", "selfrep_sa", "serve", plan_folder, "--port", "0"]
+    row, direct = open_plan(plan_folder).rows[0], build_opener(ProxyHandler({}))
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            address = urlsplit(re.search(r"http://\S+", process.stdout.readline())[0])
+            assert (address.hostname, address.path) == ("127.0.0.1", "/plan/1")
+            with pytest.raises(HTTPError, match="400"):
+                direct.open(Request(address.geturl(), headers={"Host": "elsewhere.example"}))
+            with pytest.raises(InputError, match="another --port"):
+                serve(web_app(TRAINING), address.port, print)
+            decision = json.dumps({"action": "cut", "seen": {row.id: row.action}}).encode()
+            headers = {"Origin": f"http://{address.netloc}", "Content-Type": "application/json"}
+            direct.open(Request(f"{address.geturl()}/decide", decision, headers))
+        finally:
+            process.kill()
+    assert (row.action, open_plan(plan_folder).rows[0].action) == ("review", "cut")

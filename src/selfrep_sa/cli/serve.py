@@ -10,16 +10,23 @@ from selfrep_sa.corpus.options import ReadOptions
 
 @with_reading
 def serve(
-    corpora: Annotated[
-        list[Path], typer.Argument(metavar="INDEX...", help="Stored indexes; files and folders will do too.")
+    paths: Annotated[
+        list[Path],
+        typer.Argument(
+            metavar="PATH...",
+            help="Saved audits, explanations, profiles and plans; and indexes, files or folders to search.",
+        ),
     ],
     *,
     summaries: Summaries = None,
     port: Annotated[int, typer.Option(min=0, max=65535, help="On 127.0.0.1. 0 takes a free one.")] = 8000,
     reading: ReadOptions,
 ) -> None:
-    """Serve a page, and a JSON API, that trace pasted text to its sources."""
+    """Open the workbench in a browser: trace text, follow findings to their evidence, and review plans."""
     from selfrep_sa.web import server as web
+    from selfrep_sa.web.opening import kind_of_result
 
-    app = web.web_app(corpora, summaries=summaries, **reading)
+    results = [path for path in paths if kind_of_result(path)]
+    corpora = [path for path in paths if path not in results]
+    app = web.web_app(corpora, results=results, summaries=summaries, **reading)
     web.serve(app, port, lambda address: print(f"Serving on {address} (Ctrl-C stops)", flush=True))

@@ -1,26 +1,29 @@
-"""The page and the JSON API of `selfrep serve`."""
+"""The application behind `selfrep serve`: its pages, who may reach them, and how it refuses."""
 
-from collections.abc import Callable, Iterable, Mapping
-from typing import Any, Unpack
+import os
+from collections.abc import Callable, Iterable
+from typing import Unpack
 
-from flask import Flask, Response, request
+from flask import Flask, Response, abort, request
 from werkzeug.exceptions import HTTPException
 
-from selfrep_sa.auditing.audit import describe_corpus
-from selfrep_sa.auditing.views.html import AUDIT_TEMPLATES
 from selfrep_sa.base.errors import InputError
-from selfrep_sa.corpus.options import ReadOptions, for_other_files
-from selfrep_sa.index.loading import Indexable, load_corpora
-from selfrep_sa.scoring.collection import Collection
-from selfrep_sa.tracing.trace_phrases import DEFAULT_HITS, Trace, trace_phrases
-from selfrep_sa.tracing.trace_texts import DEFAULT_SOURCES, TextTrace, mark_up_one
-from selfrep_sa.views.json_output import to_json
+from selfrep_sa.corpus.options import ReadOptions
+from selfrep_sa.index.loading import Indexable
+from selfrep_sa.web import evidence_pages, plan_pages, result_pages, tracing_pages
+from selfrep_sa.web.opening import open_workbench
+from selfrep_sa.web.responses import json_response, page
+from selfrep_sa.web.workbench import EXTENSION
 
 LOOPBACK = "127.0.0.1"
 MAX_REQUEST_BYTES = 1 << 20
-MAX_LIMIT = 1_000
 
-_HEADERS = {"X-Content-Type-Options": "nosniff", "X-Frame-Options": "DENY", "Cache-Control": "no-store"}
+_HEADERS = {
+    "X-Content-Type-Options": "nosniff",
+    "X-Frame-Options": "DENY",
+    "Cache-Control": "no-store",
+    "Referrer-Policy": "same-origin",
+}
 _REMEDIES = {
     400: f"send a JSON object, to the host {LOOPBACK} or localhost",
     413: f"the limit is {MAX_REQUEST_BYTES:,} bytes; send a shorter text",
@@ -28,45 +31,43 @@ _REMEDIES = {
 
 
 def web_app(
-    corpora: Indexable | Iterable[Indexable],
+    corpora: Indexable | Iterable[Indexable] | None = None,
     *,
+    results: Iterable[str | os.PathLike[str]] = (),
     summaries: Indexable | None = None,
     **reading: Unpack[ReadOptions],
 ) -> Flask:
-    """A WSGI application that answers only under the names of the loopback address."""
-    indexes = load_corpora(corpora, reading)
-    system = None if summaries is None else Collection.load(summaries, reading=for_other_files(reading))
-    described = [describe_corpus(index) for index in indexes]
+    """Make the workbench as a WSGI application, which answers only under the names of the loopback address.
 
-    def phrase() -> Trace:
-        given = _arguments("phrase", "limit")
-        return trace_phrases([_string(given, "phrase")], indexes, system, _limit(given, DEFAULT_HITS))[0]
+    Args:
+        corpora: The training data to search: stored indexes, files, folders or data in memory.
+        results: Saved audits, explanations, profiles and plans, each as its folder or its file.
+            The corpora and outputs that they were made from are opened too.
+        summaries: A system's outputs, in which phrases are counted as well.
+        **reading: How to read the files of `corpora` and `summaries`, such as `field="text"`.
 
-    def text() -> TextTrace:
-        given = _arguments("text", "input", "limit")
-        own_input = None if given.get("input") is None else _string(given, "input")
-        return mark_up_one(_string(given, "text"), own_input, indexes, system, _limit(given, DEFAULT_SOURCES))
+    Returns:
+        A Flask application.
 
-    # The page asks for rendered fragments, so it never has to turn offsets in characters into UTF-16.
-    views = AUDIT_TEMPLATES.macros("traces.html")
-    routes: dict[str, tuple[list[str], Callable[[], Response]]] = {
-        "/": (["GET"], lambda: _html(AUDIT_TEMPLATES.render("serve.html", corpora=described, system=system))),
-        "/view/trace": (["POST"], lambda: _html(views.phrase(phrase()))),
-        "/view/text": (["POST"], lambda: _html(views.text(text()))),
-        "/api/corpora": (["GET"], lambda: _json(described)),
-        "/api/trace": (["GET", "POST"], lambda: _json(phrase())),
-        "/api/text": (["POST"], lambda: _json(text())),
-    }
+    Raises:
+        InputError: If a corpus or a result cannot be read, or if neither is given.
+
+    Example:
+        >>> client = selfrep_sa.web_app("data/train.jsonl").test_client()
+        >>> client.get("/api/trace?phrase=click+here").json["verdict"]
+        'in-training'
+    """
     app = Flask(__name__, static_folder=None)
     app.config.update(TRUSTED_HOSTS=[LOOPBACK, "localhost"], MAX_CONTENT_LENGTH=MAX_REQUEST_BYTES)
-    for path, (methods, view) in routes.items():
-        app.add_url_rule(path, path, view, methods=methods)
-    app.register_error_handler(InputError, lambda error: _json({"error": str(error)}, 400))
-    app.register_error_handler(HTTPException, _refusal)
-    # Load the kernels now, so that the first request does not wait for them.
-    sample = "a text that is long enough to have near variants"
-    mark_up_one(sample, sample, indexes, system, 1)
-    trace_phrases([sample], indexes, system, 1)
+    app.extensions[EXTENSION] = open_workbench(corpora, results, summaries, reading)
+    for module in (tracing_pages, evidence_pages, result_pages, plan_pages):
+        app.register_blueprint(module.pages)
+    app.before_request(_refuse_foreign_writes)
+    app.after_request(_with_headers)
+    app.register_error_handler(InputError, lambda error: _refusal(str(error), 400))
+    app.register_error_handler(OSError, lambda error: _refusal(str(error), 500))
+    app.register_error_handler(HTTPException, _http_refusal)
+    _load_kernels(app)
     return app
 
 
@@ -79,41 +80,41 @@ def serve(app: Flask, port: int, ready: Callable[[str], None]) -> None:
         server = create_server(app, host=LOOPBACK, port=port, max_request_body_size=8 * MAX_REQUEST_BYTES)
     except OSError as error:
         raise InputError(f"cannot listen on port {port} ({error.strerror}); choose another --port") from error
-    ready(f"http://{LOOPBACK}:{server.effective_port}/")
+    ready(f"http://{LOOPBACK}:{server.effective_port}{app.extensions[EXTENSION].first_page}")
     server.run()
 
 
-def _arguments(*names: str) -> Mapping[str, Any]:
-    try:
-        given = request.get_json() if request.method == "POST" else request.args
-    except RecursionError:
-        given = None
-    if not isinstance(given, Mapping) or given.keys() - set(names):
-        raise InputError(f"send a JSON object with no keys but {', '.join(names)}")
-    return given
+def _refuse_foreign_writes() -> None:
+    """Browsers name the page that sends a POST, and another site's page cannot forge that name."""
+    writes = request.blueprint == plan_pages.pages.name and request.method == "POST"
+    if writes and request.origin != f"{request.scheme}://{request.host}":
+        abort(403, "only the workbench's own page may change a plan")
 
 
-def _string(given: Mapping[str, Any], name: str) -> str:
-    if not isinstance(given.get(name), str):
-        raise InputError(f"{name} must be given, as a string")
-    return str(given[name])
+def _with_headers(response: Response) -> Response:
+    response.headers.update(_HEADERS)
+    return response
 
 
-def _limit(given: Mapping[str, Any], default: int) -> int:
-    limit = str(given.get("limit", default))
-    if not (limit.isdecimal() and len(limit) < 10 and int(limit) <= MAX_LIMIT):
-        raise InputError(f"limit must be a whole number from 0 to {MAX_LIMIT:,}")
-    return int(limit)
-
-
-def _refusal(error: HTTPException) -> Response:
+def _http_refusal(error: HTTPException) -> Response:
     status = error.code or 500
-    return _json({"error": f"{error.name}: {_REMEDIES.get(status, error.description)}"}, status)
+    message = f"{error.name}: {_REMEDIES.get(status, error.description)}"
+    # A request under another host name must learn nothing, and a page names the corpora.
+    return json_response({"error": message}, status) if status == 400 else _refusal(message, status)
 
 
-def _json(value: object, status: int = 200) -> Response:
-    return Response(to_json(value) + "\n", status, _HEADERS, mimetype="application/json")
+def _refusal(message: str, status: int) -> Response:
+    """Answer a person who follows a link with a page, and a program with JSON."""
+    if "text/html" not in request.accept_mimetypes.values() or request.path.startswith("/api/"):
+        return json_response({"error": message}, status)
+    response = page("refusal.html", message=message)
+    response.status_code = status
+    return response
 
 
-def _html(page: str) -> Response:
-    return Response(page.encode("utf-8", "backslashreplace"), 200, _HEADERS, mimetype="text/html")
+def _load_kernels(app: Flask) -> None:
+    """Ask the commonest questions once, so that the first user does not wait for compilation."""
+    sample = "a text that is long enough to have near variants"
+    client = app.test_client()
+    client.post("/view/text", json={"text": sample, "input": "a text"})
+    client.get("/phrase", query_string={"q": sample})

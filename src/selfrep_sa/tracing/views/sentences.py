@@ -11,7 +11,7 @@ from selfrep_sa.index.query.hits import Hit
 from selfrep_sa.tracing.amplification import Amplification
 from selfrep_sa.tracing.near_variants import edits_allowed
 from selfrep_sa.tracing.trace_phrases import Count, Trace, Verdict
-from selfrep_sa.tracing.trace_texts import Span, TextTrace
+from selfrep_sa.tracing.trace_texts import SharedSpan, Span, TextTrace
 from selfrep_sa.tracing.usage import Usage
 from selfrep_sa.views.wording import clipped, counted, percent, shortened
 
@@ -32,7 +32,9 @@ VERDICT_COLOURS: dict[Verdict, str] = {
 
 ROLE_NOUNS = {"input": "input", "target": "target", "text": "document"}
 _LONGEST_NAME = 120
-_SURELY_CUT = 50
+_LONGEST_VALUE = 40
+_METADATA_SHOWN = 4
+_SHORTEST_CUT_CONTEXT = 50
 
 
 def usage_sentence(usage: Usage, subject: str = "It") -> str:
@@ -77,7 +79,7 @@ def amplified(found: Amplification | None) -> str:
 
 
 def held_by(counts: Sequence[Count]) -> str:
-    """As in "4 targets and 11 inputs"."""
+    """Count the documents by role, as in "4 targets and 11 inputs"."""
     totals = {
         role: sum(c.documents for c in counts if c.role == role) for role in ("target", "input", "text")
     }
@@ -85,7 +87,7 @@ def held_by(counts: Sequence[Count]) -> str:
 
 
 def count_lines(counts: Sequence[Count]) -> list[str]:
-    """A line for each corpus, with its targets first."""
+    """Write a line for each corpus, with its targets first."""
     return [
         f"{corpus}: {', '.join(map(_count, reversed(list(own))))}"
         for corpus, own in groupby(counts, lambda count: count.corpus)
@@ -98,7 +100,7 @@ def _count(count: Count) -> str:
 
 
 def records(hits: Sequence[Hit], occurrences: int, folder: str = "") -> str:
-    """As in "train.txt, records 182, 303, …". `folder` is left off the names of the files."""
+    """List records, as in "train.txt, records 182, 303, …". `folder` is left off the files' names."""
     files = []
     for file, own in groupby(hits, lambda hit: hit.file):
         numbers = list(dict.fromkeys(str(hit.record) for hit in own))
@@ -107,7 +109,7 @@ def records(hits: Sequence[Hit], occurrences: int, folder: str = "") -> str:
 
 
 def origin_records(trace: Trace) -> str:
-    """The records behind a verdict: of the phrase, of its closest variant, or of its first two stitches."""
+    """List the records of the phrase, or else of its closest variant or its first two pieces."""
     if trace.variants:
         return records(trace.variants[0].hits, trace.variants[0].occurrences)
     if trace.verdict == "stitched":
@@ -117,10 +119,19 @@ def origin_records(trace: Trace) -> str:
     return records(trace.hits, trace.occurrences)
 
 
-def place(hit: Hit) -> str:
-    """With the field's name; or, in a file that has no fields, the role."""
+def location(hit: Hit) -> str:
+    """Name a hit's file and record, and then its turn or its field, or its role where there is no field."""
     part = next((name for name in (hit.field, hit.role) if name not in ("", "text")), "")
+    if hit.turn:
+        part = f"turn {hit.turn} ({hit.role})"
     return f"{hit.file}, {record_name(hit.record, hit.id)}" + (part and f", {shortened(part, _LONGEST_NAME)}")
+
+
+def place(hit: Hit) -> str:
+    """Give a hit's location, followed by the first few fields of its record's metadata."""
+    fields = [f"{name}: {shortened(value, _LONGEST_VALUE)}" for name, value in hit.metadata.items()]
+    shown = fields[:_METADATA_SHOWN] + ["…"] * (len(fields) > _METADATA_SHOWN)
+    return location(hit) + f" [{'; '.join(shown)}]" * bool(fields)
 
 
 def record_name(record: int, identifier: str | None) -> str:
@@ -128,14 +139,18 @@ def record_name(record: int, identifier: str | None) -> str:
 
 
 def quotation(hit: Hit) -> tuple[str, str, str]:
-    """The text before a match, the match and the text after it, with an ellipsis where they were cut."""
+    """Return the text before a match, the match and the text after it, with an ellipsis at each cut."""
     before, match, after = hit.parts
-    cut_after = len(after) > _SURELY_CUT and after[-1].isalnum()
+    cut_after = len(after) > _SHORTEST_CUT_CONTEXT and after[-1].isalnum()
     return "… " * bool(hit.snippet_start) + before, clipped(match), after + " …" * cut_after
 
 
+def span_size(span: SharedSpan) -> str:
+    return f"{counted(span.words, 'word')}, in {counted(span.documents, 'document')}"
+
+
 def text_overview(traced: TextTrace) -> str:
-    """How much of a text each layer of its markup covers."""
+    """Say how much of a text each layer of its markup covers."""
     layers: dict[str, Sequence[Span] | None] = {
         "the training data": traced.matches,
         "other summaries": traced.repeated,

@@ -56,7 +56,7 @@ def _phrase(screen: Screen, traced: Trace) -> None:
     _hits(screen, traced.hits, traced.occurrences, 2)
     for variant in traced.variants:
         print()
-        screen.say(*diff(variant), f"  (df {variant.documents:,})", indent=2, bullet="~ ")
+        screen.say(*diff(variant), f"  (in {counted(variant.documents, 'document')})", indent=2, bullet="~ ")
         _hits(screen, variant.hits, variant.occurrences, 4, spaced=False)
     if more := traced.variants_found - len(traced.variants):
         screen.say((f"and {counted(more, 'more variant')}", "dim"), indent=2)
@@ -64,7 +64,9 @@ def _phrase(screen: Screen, traced: Trace) -> None:
         print()
         screen.say("Stitched from:" if traced.verdict == "stitched" else "The longest pieces that occur:")
     for piece in traced.pieces:
-        screen.say((clipped(piece.phrase), "bold"), f"  (df {piece.documents:,})", indent=2)
+        screen.say(
+            (clipped(piece.phrase), "bold"), f"  (in {counted(piece.documents, 'document')})", indent=2
+        )
         if piece.hits:
             screen.say((sentences.records(piece.hits, piece.occurrences), "cyan"), indent=4)
 
@@ -110,4 +112,4 @@ def _text(screen: Screen, traced: TextTrace) -> None:
 
 
 def _span(span: SharedSpan) -> str:
-    return f"“{clipped(span.phrase)}” ({span.words:,} words, df {span.documents:,})"
+    return f"“{clipped(span.phrase)}” ({sentences.span_size(span)})"
