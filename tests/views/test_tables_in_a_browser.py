@@ -21,8 +21,10 @@ PAGE = """{% extends "base.html" %}{% import "parts.html" as parts %}{% block ti
 {% block content %}{{ legend }}{{ parts.quote("a ", "match", "") }}{{ parts.long_text(long) }}
 {{ parts.search("t") }}{{ parts.menu("t", "Verdict", "All", {"in-training": "In training"}) }}
 {{ parts.export("t", "t.csv") }}
-<div class="scroll"><table class="rows" id="t" data-first="25" data-csv="phrase" data-no-detail="Over budget.">
-<thead><tr><th><button>Phrase</button></th><th>Verdict</th><th class="n"><button>Ratio</button></th></tr></thead>
+<div class="scroll"><table class="rows" id="t" data-first="25" data-csv="phrase"
+ data-no-detail="Over budget.">
+<thead><tr><th><button>Phrase</button></th><th>Verdict</th>
+<th class="n"><button>Ratio</button></th></tr></thead>
 {% for phrase, more, verdict, ratio in rows %}
 <tbody data-search="{{ more }}" data-tags="{{ verdict }}" data-csv="{{ [phrase]|csv_line }}"><tr>
 <td class="phrase">{{ phrase }}</td><td><span class="tag">{{ verdict }}</span></td>

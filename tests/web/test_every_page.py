@@ -11,7 +11,7 @@ from selfrep_sa.cli.demo import example_folder
 expect = pytest.importorskip("playwright.sync_api").expect
 
 SERVED = {
-    "trace": "/#text=Click+here+for+all+the+latest+news+from+Dunmere&input=Click+here+for+all+Saltby&span=0-29",
+    "trace": "/#text=Click+here+for+all+the+latest+news+from+Dunmere&input=Click+here+for+all&span=0-29",
     "phrase": "/phrase?q=let+me+know&where=topic=moths",
     "variants": "/phrase?q=In+our+series+of+letters+from+coastal+towns+and+villages",
     "outputs": "/outputs?q=click+here",
@@ -50,7 +50,7 @@ def study(tmp_path_factory):
 
 
 def check(page, address):
-    """The page is accessible in light and dark, fits a phone and a sheet, and asks for nothing from outside."""
+    """The page is accessible in light and dark, fits a phone and a sheet, and fetches nothing else."""
     axe = pytest.importorskip("axe_playwright_python.base")
     asked = []
     page.on("request", lambda request: asked.append(request.url))

@@ -50,11 +50,11 @@ class PlanReview:
         self.kinds: list[str] = list(dict.fromkeys(self._kinds.tolist()))
 
     def refresh(self) -> None:
-        """Take in the edits that another program has saved. A row that it deleted counts as kept."""
+        """Take in the edits that another program has saved. A row that it deleted awaits review."""
         stamp = self._table_stamp()
         if stamp != self._stamp:
             saved = read_actions(self.table, self._numbers)
-            self._set({id: saved.get(id, "keep") for id in self._numbers})
+            self._set({id: saved.get(id, "review") for id in self._numbers})
             self._stamp = stamp
 
     @property
