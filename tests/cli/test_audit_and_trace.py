@@ -89,7 +89,7 @@ def test_trace_marks_up_a_text_and_a_file_of_them(selfrep):
     text = "Rain stopped play at noon. Click here for all the latest Harwick news."
     shown = selfrep("trace", "--text", text, "--input", "rain stopped play at last", "--in", TRAIN).stdout
     assert "noon. [Click here for all the latest Harwick news]." in shown
-    assert "core: “Click here for all the latest” (6 words, df 15)" in shown
+    assert "core: “Click here for all the latest” (6 words, in 15 documents)" in shown
     assert "In its own input: “Rain stopped play at”" in shown and "1. " + str(TRAIN) + ", record 4," in shown
     files = ("--texts", DATA / "summaries.txt", "--inputs", DATA / "inputs.txt")
     traces = json.loads(selfrep("trace", *files, "--in", TRAIN, "--json").stdout)

@@ -3,12 +3,15 @@
 import re
 from base64 import b64encode
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from jinja2 import Environment, FileSystemBytecodeCache, FileSystemLoader, StrictUndefined
+from jinja2.bccache import Bucket
 from markupsafe import Markup, escape
+from platformdirs import user_cache_path
 
 from selfrep_sa.base.version import __version__
 from selfrep_sa.views.spreadsheet import to_csv
@@ -42,6 +45,7 @@ class Templates:
             trim_blocks=True,
             lstrip_blocks=True,
             auto_reload=False,
+            bytecode_cache=_CompiledTemplates(str(user_cache_path("selfrep") / "templates" / __version__)),
         )
         made.globals |= {"version": __version__, "shortened": shortened, "clipped": clipped, "ending": ending}
         made.globals |= self.names
@@ -54,6 +58,21 @@ class Templates:
             "sentence": _sentence,
         }
         return made
+
+
+class _CompiledTemplates(FileSystemBytecodeCache):
+    """Compiling takes a quarter of a small audit's time. A cache that cannot be used only costs that time."""
+
+    def load_bytecode(self, bucket: Bucket) -> None:
+        try:
+            super().load_bytecode(bucket)
+        except (OSError, EOFError, ValueError):
+            bucket.reset()
+
+    def dump_bytecode(self, bucket: Bucket) -> None:
+        with suppress(OSError):
+            Path(self.directory).mkdir(parents=True, exist_ok=True)
+            super().dump_bytecode(bucket)
 
 
 def _template_folders() -> list[Path]:
