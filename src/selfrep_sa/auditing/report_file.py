@@ -112,10 +112,6 @@ def read_report(report: str | os.PathLike[str]) -> SavedAudit:
     return SavedAudit(path, tuple(findings), tuple(families), data)
 
 
-def read_families(report: str | os.PathLike[str]) -> list[ReportedFamily]:
-    return list(read_report(report).families)
-
-
 def _phrase(entry: dict[str, Any]) -> ReportedPhrase:
     return ReportedPhrase(str(entry["phrase"]), tuple(map(str, entry["tokens"])), int(entry["documents"]))
 

@@ -78,6 +78,8 @@ def find_in(collection: Collection, evidence: Evidence) -> Found:
         notes.append(
             f"By their words, the targets of {names} are of another task or domain, so they are no baseline."
         )
+    if baseline and baseline.kind == "training targets":
+        notes.append("The training targets answer other inputs, which may explain a difference in wording.")
     support = _support(collection, evidence.references)
     if support is None and collection.inputs is not None:
         notes.append(

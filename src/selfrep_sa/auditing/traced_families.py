@@ -10,7 +10,7 @@ from selfrep_sa.auditing.findings.finding import Finding
 from selfrep_sa.corpus.documents import Documents
 from selfrep_sa.index.index import Index
 from selfrep_sa.index.query.phrases import Phrases
-from selfrep_sa.repetition.examples import Example, examples
+from selfrep_sa.repetition.examples import Example, examples_of
 from selfrep_sa.repetition.families import Family, make_families
 from selfrep_sa.repetition.heaviest_repeats import heaviest_repeats
 from selfrep_sa.scoring.collection import Collection
@@ -91,6 +91,7 @@ class FamilyTracer:
         amplified = amplifications(collection, [f.documents for f in families], phrases, self._parts)
         in_references = holder_df(self._references, phrases).tolist() if self._references else unknown
         in_inputs = unknown if collection.inputs is None else self._inputs(collection).df(phrases).tolist()
+        examples = examples_of(collection, [(f.places, f.tokens) for f in families[: self._top]])
         held = _findings_held(families, findings)
         return tuple(
             TracedFamily(
@@ -102,7 +103,7 @@ class FamilyTracer:
                 in_inputs=in_inputs[k],
                 amplification=amplified[k],
                 trace=traces[k],
-                examples=examples(collection, family) if k < self._top else (),
+                examples=examples[k] if k < self._top else (),
             )
             for k, family in enumerate(families)
         )

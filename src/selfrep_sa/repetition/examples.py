@@ -1,11 +1,13 @@
 """Outputs that have a phrase, beside their own inputs."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from selfrep_sa.base.arrays import I64
+from selfrep_sa.base.arrays import I64, Bool
 from selfrep_sa.repetition.families import Family
+from selfrep_sa.repetition.slots import first_in_each_holder
 from selfrep_sa.scoring.collection import Collection
 from selfrep_sa.text.tokenizers.rules import WORDS
 
@@ -42,31 +44,43 @@ class Example:
 
 def examples(collection: Collection, family: Family) -> tuple[Example, ...]:
     """Examples of the head of a family."""
-    return examples_at(collection, family.places, family.tokens)
+    return examples_of(collection, [(family.places, family.tokens)])[0]
 
 
-def examples_at(collection: Collection, places: I64, tokens: tuple[str, ...]) -> tuple[Example, ...]:
-    """A few of the outputs that have `tokens` at `places`. Those whose input lacks them come first."""
-    index, length = collection.words, len(tokens)
-    places = np.sort(places)
+def examples_of(
+    collection: Collection, phrases: Sequence[tuple[I64, tuple[str, ...]]]
+) -> list[tuple[Example, ...]]:
+    """For each phrase's places and tokens, a few outputs that have it, first those whose input does not."""
+    if not phrases:
+        return []
+    index, inputs = collection.words, collection.inputs
+    chosen = [_choose(collection, places, len(tokens)) for places, tokens in phrases]
+    owners = np.repeat(np.arange(len(phrases)), [len(places) for places in chosen])
+    places, lengths = np.concatenate(chosen), np.array([len(tokens) for _, tokens in phrases])[owners]
     documents = index.documents_at(places)
-    rows = np.sort(np.unique(collection.holders_of(documents), return_index=True)[1])
-    supported = (
-        np.zeros(len(rows), bool)
-        if collection.support is None
-        else collection.support[places[rows]] >= length
-    )
-    found = []
-    for k in np.argsort(supported, kind="stable")[:EXAMPLES]:
-        hit, document = index.hit_at(int(places[rows[k]]), length), int(documents[rows[k]])
+    supported = _is_supported(collection, places, lengths)
+    found: list[list[Example]] = [[] for _ in phrases]
+    for k, (hit, text) in enumerate(
+        zip(index.hits_at(places, lengths), index.records.texts(documents), strict=True)
+    ):
         source = None
-        if collection.inputs is not None:
-            text = collection.inputs[document]
-            source = excerpt(text, *(_find(text, tokens) if supported[k] else (0, 0)))
-        found.append(
-            Example(hit.record, hit.id, excerpt(index.text_of(document), hit.start, hit.end), source)
-        )
-    return tuple(found)
+        if inputs is not None:
+            given = inputs[documents[k]]
+            source = excerpt(given, *(_find(given, phrases[owners[k]][1]) if supported[k] else (0, 0)))
+        found[owners[k]].append(Example(hit.record, hit.id, excerpt(text, hit.start, hit.end), source))
+    return list(map(tuple, found))
+
+
+def _choose(collection: Collection, places: I64, length: int) -> I64:
+    """A place in each of the first few holders."""
+    places = first_in_each_holder(collection.words, places, collection.holders)
+    return places[np.argsort(_is_supported(collection, places, length), kind="stable")[:EXAMPLES]]
+
+
+def _is_supported(collection: Collection, places: I64, lengths: I64 | int) -> Bool:
+    return (
+        np.zeros(len(places), bool) if collection.support is None else collection.support[places] >= lengths
+    )
 
 
 def _find(text: str, tokens: tuple[str, ...]) -> tuple[int, int]:

@@ -10,6 +10,8 @@ from selfrep_sa.index.index import Index
 _WIDEST_FILLER = 3
 _LONGEST_FRAME = 16
 _FILLERS_SHOWN = 5
+_OPEN_FILLERS = 3
+_MIN_SHARE_OF_OPEN_FILLERS = 0.6
 _FRAME_AGREEMENT = 0.8
 _MAX_SHARE_OF_ONE_FILLER = 0.75
 
@@ -24,7 +26,7 @@ class Filler:
 
 @dataclass(frozen=True)
 class Slot:
-    """One to three varying words between two fixed phrases.
+    """One to three varying words between two fixed phrases. In an open slot, one of the phrases is empty.
 
     Attributes:
         before: The phrase before the slot.
@@ -45,7 +47,7 @@ class Slot:
         """The slot on one line, with the count of each filler."""
         fillers = [f"{filler.text} {filler.documents}" for filler in self.fillers]
         fillers += ["…"] if self.other_fillers else []
-        return f"{self.before} {{{', '.join(fillers)}}} {self.after}"
+        return f"{self.before} {{{', '.join(fillers)}}} {self.after}".strip()
 
 
 def find_slot(index: Index, places: I64, length: int, holders: I64 | None = None) -> tuple[Slot, I64] | None:
@@ -60,11 +62,7 @@ def find_slot(index: Index, places: I64, length: int, holders: I64 | None = None
     Returns:
         The slot and the places of the words beyond it; or None.
     """
-    places = np.sort(places)
-    documents = index.documents_at(places)
-    places = places[
-        np.sort(np.unique(documents if holders is None else holders[documents], return_index=True)[1])
-    ]
+    places = first_in_each_holder(index, places, holders)
     for step in (1, -1):
         edge = places + length if step == 1 else places - 1
         found = _frame(index, edge, step)
@@ -93,6 +91,34 @@ def find_slot(index: Index, places: I64, length: int, holders: I64 | None = None
         slot = Slot(before, fillers, len(counts) - len(shown), after, len(rows))
         return slot, (frame_starts[:, None] + np.arange(frame)).ravel()
     return None
+
+
+def find_open_slot(
+    index: Index, places: I64, length: int, step: int, holders: I64 | None = None
+) -> Slot | None:
+    """The word after (`step` 1) or before (-1) the span, if most of its holders have one of three there."""
+    places = first_in_each_holder(index, places, holders)
+    beside = places + length if step == 1 else places - 1
+    words, firsts, counts = np.unique(index.tokens_at(beside), return_index=True, return_counts=True)
+    shown = [k for k in np.lexsort((firsts, -counts))[:_OPEN_FILLERS].tolist() if words[k] and counts[k] > 1]
+    if counts[shown].sum() < _MIN_SHARE_OF_OPEN_FILLERS * len(places):
+        return None
+    core, *texts = index.texts_at(
+        np.array([places[0], *beside[firsts[shown]]]), np.array([length] + [1] * len(shown))
+    )
+    fillers = tuple(map(Filler, texts, counts[shown].tolist()))
+    before, after = (core, "")[::step]
+    return Slot(
+        before, fillers, int(np.count_nonzero(words)) - len(shown), after, int(counts[words > 0].sum())
+    )
+
+
+def first_in_each_holder(index: Index, places: I64, holders: I64 | None) -> I64:
+    """The first of the places in each holder, in ascending order."""
+    places = np.sort(places)
+    documents = index.documents_at(places)
+    _, firsts = np.unique(documents if holders is None else holders[documents], return_index=True)
+    return places[np.sort(firsts)]
 
 
 def _frame(index: Index, edge: I64, step: int) -> tuple[I64, I64, int] | None:

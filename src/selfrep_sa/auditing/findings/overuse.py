@@ -91,11 +91,10 @@ class OveruseTest:
         )
         words = replace(phrases, starts=starts.ravel(), lengths=np.ones(starts.size, np.int64))
         frequency = index.count(words.compacted()).reshape(starts.shape)
-        function_words = (frequency >= max(_FUNCTION_WORD * index.tokens, _MIN_FUNCTION_WORD_COUNT)).all(
-            axis=1
-        )
-        common = in_baseline >= _COMMON_SPAN * self.baseline.holder_count
-        ordinary = short & inside & (function_words | common)
+        is_function_word = frequency >= max(_FUNCTION_WORD * index.tokens, _MIN_FUNCTION_WORD_COUNT)
+        common_from = np.where(is_function_word.any(axis=1), _COMMON_SPAN / 2, _COMMON_SPAN)
+        common = in_baseline >= common_from * self.baseline.holder_count
+        ordinary = short & inside & (is_function_word.all(axis=1) | common)
         alone = np.flatnonzero((phrases.lengths == 1) & ~(counts.opens & counts.closes)[rows])
         ordinary[alone] |= index.df(phrases.take(alone).compacted()) >= _COMMON_WORD * index.documents
         return ordinary

@@ -17,12 +17,16 @@ from selfrep_sa.auditing.findings.samples import Occurrences, Sample
 from selfrep_sa.auditing.findings.span_counts import SpanCounts
 from selfrep_sa.auditing.findings.unsupported import Support, unsupported_weights
 from selfrep_sa.base.arrays import F64, I64, Bool, distinct
+from selfrep_sa.explaining.marking.word_kinds import Kind as WordKind
+from selfrep_sa.explaining.marking.word_kinds import word_kinds
 from selfrep_sa.index.index import Index
-from selfrep_sa.repetition.examples import examples_at
+from selfrep_sa.repetition.examples import examples_of
 from selfrep_sa.repetition.heaviest_repeats import MIN_DOCUMENTS
 from selfrep_sa.repetition.retold_stories import StoryJudge
-from selfrep_sa.repetition.slots import Slot, find_slot
+from selfrep_sa.repetition.slots import Slot, find_open_slot, find_slot
 from selfrep_sa.scoring.collection import Collection
+from selfrep_sa.text.texts import Texts
+from selfrep_sa.text.tokenizers.rules import WORDS
 
 _VARIANTS_SHOWN = 5
 _SPELLINGS_COMPARED = 7
@@ -72,11 +76,14 @@ class Search:
             or not judge.near_duplicates(distinct(index.documents_at(habit.places)))
         ]
         wordings = _Wordings(self, habits)
+        examples = examples_of(
+            self.collection, [(h.places, wordings[h.head].tokens) for h in habits[:examined]]
+        )
         findings = []
         for rank, habit in enumerate(habits, 1):
             finding = self._describe(rank, habit, wordings)
             if rank <= examined:
-                finding = self._examine(finding, habit)
+                finding = replace(self._with_slot(finding, habit), examples=examples[rank - 1])
             findings.append(
                 replace(finding, why=why(finding, self.outputs.holder_count, self.baseline, owner))
             )
@@ -133,16 +140,22 @@ class Search:
             places=habit.places,
         )
 
-    def _examine(self, finding: Finding, habit: Habit) -> Finding:
-        collection, length = self.collection, len(finding.tokens)
-        finding = replace(finding, examples=examples_at(collection, habit.places, finding.tokens))
-        if length < _MIN_WORDS_BESIDE_A_SLOT or len(habit.template) > 2:
-            return finding
-        found = find_slot(collection.words, habit.places, length, collection.holders)
-        if found is None or not _belongs_to_the_slot(collection.words, *found):
-            return finding
-        kind = "template" if finding.kind == "phrase" else finding.kind
-        return replace(finding, slot=found[0], label=f"{found[0].before} … {found[0].after}", kind=kind)
+    def _with_slot(self, finding: Finding, habit: Habit) -> Finding:
+        """Show the varying words beside a phrase, where they complete it."""
+        index, holders, length = self.collection.words, self.collection.holders, len(finding.tokens)
+        if length >= _MIN_WORDS_BESIDE_A_SLOT and len(habit.template) <= 2:
+            found = find_slot(index, habit.places, length, holders)
+            if found and _belongs_to_the_slot(index, *found):
+                kind = "template" if finding.kind == "phrase" else finding.kind
+                return replace(
+                    finding, slot=found[0], label=f"{found[0].before} … {found[0].after}", kind=kind
+                )
+        for step in (-1, 1) if length > 1 and len(habit.template) == 1 else ():
+            slot = find_open_slot(index, habit.places, length, step, holders)
+            if slot and _has_content(slot.fillers[0].text):
+                fillers = "{" + ", ".join(filler.text for filler in slot.fillers) + "}"
+                return replace(finding, slot=slot, label=" ".join((finding.phrase, fillers)[::step]))
+        return finding
 
     def _can_ban(self, row: int, wordings: _Wordings) -> bool:
         """Only a long phrase that is no name, and that the inputs and the baseline seldom have."""
@@ -203,10 +216,17 @@ def _commonest_spellings(outputs: Sample, found: Occurrences, lengths: I64) -> l
 
 
 def _belongs_to_the_slot(index: Index, slot: Slot, far_side: I64) -> bool:
-    """Whether the words beyond a slot stand there in a fair share of their uses, unlike "the"."""
+    """Whether the words beyond a slot say something, and stand there in a fair share of their uses."""
     length = len(far_side) // slot.documents
-    uses = index.count(index.phrases_at(far_side[:1], np.array([length])).compacted())[0]
-    return bool(slot.documents >= _MIN_SHARE_BEYOND_A_SLOT * uses)
+    words = index.phrases_at(far_side[:1], np.array([length])).compacted()
+    return (
+        _has_content(" ".join(words.spell(0)))
+        and slot.documents >= _MIN_SHARE_BEYOND_A_SLOT * index.count(words)[0]
+    )
+
+
+def _has_content(text: str) -> bool:
+    return bool((word_kinds(Texts.of(WORDS.words(text))) != WordKind.FUNCTION).any())
 
 
 def _kind(wording: Wording) -> Kind:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 from functools import cached_property, partial
 
@@ -22,6 +23,7 @@ _MIN_MISSING_NATS = 3
 _INFORMATIVE_NATS = 1.0
 _LONGEST_RUN = 12
 _RUNS_SAMPLED = 1 << 18
+_BEFORE_A_SENTENCE = re.compile(r"(^|[.!?:\n])\W*$")
 _PLACES_AT_A_TIME = 1 << 18
 
 
@@ -134,13 +136,15 @@ def _miss_more_than_wording(outputs: Sample, counts: SpanCounts, support: Suppor
         samples.append(words[np.arange(len(words)), missed])
     places = np.concatenate([np.empty(0, np.int64), *samples])
     index = outputs.index
-    first = index.tokens_at(places - 1) == 0
-    spelled = index.texts_at(places, np.ones(len(places), np.int64))
+    parts = [hit.parts for hit in index.hits_at(places, np.ones(len(places), np.int64))]
+    named = [
+        word[0].isdigit() or (word != word.lower() and not _BEFORE_A_SENTENCE.search(before))
+        for before, word, _ in parts
+    ]
     some_text = "".join(index.text_of(document) for document in outputs.documents[:20].tolist())
-    named = np.array([word != word.lower() for word in spelled], bool) & ~first
     sizes = np.array([len(sample) for sample in samples], np.int64)
     unheard_of = support.in_no_input[places] & np.repeat(counts.second[rows] == 0, sizes)
-    telling = named | np.array([word[:1].isdigit() for word in spelled], bool) | unheard_of
+    telling = np.array(named, bool) | unheard_of
     telling |= some_text == some_text.lower()
     votes = np.split(telling, np.cumsum(sizes))[:-1]
     return np.array([vote.mean() > 0.5 for vote in votes], bool)
