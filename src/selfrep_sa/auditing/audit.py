@@ -1,11 +1,10 @@
 """The main job: score a system's outputs, find what stands out in them, and trace it."""
 
-import os
 from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import replace
 from pathlib import Path
-from typing import Unpack, cast
+from typing import Any, Unpack, cast
 
 from selfrep_sa.auditing.comparison import change_between, change_from_the_rest, compare_at_equal_size
 from selfrep_sa.auditing.references import counterparts, load_baseline, load_references
@@ -17,7 +16,7 @@ from selfrep_sa.base.errors import require_count
 from selfrep_sa.corpus.documents import Role
 from selfrep_sa.corpus.formats.memory import is_dataset_dict
 from selfrep_sa.corpus.options import ReadOptions, for_other_files
-from selfrep_sa.corpus.sources import Corpus
+from selfrep_sa.corpus.sources import Corpus, absolute_arguments
 from selfrep_sa.index.index import Index
 from selfrep_sa.index.loading import Indexable, load_corpora, several
 from selfrep_sa.repetition.repeats import DEFAULT_TOP
@@ -156,25 +155,16 @@ def describe_corpus(index: Index) -> TrainingCorpus:
     """The size of a training corpus, and where it lies."""
     documents = {role: index.only(role).documents for role in index.roles}
     # A folder names its corpus, and parallel files do not; data in memory has a name that is no path.
-    names = [index.name] if Path(index.name).exists() else index.read.files
-    paths = map(
-        _absolute, [index] if index.stored_at else [n for n in names if ":/" in n or Path(n).exists()]
-    )
+    names = [index.name] if index.stored_at or Path(index.name).exists() else index.read.files
+    paths = filter(None, (_absolute(name) for name in names if ":/" in name or Path(name).exists()))
     return TrainingCorpus(
-        index.name,
-        documents,
-        sum(index.blanks.values()),
-        index.tokens,
-        index.read,
-        tuple(filter(None, paths)),
+        index.name, documents, sum(index.blanks.values()), index.tokens, index.read, tuple(paths)
     )
 
 
-def _absolute(corpus: object) -> str | None:
-    """A path that holds from any folder. An address stays as it is, and data in memory has none."""
+def _absolute(corpus: Any) -> str | None:
+    """The path of one file, folder or stored index, as it holds from any folder."""
     if isinstance(corpus, Index):
         return corpus.stored_at and str(corpus.stored_at[0])
-    if not isinstance(corpus, str | os.PathLike):
-        return None
-    name = os.fspath(corpus)
-    return name if ":/" in name else str(Path(name).expanduser().absolute())
+    paths = absolute_arguments(corpus)
+    return paths[0] if len(paths) == 1 else None

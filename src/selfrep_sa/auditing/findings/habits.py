@@ -17,6 +17,7 @@ from selfrep_sa.text.texts import Texts
 from selfrep_sa.text.word_forms import stems
 
 _WIDEST_GAP = 8
+_MIN_SHARE_TOUCHING = 0.8
 _P_TO_DEPEND = 0.01
 _LONGEST_WITH_A_WILDCARD = 16
 _MIN_SHARE_FOR_A_TEMPLATE = 0.4
@@ -31,12 +32,14 @@ class Habit:
         variants: The others: first those that say something new, and then the heaviest.
         template: The head and the spans that regularly stand before or after it, in reading order.
         places: Where the head occurs.
+        touching: The pairs of neighbours in the template that mostly have no word between them.
     """
 
     head: int
     variants: list[int]
     places: I64
-    template: list[int] = field(default_factory=list)
+    template: list[int]
+    touching: set[frozenset[int]] = field(default_factory=set)
 
 
 def group_into_habits(
@@ -72,10 +75,12 @@ def group_into_habits(
         for k, own in enumerate(members)
     ]
     joins = dict(_by_form(counts, heads)) | dict(_by_overlap(counts, heads, found, stands_alone))
-    for later, earlier, side in _by_company(outputs, counts, heads, found):
+    for later, earlier, side, touching in _by_company(outputs, counts, heads, found):
         joins.setdefault(later, earlier)
         if side and joins[later] == earlier:
-            _extend_template(habits[_root(joins, earlier)], habits[earlier].head, habits[later].head, side)
+            habit, pair = habits[_root(joins, earlier)], (habits[earlier].head, habits[later].head)
+            _extend_template(habit, *pair, side)
+            habit.touching |= {frozenset(pair)} if touching else set()
     for later in sorted(joins, reverse=True):
         habit = habits[joins[later]]
         habit.variants = [habits[later].head, *habit.variants, *habits[later].variants]
@@ -128,8 +133,8 @@ def _by_overlap(
 
 def _by_company(
     outputs: Sample, counts: SpanCounts, heads: I64, found: Occurrences
-) -> Iterator[tuple[int, int, int]]:
-    """Triples of a head, an earlier one that stands near it in half of its holders, and on which side.
+) -> Iterator[tuple[int, int, int, bool]]:
+    """A head, an earlier one that is near it in half of its holders, the side, and whether they touch.
 
     The side is 1 if the later head follows, -1 if it precedes, and 0 if it does so too rarely to be shown as
     part of a template. Two heads that share their holders only as chance would have it keep no company.
@@ -142,10 +147,13 @@ def _by_company(
         near = (documents[step:] == documents[:-step]) & (spans[step:] != spans[:-step])
         gaps = starts[step:] - ends[:-step]
         left = np.flatnonzero(near & (gaps >= 0) & (gaps <= _WIDEST_GAP))
-        pairs.append(np.stack([spans[left] * len(heads) + spans[left + step], holders[left]]))
-    keys, pair_holders = np.concatenate(pairs, axis=1)
+        pairs.append(
+            np.stack([spans[left] * len(heads) + spans[left + step], holders[left], gaps[left] == 0])
+        )
+    keys, pair_holders, no_gap = np.concatenate(pairs, axis=1)
     keys, numbers = np.unique(keys, return_inverse=True)
     together = np.bincount(distinct(numbers << 32 | pair_holders) >> 32, minlength=len(keys))
+    touching = np.bincount(numbers, no_gap) >= _MIN_SHARE_TOUCHING * np.bincount(numbers)
     first, second = np.divmod(keys, len(heads))
     earlier, later = np.minimum(first, second), np.maximum(first, second)
     held = counts.first[heads]
@@ -155,7 +163,7 @@ def _by_company(
         both = len(np.intersect1d(found.holders[found.of(a)], found.holders[found.of(b)]))
         if _depends(both, held[b], held[a] / outputs.holder_count):
             shown = together[pair] >= _MIN_SHARE_FOR_A_TEMPLATE * held[a]
-            yield b, a, (1 if first[pair] == a else -1) if shown else 0
+            yield b, a, (1 if first[pair] == a else -1) if shown else 0, bool(touching[pair])
 
 
 def _depends(both: int, holders: int, share: float) -> bool:

@@ -6,6 +6,7 @@ import math
 from collections import Counter
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
@@ -32,6 +33,7 @@ _VARIANTS_SHOWN = 5
 _SPELLINGS_COMPARED = 7
 _MIN_WORDS_BESIDE_A_SLOT = 3
 _MIN_SHARE_BEYOND_A_SLOT = 0.25
+_LONGEST_FRAGMENT = 6
 _BONUS_PER_WORD = 0.15
 _MAX_BONUS_WORDS = 16
 _FILLER_BONUS = 2
@@ -122,11 +124,14 @@ class Search:
             ("overused", self._overused),
             ("unsupported", self._unsupported),
         )
+        label = wordings[habit.template[0]].phrase
+        for pair in pairwise(habit.template):
+            label += (" " if frozenset(pair) in habit.touching else " … ") + wordings[pair[1]].phrase
         return Finding(
             **vars(head),
             rank=rank,
-            label=" … ".join(wordings[row].phrase for row in habit.template),
-            kind="template" if len(habit.template) > 1 and not (head.opens or head.closes) else _kind(head),
+            label=label,
+            kind="template" if " … " in label and not (head.opens or head.closes) else _kind(head),
             reasons=tuple(reason for reason, weights in tests if weights[habit.head]),
             why="",
             overuse=self.overuse
@@ -150,7 +155,9 @@ class Search:
                 return replace(
                     finding, slot=found[0], label=f"{found[0].before} … {found[0].after}", kind=kind
                 )
-        for step in (-1, 1) if length > 1 and len(habit.template) == 1 else ():
+        is_fragment = 1 < length <= _LONGEST_FRAGMENT and len(habit.template) == 1
+        # A capital starts a sentence, and what comes before that is no part of the phrase.
+        for step in ((1,) if finding.phrase[0].isupper() else (-1, 1)) if is_fragment else ():
             slot = find_open_slot(index, habit.places, length, step, holders)
             if slot and _has_content(slot.fillers[0].text):
                 fillers = "{" + ", ".join(filler.text for filler in slot.fillers) + "}"

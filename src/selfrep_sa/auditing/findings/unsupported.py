@@ -16,6 +16,7 @@ from selfrep_sa.base.threads import thread_map
 from selfrep_sa.explaining.marking.word_kinds import Kind, word_kinds
 from selfrep_sa.explaining.support import OPEN_ENDED_BELOW, WordSupport, word_support
 from selfrep_sa.repetition.heaviest_repeats import MIN_DOCUMENTS
+from selfrep_sa.repetition.slots import first_in_each_holder
 from selfrep_sa.scoring.collection import Collection
 from selfrep_sa.text.tokens import Tokens
 
@@ -24,6 +25,7 @@ _INFORMATIVE_NATS = 1.0
 _LONGEST_RUN = 12
 _RUNS_SAMPLED = 1 << 18
 _BEFORE_A_SENTENCE = re.compile(r"(^|[.!?:\n])\W*$")
+_SPELLINGS_READ = 7
 _PLACES_AT_A_TIME = 1 << 18
 
 
@@ -131,7 +133,8 @@ def _miss_more_than_wording(outputs: Sample, counts: SpanCounts, support: Suppor
     samples = []
     for span, length in enumerate(counts.phrases.lengths[rows].tolist()):
         places = found.places[found.of(span)]
-        words = places[support.lacking(places, length)][:5, None] + np.arange(length)
+        places = first_in_each_holder(outputs.index, places[support.lacking(places, length)], outputs.holders)
+        words = places[:_SPELLINGS_READ, None] + np.arange(length)
         missed = (support.nats[words] * support.missing[words]).argmax(axis=1)
         samples.append(words[np.arange(len(words)), missed])
     places = np.concatenate([np.empty(0, np.int64), *samples])
@@ -143,7 +146,9 @@ def _miss_more_than_wording(outputs: Sample, counts: SpanCounts, support: Suppor
     ]
     some_text = "".join(index.text_of(document) for document in outputs.documents[:20].tolist())
     sizes = np.array([len(sample) for sample in samples], np.int64)
-    unheard_of = support.in_no_input[places] & np.repeat(counts.second[rows] == 0, sizes)
+    unheard_of = support.in_no_input[places] & np.repeat(
+        (counts.second[rows] == 0) & (counts.phrases.lengths[rows] == 1), sizes
+    )
     telling = np.array(named, bool) | unheard_of
     telling |= some_text == some_text.lower()
     votes = np.split(telling, np.cumsum(sizes))[:-1]
