@@ -46,8 +46,7 @@ class OutputWords:
         """The words of the outputs in `part`. `kinds` has an entry for each word of the vocabulary."""
         texts = outputs.slice(part.start, part.stop)
         edges, before = find_tokens(texts, word_classes())
-        continuations = np.flatnonzero(texts.data & 0xC0 == 0x80)
-        edges, offsets = (at - continuations.searchsorted(at) for at in (edges, texts.offsets))
+        edges, offsets = (character_offsets(texts.data, at) for at in (edges, texts.offsets))
         output = np.repeat(np.arange(len(texts)), np.diff(before))
         position = np.arange(len(output)) + output + tokens.offsets[part.start]
         ids = tokens.ids[position]
@@ -145,6 +144,11 @@ class OutputWords:
         marked = places.searchsorted(self.start) > places.searchsorted(previous(self.end))
         inner_stop = (self.gap == 1) & (self.characters[self.start - 1] == ".") & previous(self.length == 1)
         return (self.gap < 0) | (marked & ~self.continues_number & ~inner_stop)
+
+
+def character_offsets(data: U8, offsets: np.ndarray) -> I64:
+    """Offsets in the bytes of UTF-8, as offsets in its characters."""
+    return offsets - np.flatnonzero(data & 0xC0 == 0x80).searchsorted(offsets)
 
 
 def previous(values: np.ndarray) -> np.ndarray:

@@ -1,12 +1,13 @@
 """Teaching pairs as a person reads them: the target beside its input, cut from the stored text in bulk."""
 
-from itertools import pairwise
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from selfrep_sa.base.arrays import I64, groups_of
 from selfrep_sa.base.threads import thread_map
+from selfrep_sa.explaining.marking.output_words import character_offsets
 from selfrep_sa.explaining.results import TeachingPair
 from selfrep_sa.explaining.teaching.ranking import Ranked
 from selfrep_sa.explaining.teaching.training_pairs import TrainingPairs
@@ -14,7 +15,7 @@ from selfrep_sa.explaining.teaching.triggers import MAX_TRIGGERS
 from selfrep_sa.index.index import Index
 from selfrep_sa.repetition.examples import Excerpt
 from selfrep_sa.text.gather import gather_spans
-from selfrep_sa.text.texts import Texts
+from selfrep_sa.text.texts import Texts, decode
 from selfrep_sa.text.tokenizers.boundaries import find_tokens, word_classes
 
 _TARGET_WORDS, _INPUT_WORDS = 25, 12
@@ -50,10 +51,10 @@ def teaching_pairs(pairs: TrainingPairs, ranked: Ranked, lengths: I64) -> list[T
     """Spell out ranked pairs. `lengths` has the number of traced words for each."""
     _, pair, target_token, lacks, same_context, trigger, segment, token = ranked
     has_input, has_trigger = pairs.has_input[pair], trigger < MAX_TRIGGERS
-    targets, starts = _excerpts(pairs.targets, pair, target_token, lengths, _TARGET_WORDS)
+    targets, starts = _excerpts(pairs.targets.records.texts, pair, target_token, lengths, _TARGET_WORDS)
     spans = token[has_input], has_trigger[has_input].astype(np.int64)
     documents = pairs.input_documents[segment[has_input]]
-    inputs = iter(_excerpts(pairs.everything, documents, *spans, _INPUT_WORDS)[0])
+    inputs = iter(_excerpts(pairs.everything.records.texts, documents, *spans, _INPUT_WORDS)[0])
     found = []
     columns = (column.astype(bool).tolist() for column in (has_input, lacks, same_context))
     for where, target, start, given, lacking, same in zip(
@@ -67,40 +68,43 @@ def teaching_pairs(pairs: TrainingPairs, ranked: Ranked, lengths: I64) -> list[T
 
 def cut_words(texts: Texts, rows: I64, tokens: I64, lengths: I64) -> list[str]:
     """Spans of `lengths` words from `tokens` on, as the texts in `rows` have them."""
-
-    def cut(part: slice) -> list[tuple[Excerpt, int]]:
-        own, own_rows = np.unique(rows[part], return_inverse=True)
-        return _cut(texts.take(own), own_rows, tokens[part], lengths[part], 0)
-
-    return [excerpt.match for part in thread_map(cut, _parts(len(rows))) for excerpt, _ in part]
-
-
-def _parts(count: int) -> list[slice]:
-    return [slice(start, start + _SPANS_AT_ONCE) for start in range(0, count, _SPANS_AT_ONCE)]
+    return [excerpt.match for excerpt in _excerpts(texts.take, rows, tokens, lengths, 0)[0]]
 
 
 def _excerpts(
-    index: Index, documents: I64, tokens: I64, lengths: I64, context: int
+    read: Callable[[I64], Texts], documents: I64, tokens: I64, lengths: I64, context: int
 ) -> tuple[list[Excerpt], list[int]]:
     """Spans of `lengths` from `tokens` on, amid `context` words, and the character at which each starts."""
     order = np.lexsort((lengths, tokens, documents))
     spans = np.stack([documents, tokens, lengths])[:, order]
     is_new = np.diff(spans, prepend=-1).any(axis=0)
-    spans = spans[:, is_new]
-
-    def cut(part: slice) -> list[tuple[Excerpt, int]]:
-        own, rows = np.unique(spans[0, part], return_inverse=True)
-        return _cut(index.records.texts(own), rows, spans[1, part], spans[2, part], context)
-
-    distinct = [each for part in thread_map(cut, _parts(spans.shape[1])) for each in part]
-    numbers = np.empty(len(order), np.int64)
+    spans, numbers = spans[:, is_new], np.empty(len(order), np.int64)
     numbers[order] = np.cumsum(is_new) - 1
-    return [distinct[k][0] for k in numbers.tolist()], [distinct[k][1] for k in numbers.tolist()]
+
+    def cut(first: int) -> tuple[str, I64]:
+        documents, tokens, lengths = spans[:, first : first + _SPANS_AT_ONCE]
+        own, rows = np.unique(documents, return_inverse=True)
+        return _windows(read(own), rows, tokens, lengths, context)
+
+    # Only arrays are handled on the threads, since making objects there would keep the others waiting.
+    excerpts, starts = [], []
+    for text, table in thread_map(cut, range(0, spans.shape[1], _SPANS_AT_ONCE)):
+        for left, start, end, right, cut_left, cut_right, offset in table.tolist():
+            excerpts.append(
+                Excerpt("…" * cut_left + text[left:start], text[start:end], text[end:right] + "…" * cut_right)
+            )
+            starts.append(offset)
+    return [excerpts[k] for k in numbers.tolist()], [starts[k] for k in numbers.tolist()]
 
 
-def _cut(texts: Texts, rows: I64, tokens: I64, lengths: I64, context: int) -> list[tuple[Excerpt, int]]:
+def _windows(texts: Texts, rows: I64, tokens: I64, lengths: I64, context: int) -> tuple[str, I64]:
+    """The spans with their context, end to end, and a row of numbers for each.
+
+    A row has the character offsets of the window's start, the span's start and end, and the window's end;
+    whether the window leaves out text on the left and on the right; and the span's start in its own text.
+    """
     edges, before = find_tokens(texts, word_classes())
-    edges = np.append(edges, [0, 0])
+    edges = np.append(edges, np.zeros(2, edges.dtype))
     first, stop = before[rows] + tokens, before[rows] + tokens + lengths
     # With nothing to mark, the excerpt is the start of the text, and as long as the others.
     low, high = first - context, stop + np.where(lengths, context, 2 * context)
@@ -108,14 +112,7 @@ def _cut(texts: Texts, rows: I64, tokens: I64, lengths: I64, context: int) -> li
     left = np.where(cut_left, edges.take(2 * low, mode="clip"), texts.offsets[rows])
     right = np.where(cut_right, edges.take(2 * high - 1, mode="clip"), texts.offsets[rows + 1])
     start, end = (np.where(lengths, edges.take(at, mode="clip"), left) for at in (2 * first, 2 * stop - 1))
-    pieces = (Texts(*gather_spans(texts.data, a, b)) for a, b in pairwise((left, start, end, right)))
-    continuations = np.flatnonzero(texts.data & 0xC0 == 0x80)
-    characters = np.diff(
-        [at - continuations.searchsorted(at) for at in (texts.offsets[rows], start)], axis=0
-    )[0]
-    return [
-        (Excerpt("…" * cut_before + head, match, tail + "…" * cut_after), offset)
-        for head, match, tail, cut_before, cut_after, offset in zip(
-            *pieces, cut_left.tolist(), cut_right.tolist(), characters.tolist(), strict=True
-        )
-    ]
+    data, offsets = gather_spans(texts.data, left, right)
+    inside = character_offsets(data, np.stack([left, start, end, right]) - left + offsets[:-1])
+    own_start, span_start = character_offsets(texts.data, np.stack([texts.offsets[rows], start]))
+    return decode(data), np.column_stack([*inside, cut_left, cut_right, span_start - own_start])

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -152,10 +153,6 @@ class TrainingPairs:
         return np.diff(ends[self.first_input])
 
     @cached_property
-    def longest_input(self) -> int:
-        return int(self.input_lengths.max(initial=0))
-
-    @cached_property
     def input_counts(self) -> I32:
         """For each word, the number of pairs whose input has it."""
         segments, size = self.input_segments, len(self.words)
@@ -213,11 +210,17 @@ class TrainingPairs:
         return Texts(np.insert(texts.data, texts.offsets[1:], ord("\n")), offsets[offsets_of(counts)])
 
     @cached_property
-    def _arrays(self) -> ArrayTable:
-        shards, tables = self.everything.shards, self.everything.vocabulary[1]
-        return ArrayTable(
-            a for shard, table in zip(shards, tables, strict=True) for a in (shard.tokens.ids, table)
-        )
+    def stem_table(self) -> ArrayTable:
+        """Like the table of `Segments`, but from token ids to the numbers of their stems."""
+        return self._table([self.stems[1][words] for words in self.everything.vocabulary[1]])
+
+    @cached_property
+    def _word_table(self) -> ArrayTable:
+        return self._table(self.everything.vocabulary[1])
+
+    def _table(self, meanings: Sequence[U32]) -> ArrayTable:
+        tokens = (shard.tokens.ids for shard in self.everything.shards)
+        return ArrayTable(chain.from_iterable(zip(tokens, meanings, strict=True)))
 
     def _segments(self, first_segment: I64, documents: I64) -> Segments:
         tokens = [shard.tokens for shard in self.everything.shards]
@@ -227,7 +230,7 @@ class TrainingPairs:
             [own.offsets[:-1] for own in tokens],
         )
         segments = np.stack([np.concatenate(column)[documents] for column in columns], axis=1)
-        return Segments(first_segment, segments.ravel(), self._arrays.entries)
+        return Segments(first_segment, segments.ravel(), self._word_table.entries)
 
 
 @helper

@@ -20,7 +20,8 @@ FALSE_ALARM_RATE = 0.01
 """The chance that a span gets a trigger when no word of its input has to do with it."""
 
 _MIN_PAIRS, _MIN_ODDS_RATIO = 2, 3.0
-_FEW_PAIRS = 100
+_COUNT_BITS = 30
+_COUNT_MASK = (1 << _COUNT_BITS) - 1
 
 
 class Queries(NamedTuple):
@@ -67,14 +68,14 @@ def find_triggers(
         offsets_of(np.array(list(map(len, stems)), np.int64)),
         np.concatenate([np.empty(0, np.uint32), *stems]),
     )
-    known = *pairs.input_segments, pairs.stems[1], pairs.input_counts, pairs.log_factorials
+    known = *pairs.input_segments, pairs.stem_table.entries, pairs.input_counts, pairs.log_factorials
     lacks, counts = np.zeros(len(holders.pairs), np.bool_), np.zeros((len(order), 4), np.int64)
     positions, chances = np.full((len(order), MAX_TRIGGERS), -1), np.zeros((len(order), MAX_TRIGGERS))
     own = holders.numbers_of(occurrences.group, queries.own_pairs[occurrences.output])
-    size, longest = len(pairs.words), pairs.longest_input
+    size = len(pairs.words)
 
     def test(part: slice) -> None:
-        scratch = np.zeros(size, np.bool_), np.empty(longest + 1, np.uint32), np.zeros(size, np.int32)
+        scratch = np.zeros(size, np.bool_), np.zeros(size, np.int64)
         asked = occurrences.output, queries.input_offsets, queries.input_words, queries.own_pairs, own
         results = lacks, counts.ravel(), positions.ravel(), chances.ravel()
         _test_groups(part.start, part.stop, *groups, *wanted, *known, *asked, *scratch, *results)
@@ -87,30 +88,16 @@ def find_triggers(
 
 
 @helper
-def _distinct_words(
-    first: int, stop: int, segments: I64, table: I64, seen: Out[Bool], words: Out[U32]
-) -> int:
-    """Put the distinct words of some segments in `words`, and count them. `seen` is left all false."""
-    count = 0
-    for segment in range(first, stop):
-        tokens, word_of = read_segment(segments, table, segment)
-        for token in tokens:
-            word = word_of[token]
-            words[np.uint64(count)] = word
-            count += not seen[word]
-            seen[word] = True
-    for word in words[:count]:
-        seen[word] = False
-    return count
-
-
-@helper
-def _lacks(words: U32, stem_of: U32, stems: U32) -> bool:
+def _lacks(first: int, stop: int, segments: I64, stem_table: I64, stems: U32) -> bool:
+    """Whether some segments lack half or more of the stems."""
     present = 0
     for stem in stems:
         found = False
-        for word in words:
-            found |= stem_of[word] == stem
+        for segment in range(first, stop):
+            tokens, stem_of = read_segment(segments, stem_table, segment)
+            at = 0
+            while not found and at < len(tokens):
+                found, at = stem_of[tokens[np.uint64(at)]] == stem, at + 1
         present += found
     return 2 * present <= len(stems)
 
@@ -148,7 +135,7 @@ def _test_groups(
     first_segment: I64,
     segments: I64,
     table: I64,
-    stem_of: U32,
+    stem_table: I64,
     input_counts: I32,
     log_factorials: F64,
     outputs: I64,
@@ -157,8 +144,7 @@ def _test_groups(
     own_pairs: I64,
     own_holders: I64,
     seen: Out[Bool],
-    scratch: Out[U32],
-    teaching_counts: Out[I32],
+    tally: Out[I64],
     lacks: Out[Bool],
     counts: Out[I64],
     positions: Out[I64],
@@ -167,18 +153,24 @@ def _test_groups(
     """For each group, count the words of its teaching pairs' inputs, and test those of each member's input.
 
     A member gets the four counts of `Triggers`, and its best words with their log chances, which are
-    multiplied by the number of words tried. `seen` and `teaching_counts` are zero between groups. Time is
-    linear in the inputs of the holders and of the members.
+    multiplied by the number of words tried. `tally` has each word's count below the last holder, from 1, that
+    had it, so a count left by an earlier group reads as zero. Time is linear in the inputs of the
+    holders and of the members.
     """
     for group in range(first_group, stop_group):
         low, high, teaching = first_holder[group], first_holder[group + 1], 0
+        wanted = stems[first_stem[group] : first_stem[group + 1]]
         for holder in range(low, high):
             first, stop = first_segment[holders[holder]], first_segment[holders[holder] + 1]
-            words = scratch[: _distinct_words(first, stop, segments, table, seen, scratch)]
-            if first < stop and _lacks(words, stem_of, stems[first_stem[group] : first_stem[group + 1]]):
-                lacks[holder], teaching = True, teaching + 1
-                for word in words:
-                    teaching_counts[word] += 1
+            if first == stop or not _lacks(first, stop, segments, stem_table, wanted):
+                continue
+            lacks[holder], teaching = True, teaching + 1
+            for segment in range(first, stop):
+                tokens, word_of = read_segment(segments, table, segment)
+                for token in tokens:
+                    last, count = tally[word_of[token]] >> _COUNT_BITS, tally[word_of[token]] & _COUNT_MASK
+                    count = count * (last > low) + (last <= holder)
+                    tally[word_of[token]] = holder + 1 << _COUNT_BITS | count
         for member in members[first_member[group] : first_member[group + 1]]:
             output, best, odds = (
                 outputs[member],
@@ -194,7 +186,8 @@ def _test_groups(
                 if word == 0 or seen[word]:
                     continue
                 seen[word], tried = True, tried + 1
-                both, with_word = teaching_counts[word] - is_teaching, input_counts[word] - is_pair
+                both = (tally[word] & _COUNT_MASK) * (tally[word] >> _COUNT_BITS > low) - is_teaching
+                with_word = input_counts[word] - is_pair
                 chance = _log_chance(
                     log_factorials, both, found[1], with_word, len(log_factorials) - 1 - is_pair
                 )
@@ -208,12 +201,3 @@ def _test_groups(
                 seen[word] = False
             for rank in range(MAX_TRIGGERS):
                 odds[rank] += math.log(max(tried, 1))
-        if teaching > _FEW_PAIRS:
-            for word in range(len(teaching_counts)):
-                teaching_counts[word] = 0
-            continue
-        for holder in range(low, high):
-            if lacks[holder]:
-                first, stop = first_segment[holders[holder]], first_segment[holders[holder] + 1]
-                for word in scratch[: _distinct_words(first, stop, segments, table, seen, scratch)]:
-                    teaching_counts[word] = 0
