@@ -77,6 +77,7 @@ def main(tokens):
             f"generated, {tokens / 1e6:,.0f} M tokens, `--memory 1G`", generated, folder, 1, "--memory", "1G"
         )
         heading("`profile` of", "1 thread", "2 threads", "Gain")
+        second_core("that index", folder / "index")
         write_corpus(generated, 45_000_000)
         second_core(f"a generated file of {generated.stat().st_size / 1e6:,.0f} MB", generated)
     if data("alpaca"):

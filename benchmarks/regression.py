@@ -12,11 +12,13 @@ import sys
 import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from statsmodels.regression.linear_model import OLS
+from timing import best_of
 
 from selfrep_sa import regress, score
 
@@ -80,13 +82,14 @@ def main():
         fitted = time.perf_counter()
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
         table.to_csv(Path(scratch, "table.csv"), index=False)
-        written = time.perf_counter()
-        regress(Path(scratch, "table.csv"))
-        from_csv = time.perf_counter() - written
+        table.to_parquet(Path(scratch, "table.parquet"))
+        from_csv, from_parquet = (
+            best_of(partial(regress, Path(scratch, name)), 2) for name in ("table.csv", "table.parquet")
+        )
     print(f"{fit.summaries:,} summaries, {table.length.sum():,} words, {fit.cells} sets")
     print(f"score {scored - start:.1f} s + fit {fitted - scored:.1f} s = {fitted - start:.1f} s")
     print(f"peak memory: {peak:.2f} GiB")
-    print(f"fit from a CSV file: {from_csv:.1f} s")
+    print(f"fit from a CSV file: {from_csv:.2f} s; from Parquet: {from_parquet:.2f} s")
     check_table_five()
 
 

@@ -92,11 +92,12 @@ def is_stock(index: Index, spans: Spans) -> Bool:
     return stock
 
 
-class Overlap:
+class RepeatPicker:
     """Picks repeats in turn, and passes over those that earlier picks mostly account for."""
 
     def __init__(self, index: Index, spans: Spans):
         self._index, self._spans = index, spans
+        # For each n-gram of the picks so far, the records of the picks that have it, added up.
         self._records_of_ngram: Counter[bytes] = Counter()
 
     def pick(self, rows: I64, limit: int) -> I64:

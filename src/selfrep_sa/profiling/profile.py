@@ -21,7 +21,7 @@ from selfrep_sa.index.index import Index
 from selfrep_sa.index.loading import Indexable, load_corpus, several
 from selfrep_sa.profiling import evidence
 from selfrep_sa.profiling.contamination import find_contamination, load_test_sets
-from selfrep_sa.profiling.costly_repeats import Overlap, is_stock
+from selfrep_sa.profiling.costly_repeats import RepeatPicker, is_stock
 from selfrep_sa.profiling.duplicates import Duplicates, find_duplicates
 from selfrep_sa.profiling.groups import CURVE_LENGTHS, Partition
 from selfrep_sa.profiling.record_table import RecordTable, require_room
@@ -29,7 +29,7 @@ from selfrep_sa.profiling.results import (
     LEADING_LENGTH,
     ContaminatedItem,
     Contamination,
-    Group,
+    GroupProfile,
     Profile,
     RepeatedDocument,
     RepeatedPassage,
@@ -104,21 +104,20 @@ def _profile(
     with progress.task("Choosing what to show"):
         found = _Measures(records, scan, duplicates, contaminated)
         spans = scan.repeats
-        stock, overlap = is_stock(index, spans), Overlap(index, spans)
-        leading = overlap.pick(np.flatnonzero(~stock), _REPEATS)
+        stock, picker = is_stock(index, spans), RepeatPicker(index, spans)
+        leading = picker.pick(np.flatnonzero(~stock), _REPEATS)
         stock_phrases = evidence.passages(
-            index, spans.take(overlap.pick(np.flatnonzero(stock), _STOCK_PHRASES))
+            index, spans.take(picker.pick(np.flatnonzero(stock), _STOCK_PHRASES))
         )
         (whole,) = found.groups(
             Partition.whole(records), [evidence.passages(index, spans.take(leading))], _DOCUMENTS
         )
-        listed: list[Group] = []
+        listed: list[GroupProfile] = []
         if groups is not None:
             repeats = _repeats_by_group(records, groups, spans, stock, leading)
             listed += found.groups(groups, repeats, _ROWS_PER_GROUP)
-        exact, near = (
-            evidence.differing_metadata(records, o) for o in (duplicates.same_text, duplicates.near)
-        )
+        exact = evidence.differing_metadata(records, duplicates.same_text)
+        near = evidence.differing_metadata(records, duplicates.near)
         bins = -(-_SHARE_BINS * found.repeated.astype(np.int64) // np.maximum(records.document_tokens, 1))
         return Profile(
             **vars(whole),
@@ -172,14 +171,16 @@ def _repeats_by_group(
     rows, chosen = np.flatnonzero(~stock), [leading]
     for group, members in groups_of(groups.of_document[index.documents_at(spans.place[rows])]):
         if group < count:
-            chosen.append(Overlap(index, spans).pick(rows[members], 2 * _ROWS_PER_GROUP))
+            chosen.append(RepeatPicker(index, spans).pick(rows[members], 2 * _ROWS_PER_GROUP))
     spans = spans.take(np.unique(np.concatenate(chosen)))
     holders, firsts = groups.holders(records, spans, count)
     listed = []
     for own_holders, own_firsts in zip(holders.T, firsts.T, strict=True):
         own = Spans(own_firsts, spans.length, own_holders, own_holders, own_holders).take(own_holders > 1)
         best = np.argsort((1 - own.documents) * own.length, kind="stable")
-        listed.append(evidence.passages(index, own.take(Overlap(index, own).pick(best, _ROWS_PER_GROUP))))
+        listed.append(
+            evidence.passages(index, own.take(RepeatPicker(index, own).pick(best, _ROWS_PER_GROUP)))
+        )
     return listed
 
 
@@ -198,7 +199,7 @@ class _Measures:
 
     def groups(
         self, partition: Partition, repeats: Sequence[tuple[RepeatedPassage, ...]], documents: int
-    ) -> Iterator[Group]:
+    ) -> Iterator[GroupProfile]:
         """A group for each part. Those that have `repeats` also get their most repeated `documents`."""
         records, copies = self.records, (self.duplicates.same_text != NONE, self.duplicates.near != NONE)
         exact, exact_tokens, near, near_tokens = (
@@ -211,7 +212,7 @@ class _Measures:
         for part, tally in enumerate(
             partition.tallies(records, self.scan.in_documents, self.scan.in_records)
         ):
-            yield Group(
+            yield GroupProfile(
                 **vars(tally),
                 duplicates=exact[part],
                 duplicate_tokens=exact_tokens[part],

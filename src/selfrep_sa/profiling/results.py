@@ -161,7 +161,7 @@ class Tally:
 
 
 @dataclass(frozen=True)
-class Group(Tally):
+class GroupProfile(Tally):
     """The counts of some records, and what repeats most in them. It has the attributes of `Tally` too.
 
     Attributes:
@@ -184,8 +184,8 @@ class Group(Tally):
 
 
 @dataclass(frozen=True)
-class Profile(Group, Result):
-    """How much of a corpus is repeated, and what. It has the attributes of `Group`, for all the records.
+class Profile(GroupProfile, Result):
+    """How much of a corpus is repeated, and what. It has the attributes of `GroupProfile`, for all the records.
 
     Attributes:
         stock_phrases: The costliest repeats that the rest of the corpus predicts, as it does common idioms.
@@ -217,7 +217,7 @@ class Profile(Group, Result):
     differing_duplicates: dict[str, int]
     fields: tuple[Tally, ...]
     by: str | None
-    groups: tuple[Group, ...]
+    groups: tuple[GroupProfile, ...]
     contamination: Contamination | None
     tokenizer: str
     read: WhatWasRead

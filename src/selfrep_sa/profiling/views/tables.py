@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from selfrep_sa.profiling.results import Group, Profile, RepeatedPassage, Tally
+from selfrep_sa.profiling.results import GroupProfile, Profile, RepeatedPassage, Tally
 from selfrep_sa.profiling.views.sentences import REPEATED_MEANS
 from selfrep_sa.views.tables import Exhibit, Value
 from selfrep_sa.views.wording import shortened
@@ -57,7 +57,7 @@ def groups_table(profile: Profile, limit: int | None = None) -> Exhibit:
     )
 
 
-def by_repeated_tokens(profile: Profile) -> list[Group]:
+def by_repeated_tokens(profile: Profile) -> list[GroupProfile]:
     return sorted(profile.groups, key=lambda group: -group.repeated_across_records["13"])
 
 
