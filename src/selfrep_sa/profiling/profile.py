@@ -1,10 +1,8 @@
 """Profiling a corpus: one scan of its index, a search for duplicates, and a look at the test set."""
 
-import os
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Unpack
 
 import numpy as np
@@ -14,11 +12,11 @@ from selfrep_sa.base.arrays import I32, I64, Bool, groups_of
 from selfrep_sa.base.errors import InputError
 from selfrep_sa.base.threads import at_most_threads
 from selfrep_sa.corpus.options import ReadOptions
-from selfrep_sa.corpus.sources import split_role
+from selfrep_sa.corpus.sources import absolute_arguments
 from selfrep_sa.corpus.what_was_read import WhatWasRead
 from selfrep_sa.index.build.memory_budget import threads_within
 from selfrep_sa.index.index import Index
-from selfrep_sa.index.loading import Indexable, load_corpus, several
+from selfrep_sa.index.loading import Indexable, load_corpus
 from selfrep_sa.profiling import evidence
 from selfrep_sa.profiling.contamination import find_contamination, load_test_sets
 from selfrep_sa.profiling.costly_repeats import RepeatPicker, is_stock
@@ -83,9 +81,8 @@ def profile(
     if executor and not index.stored_at:
         progress.notes.info("Workers need a stored index, so this runs here; `selfrep index` makes one.")
         executor = None
-    paths = [os.fspath(part) for part in several(corpus) if isinstance(part, str | os.PathLike)]
     with at_most_threads(threads_within(memory)):
-        return _profile(index, by, tests, executor, tuple(map(absolute_argument, paths)), reading)
+        return _profile(index, by, tests, executor, absolute_arguments(corpus), reading)
 
 
 def _profile(
@@ -139,12 +136,6 @@ def _profile(
             sources=sources,
             reading=dict(reading),
         )
-
-
-def absolute_argument(argument: str) -> str:
-    """The path as it would be given from any folder. A role prefix and a URL stay as they are."""
-    role, path = split_role(argument)
-    return f"{role}=" * bool(role) + (path if ":/" in path else str(Path(path).expanduser().absolute()))
 
 
 def _contamination(records: RecordTable, tests: Sequence[Index]) -> tuple[Contamination | None, Bool | None]:

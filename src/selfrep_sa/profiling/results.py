@@ -185,7 +185,7 @@ class GroupProfile(Tally):
 
 @dataclass(frozen=True)
 class Profile(GroupProfile, Result):
-    """How much of a corpus is repeated, and what. It has the attributes of `GroupProfile`, for all the records.
+    """How much of a corpus is repeated, and what. It also has the attributes of `GroupProfile`.
 
     Attributes:
         stock_phrases: The costliest repeats that the rest of the corpus predicts, as it does common idioms.
