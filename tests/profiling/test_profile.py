@@ -139,7 +139,7 @@ def test_a_corpus_of_one_repeated_word_is_quick():
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"by": "sight"}, "no field 'sight' to group by; its short fields are: 'site', 'file'"),
+        ({"by": "sight"}, "no field 'sight' to group by; .*'site', 'file'"),
         ({"memory": "100M"}, "needs --memory 401M"),
         ({"test": ["", " "]}, "has no text"),
     ],

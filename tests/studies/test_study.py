@@ -191,7 +191,7 @@ def test_a_grid_is_run_and_resumed_cell_by_cell(tiny, pairs, tmp_path, monkeypat
     (folder / "summaries/bart/b/a.jsonl").unlink()
     assert (check_study(file).to_finetune, check_study(file).to_generate) == (0, 1)
     loaded, load = [], Summarizer.load
-    monkeypatch.setattr(Summarizer, "load", lambda name, *others: loaded.append(name) or load(name, *others))
+    monkeypatch.setattr(Summarizer, "load", lambda name, *a, **k: loaded.append(name) or load(name, *a, **k))
     assert study(file) == first and loaded == [str(folder / "models/bart/b")]
     file.write_text(file.read_text().replace("max_length = 3", "max_length = 4"))
     with pytest.raises(InputError, match="differs in: max_length"):
@@ -200,15 +200,12 @@ def test_a_grid_is_run_and_resumed_cell_by_cell(tiny, pairs, tmp_path, monkeypat
     assert loaded[1:] == [str(folder / "models/bart/a")]
 
 
-def test_generate_avoids_the_suspects_of_an_audit(tiny, given, tmp_path):
+def test_generate_avoids_what_an_audit_bans(tiny, tmp_path):
     report = tmp_path / "report.json"
-    found = audit(tmp_path / "summaries.txt", train=tmp_path / "train.jsonl")
+    found = audit(stories(100, lambda k: ADVERT * (k % 2)), references=stories(100, seed=1))
     report.write_text(to_json(found))
-    avoided = generate(tiny["bart"], ["the cat"], tmp_path / "o.jsonl", avoid=report).settings["request"][
-        "avoid"
-    ]
-    families = found.systems[0].families
-    assert avoided and all((family.phrase in avoided) == family.suspect for family in families)
+    done = generate(tiny["bart"], ["the cat"], tmp_path / "o.jsonl", avoid=report)
+    assert [phrase.rstrip(".") for phrase in done.settings["request"]["avoid"]] == [ADVERT.rstrip(".")]
 
 
 @pytest.mark.parametrize(
