@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, zip_longest
 from pathlib import Path
-from typing import Literal, get_args
+from typing import Any, Literal, get_args
 
 from markupsafe import Markup
 
@@ -131,8 +131,10 @@ def audit_page(audit: Audit) -> str:
     )
 
 
-def _columns(audit: Audit) -> dict[str, bool]:
-    """Which of the optional columns have anything to show."""
+def _columns(audit: Audit) -> dict[str, Any]:
+    """Which of the optional columns have anything to show; and for `corpora`, a short name for each."""
+    corpora = [corpus.name for corpus in audit.corpora]
+    short = [Path(name).name or name for name in corpora]
     firsts = [found[0] for system in audit.systems for found in (system.families, system.copied) if found]
     return {
         "system": len(audit.systems) > 1,
@@ -140,12 +142,17 @@ def _columns(audit: Audit) -> dict[str, bool]:
         "unsupported": any("unsupported" in system.tested for system in audit.systems),
         "inputs": any(family.in_own_input is not None for family in firsts),
         "references": audit.references is not None,
+        "corpora": dict(
+            zip(
+                corpora, distinct_labels(short if len(set(short)) == len(short) else corpora, 24), strict=True
+            )
+        ),
         "training": bool(audit.corpora),
         "amplification": any(family.amplification for family in firsts),
     }
 
 
-def _within_budget(audit: Audit, columns: dict[str, bool], names: list[str]) -> Iterator[_Row]:
+def _within_budget(audit: Audit, columns: dict[str, Any], names: list[str]) -> Iterator[_Row]:
     views = AUDIT_TEMPLATES.macros("audit_rows.html")
     row_bytes = detail_bytes = 0
     for row in _by_importance(audit.systems):

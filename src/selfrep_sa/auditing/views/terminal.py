@@ -180,15 +180,18 @@ def _training(screen: Screen, row: Finding | TracedFamily, folder: str) -> None:
     facts: list[Styled] = [verdict(traced)]
     if traced.documents:
         facts.append(f" · {trace_sentences.held_by(traced.counts)}")
+    unexplained = isinstance(row, Finding) and bool(row.origins) and not row.origin
+    if unexplained:
+        screen.say(
+            *facts, (" · no origin: chance or general frequency explains the match", "dim"), indent=_INDENT
+        )
+        return
     if found := row.amplification:
         text = ("amplification " if found.ratio else "") + trace_sentences.amplified(found)
         facts += [" · ", (f"{text}, flagged", "bold red") if found.flagged else text]
     screen.say(*facts, indent=_INDENT)
     if isinstance(row, Finding) and row.origins:
         best = row.origins[0]
-        if not best.explains:
-            screen.say(("no origin: chance or general frequency explains the match", "dim"), indent=_INDENT)
-            return
         screen.say(
             f"origin: {best.corpus.removeprefix(folder)} (chance level {percent(best.chance)})",
             indent=_INDENT,
