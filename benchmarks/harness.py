@@ -14,7 +14,7 @@ import psutil
 HERE = Path(__file__).resolve().parent
 WORK = Path(os.environ.get("SELFREP_BENCH", HERE / ".work"))
 SELFREP = Path(sys.executable).with_name("selfrep")
-MEMORY_CAP = 16 << 30
+MEMORY_CAP = 11 << 30
 
 
 def data(name):

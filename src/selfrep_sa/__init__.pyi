@@ -50,7 +50,7 @@ from .scoring.scores import score as score
 from .studies.check import check_study as check_study
 from .studies.regression import Regression as Regression
 from .studies.regression import regress as regress
-from .studies.study import Study as Study
+from .studies.results import Study as Study
 from .studies.study import study as study
 from .studies.views.report import save_study as save_study
 from .tracing.trace_phrases import Trace as Trace
