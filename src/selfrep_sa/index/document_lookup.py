@@ -3,10 +3,12 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from selfrep_sa.base.arrays import I64, U32, Bool, Out
+from selfrep_sa.base.arrays import I64, U32, Bool, Out, budget_slices, offsets_of
 from selfrep_sa.base.jit import as_int, helper, kernel, prefetch
+from selfrep_sa.base.threads import thread_map
 
 _LOOK_AHEAD = 16
+_POSITIONS_PER_TASK = 1 << 20
 _NEVER_COUNTED = 0xFFFFFFFF
 
 
@@ -32,13 +34,16 @@ class Locator:
         """How many documents each `positions[low:high]` touches; of those that are `counted`, if given."""
         counts = high - low
         several = np.flatnonzero(counts > (counted is None))
-        if len(several):
-            distinct = np.zeros(len(several), np.int64)
-            last_seen = np.zeros(len(self._table[0]) - 1, np.uint32)
+
+        def count(part: slice) -> None:
+            rows, last_seen = several[part], np.zeros(len(self._table[0]) - 1, np.uint32)
             if counted is not None:
                 last_seen[~counted] = _NEVER_COUNTED
-            _count_documents(*self._table, positions, low[several], high[several], last_seen, distinct)
-            counts[several] = distinct
+            distinct = np.empty(len(rows), np.int64)
+            _count_documents(*self._table, positions, low[rows], high[rows], last_seen, distinct)
+            counts[rows] = distinct
+
+        thread_map(count, budget_slices(offsets_of(counts[several]), _POSITIONS_PER_TASK))
         return counts
 
     def count_positions(self, positions: U32, low: I64, high: I64, counted: Bool) -> I64:

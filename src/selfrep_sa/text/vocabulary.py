@@ -9,7 +9,7 @@ from itertools import pairwise
 import numpy as np
 
 from selfrep_sa.base.arrays import I64, U8, U32, Bool, Out, offsets_of
-from selfrep_sa.base.jit import ArrayTable, as_int, helper, i64_in, kernel, u8_in
+from selfrep_sa.base.jit import ArrayTable, as_int, helper, i64_in, kernel, prefetch, u8_in
 from selfrep_sa.base.threads import thread_count, thread_map
 from selfrep_sa.text.interning import intern
 from selfrep_sa.text.texts import Texts
@@ -19,6 +19,7 @@ UNKNOWN = 0xFFFFFFFF
 
 _WORDS_PER_MERGE = 1 << 16
 _ASCENTS_TO_GALLOP = 4
+_LONG_WORD_BYTES = 7
 
 
 def sorted_vocabulary(words: Texts) -> tuple[Texts, U32]:
@@ -69,11 +70,10 @@ class Vocabularies:
         self._count = len(vocabularies)
         self._table = ArrayTable(array for words in vocabularies for array in (words.data, words.offsets))
 
-    def look_up(self, words: Texts) -> U32:
-        """The ids of the words in each vocabulary in turn. Where any is missing, the first id is UNKNOWN."""
-        ids = np.empty(self._count * len(words), np.uint32)
-        _look_up_in_each(self._table.entries, words.data, words.offsets, ids)
-        return ids
+    def holding(self, words: Texts) -> tuple[I64, U32]:
+        """The numbers of the vocabularies that have all the words, and a row of ids for every vocabulary."""
+        ids, scratch = np.empty(self._count * len(words), np.uint32), np.empty(3 * self._count, np.int64)
+        return scratch[: _look_up_in_each(self._table.entries, words.data, words.offsets, scratch, ids)], ids
 
 
 def _ranks(vocabulary: Texts, words: Texts) -> tuple[U32, Bool]:
@@ -118,18 +118,6 @@ def _compare(known: U8, known_offsets: I64, entry: int, word: U8) -> int:
     return length - len(word)
 
 
-@helper
-def _search(known: U8, known_offsets: I64, word: U8, low: int, high: int) -> tuple[int, bool]:
-    """The first entry in `low:high` that is not below the word, and whether it is the word."""
-    while low < high:
-        middle = (low + high) >> 1
-        order = _compare(known, known_offsets, middle, word)
-        if order == 0:
-            return middle, True
-        low, high = (middle + 1, high) if order < 0 else (low, middle)
-    return low, False
-
-
 @kernel
 def _rank_words(
     known: U8, known_offsets: I64, data: U8, offsets: I64, ranks: Out[U32], found: Out[Bool]
@@ -143,19 +131,49 @@ def _rank_words(
             while low + stride <= size and _compare(known, known_offsets, low + stride - 1, word) < 0:
                 low, stride = low + stride, 2 * stride
             high = min(low + stride, size)
-        low, found[i] = _search(known, known_offsets, word, low, high)
+        order = 1
+        while low < high and order:
+            middle = (low + high) >> 1
+            order = _compare(known, known_offsets, middle, word)
+            low, high = (middle + 1, high) if order < 0 else (low if order else middle, middle)
+        found[i] = order == 0
         ranks[i], rank, ascents = low, low, (ascents + 1) * (low >= rank)
 
 
 @kernel
-def _look_up_in_each(table: I64, data: U8, offsets: I64, ids: Out[U32]) -> None:
-    """A binary search for each word in each vocabulary, up to the first word that it lacks."""
-    words = len(offsets) - 1
-    for number in range(len(table) // 4):
-        known, known_offsets = u8_in(table, 2 * number), i64_in(table, 2 * number + 1)
-        for i in range(words):
-            word = data[offsets[i] : offsets[i + 1]]
-            ids[number * words + i], found = _search(known, known_offsets, word, 0, len(known_offsets) - 1)
-            if not found:
-                ids[number * words] = UNKNOWN
-                break
+def _look_up_in_each(table: I64, data: U8, offsets: I64, scratch: Out[I64], ids: Out[U32]) -> int:
+    """Search for a word in all vocabularies side by side, so that their cache misses overlap.
+
+    One that lacks a word drops out, and long words, which are rare, go first. `scratch` starts with the
+    numbers of those that are left, and the result is how many. O(words x vocabularies x log size).
+    """
+    size, words = len(table) // 4, len(offsets) - 1
+    holding, low, high = scratch[:size], scratch[size : 2 * size], scratch[2 * size :]
+    for k in range(size):
+        holding[k] = k
+    for turn in range(2 * words):
+        i = turn % words
+        word = data[offsets[i] : offsets[i + 1]]
+        if (len(word) >= _LONG_WORD_BYTES) != (turn < words):
+            continue
+        widest = 0
+        for k in range(size):
+            low[k], high[k] = 0, len(i64_in(table, 2 * holding[k] + 1)) - 1
+            widest = max(widest, high[k])
+        while widest > 1:  # The last entry that is not above the word stays in `low:high`.
+            for k in range(size):
+                known_offsets = i64_in(table, 2 * holding[k] + 1)
+                prefetch(u8_in(table, 2 * holding[k]), known_offsets[np.uint64(low[k] + high[k] >> 1)])
+            for k in range(size):
+                known, known_offsets = u8_in(table, 2 * holding[k]), i64_in(table, 2 * holding[k] + 1)
+                middle = low[k] + high[k] >> 1
+                above = _compare(known, known_offsets, middle, word) > 0
+                low[k], high[k] = middle - (middle - low[k]) * above, high[k] - (high[k] - middle) * above
+                prefetch(known_offsets, low[k] + high[k] >> 1)
+            widest = widest + 1 >> 1
+        searched, size = size, 0
+        for k in range(searched):
+            number = holding[size] = holding[k]
+            ids[number * words + i] = low[k]
+            size += _compare(u8_in(table, 2 * number), i64_in(table, 2 * number + 1), low[k], word) == 0
+    return size

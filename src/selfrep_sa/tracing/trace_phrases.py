@@ -16,7 +16,7 @@ from selfrep_sa.corpus.sources import Corpus
 from selfrep_sa.index.index import Index
 from selfrep_sa.index.loading import Indexable, load_corpora
 from selfrep_sa.index.query.batch_queries import MAX_QUERY_TOKENS, refuse_long
-from selfrep_sa.index.query.hits import Hit
+from selfrep_sa.index.query.hits import Hit, collector_paused
 from selfrep_sa.index.query.phrases import Phrases
 from selfrep_sa.repetition.maximal_repeats import MIN_TOKENS
 from selfrep_sa.scoring.collection import Collection
@@ -218,6 +218,7 @@ def _load_system(
     return None if summaries is None else Collection.load(summaries, inputs, None, for_other_files(reading))
 
 
+@collector_paused()
 def _traces(
     texts: Sequence[str],
     words: Sequence[tuple[str, ...]],

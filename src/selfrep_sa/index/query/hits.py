@@ -1,6 +1,8 @@
 """A match as a person sees it: cut from the original text by offsets."""
 
-from collections.abc import Callable
+import gc
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from dataclasses import field as dataclass_field
 from functools import lru_cache, partial
@@ -66,6 +68,18 @@ class Hit:
         """The snippet before the match, the match, and the snippet after it."""
         start, end = self.start - self.snippet_start, self.end - self.snippet_start
         return self.snippet[:start], self.snippet[start:end], self.snippet[end:]
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """Pause the cycle collector, which would take a third of the time of making many small results."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 @dataclass(frozen=True)

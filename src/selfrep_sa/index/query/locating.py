@@ -11,13 +11,14 @@ from selfrep_sa.base.jit import helper, kernel
 from selfrep_sa.corpus.documents import ROLES
 from selfrep_sa.index.query.batch_queries import matches_in
 from selfrep_sa.index.query.document_filter import DocumentFilter
-from selfrep_sa.index.query.hits import Hit, HitMaker
+from selfrep_sa.index.query.hits import Hit, HitMaker, collector_paused
 from selfrep_sa.index.query.phrases import Phrases
 from selfrep_sa.index.shard import Shard
 
 _UNLIMITED = 1 << 61
 
 
+@collector_paused()
 def locate(
     shards: Sequence[Shard],
     phrases: Phrases,
