@@ -80,8 +80,27 @@ def test_grouping_equals_brute_force(documents, shard_tokens):
             expected.append(row)
             heads[row] = fourgrams(span), set().union(*covers)
     for places_at_a_time in (1, 1000):
-        with patch("selfrep_sa.repetition.grouping.PLACES_AT_A_TIME", places_at_a_time):
-            assert family_heads(collection.words, phrases, spans.occurrences).tolist() == expected
+        sizes = {"PLACES_AT_A_TIME": places_at_a_time, "_PLACES_PER_THREAD": places_at_a_time}
+        with patch.multiple("selfrep_sa.repetition.grouping", **sizes):
+            assert family_heads(collection.words, phrases, spans).tolist() == expected
+
+
+@given(corpora(min_size=4, max_size=12), shard_sizes, block_sizes)
+def test_a_short_list_of_candidates_is_the_start_of_the_whole(documents, shard_tokens, block_size):
+    """With so little room, lists are cut back as they grow, and most places must be searched for."""
+    collection = Collection.load(index_of(documents, shard_tokens))
+    whole = heaviest_repeats(collection, None)[0]
+    limits = {"MAX_CANDIDATES": 3, "_MAX_LISTED": 8, "_MAX_LISTED_PER_SPAN": 4}
+    with blocks_of(block_size), patch.multiple("selfrep_sa.repetition.heaviest_repeats", **limits):
+        short = heaviest_repeats(collection, None)[0]
+    assert (short.place.tolist(), short.length.tolist()) == (
+        whole.place[:3].tolist(),
+        whole.length[:3].tolist(),
+    )
+    searched = collection.words.places_of(collection.words.phrases_at(short.place, short.length))
+    assert sorted(zip(*short.places_of(collection.words, slice(None)), strict=True)) == sorted(
+        zip(*searched, strict=True)
+    )
 
 
 @given(corpora(min_size=4, max_size=12), shard_sizes, block_sizes)

@@ -1,20 +1,21 @@
-"""Weighing maximal repeats, and keeping the heaviest: those that families are made of."""
+"""Weighing maximal repeats, and keeping the heaviest: the candidates that families are made of."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
-from selfrep_sa.base.arrays import I64, U32, Bool, Out
+from selfrep_sa.base.arrays import I64, U32, Bool, Out, offsets_of
 from selfrep_sa.base.jit import kernel
 from selfrep_sa.index.index import Index
 from selfrep_sa.index.scan.blocks import Block, map_blocks
-from selfrep_sa.repetition.maximal_repeats import MIN_TOKENS, Spans, maximal_repeats
+from selfrep_sa.repetition.maximal_repeats import MIN_TOKENS, Spans, maximal_repeats_and_rows
 from selfrep_sa.scoring.collection import Collection
+from selfrep_sa.text.gather import gather_spans
 
 MIN_DOCUMENTS = 3
 MAX_CANDIDATES = 200_000
@@ -23,75 +24,143 @@ _WEIGHED_TOKENS = 64  # Without this limit a copied article would outweigh every
 _MAX_COST = 1 << 24
 _MAX_STUTTER_COST = 1 << 22
 _STUTTER_COST_PER_WEIGHT = 256
+_MAX_LISTED_PER_SPAN = 256
+_MAX_LISTED = 1 << 22
+_UNLISTED = -1
 
 
 @dataclass(frozen=True, eq=False)
-class _Weighed:
-    spans: Spans
+class Candidates(Spans):
+    """Repeats with their weights, and with the places at which the scan saw the rarer ones.
+
+    Searching every shard for a rare span would cost far more than keeping its few places.
+    """
+
     weight: I64
+    listed_at: I64
+    """Where the span's places start in `listed`, or `_UNLISTED` if they must be searched for."""
+    listed: I64
+
+    @classmethod
+    def joined(cls, parts: Sequence[Candidates]) -> Candidates:
+        none, starts = np.empty(0, np.int64), offsets_of(np.array([len(p.listed) for p in parts], np.int64))
+        moved = (p.listed_at + start * (p.listed_at >= 0) for p, start in zip(parts, starts, strict=False))
+        return cls(
+            **vars(Spans.concatenate(parts)),
+            weight=np.concatenate([none, *(part.weight for part in parts)]),
+            listed_at=np.concatenate([none, *moved]),
+            listed=np.concatenate([none, *(part.listed for part in parts)]),
+        )
 
     @property
     def cost(self) -> I64:
         """The number of tokens and places that grouping must fetch."""
-        return self.spans.length + self.spans.occurrences
+        return self.length + self.occurrences
 
     @property
     def stutters(self) -> Bool:
         """Spans such as `a a a ...` repeat at every length: they weigh little, and cost quadratic time."""
         return self.cost > _STUTTER_COST_PER_WEIGHT * self.weight
 
-    def take(self, rows: I64) -> _Weighed:
-        return _Weighed(self.spans.take(rows), self.weight[rows])
+    def take(self, rows: I64 | Bool | slice) -> Candidates:
+        return replace(
+            self, **vars(super().take(rows)), weight=self.weight[rows], listed_at=self.listed_at[rows]
+        )
 
-    def by_weight(self, *, stutters_last: bool) -> I64:
-        keys = self.spans.length, self.spans.place, -self.spans.documents, -self.weight
-        return np.lexsort((*keys, self.stutters) if stutters_last else keys)
+    def trimmed(self) -> Candidates:
+        """The same candidates with a bounded list of places, which holds no others."""
+        sizes = self.occurrences * ((self.listed_at >= 0) & (self.occurrences <= _MAX_LISTED_PER_SPAN))
+        ends = np.cumsum(sizes)
+        kept = (sizes > 0) & (ends <= _MAX_LISTED)
+        return replace(self, listed_at=np.where(kept, ends - sizes, _UNLISTED), listed=self._listed(kept))
+
+    def places_of(self, index: Index, rows: I64 | slice) -> tuple[I64, I64]:
+        """Every occurrence of some of the spans, as `Index.places_of` gives them."""
+        own = self.take(rows)
+        owners, unlisted = np.repeat(np.arange(len(own)), own.occurrences), own.listed_at < 0
+        if not unlisted.any():
+            return owners, own._listed(~unlisted)
+        places, searched = np.empty(len(owners), np.int64), unlisted[owners]
+        places[~searched] = own._listed(~unlisted)
+        places[searched] = index.places_of(index.phrases_at(own.place[unlisted], own.length[unlisted]))[1]
+        return owners, places
+
+    def _listed(self, rows: Bool) -> I64:
+        starts, width = self.listed_at[rows], self.listed.itemsize
+        ends = starts + self.occurrences[rows]
+        return gather_spans(self.listed.view(np.uint8), starts * width, ends * width)[0].view(np.int64)
 
 
-def heaviest_repeats(collection: Collection, executor: Executor | None) -> tuple[Spans, Spans]:
+def heaviest_repeats(collection: Collection, executor: Executor | None) -> tuple[Candidates, Candidates]:
     """The repeats that most of their inputs lack, and those that most have; each list by falling weight."""
     analysis = partial(_collect, collection.holders, collection.support)
-    found = map_blocks(
-        collection.words, MIN_TOKENS, analysis, executor, min_occurrences=MIN_DOCUMENTS, left_maximal=True
+    own, copied = zip(
+        *map_blocks(
+            collection.words, MIN_TOKENS, analysis, executor, min_occurrences=MIN_DOCUMENTS, left_maximal=True
+        ),
+        strict=True,
     )
-    own, copied = zip(*found, strict=True)
-    return _affordable(_heaviest(list(own))), _affordable(_heaviest(list(copied)))
+    return _affordable(_heaviest(own)), _affordable(_heaviest(copied))
 
 
-def _collect(holders: I64 | None, support: I64 | None, blocks: Iterator[Block]) -> tuple[_Weighed, _Weighed]:
-    own: list[_Weighed] = []
-    copied: list[_Weighed] = []
+def _collect(holders: I64 | None, support: I64 | None, blocks: Iterator[Block]) -> list[Candidates]:
+    """Both lists for one stretch. Once a list is full, a span that cannot reach its floor is not weighed."""
+    lists: tuple[list[Candidates], list[Candidates]] = [], []
+    floors = [0, 0]
     for block in blocks:
-        spans = maximal_repeats(block, holders, support, MIN_DOCUMENTS)
+        spans, first_rows = maximal_repeats_and_rows(block, holders, support, MIN_DOCUMENTS)
         is_copied = 2 * spans.unsupported < spans.documents
-        counted = np.where(is_copied, spans.documents, spans.unsupported)
+        per_ngram = np.where(is_copied, spans.documents, spans.unsupported) - 2
+        lengths = np.minimum(spans.length, _WEIGHED_TOKENS)
         # A span that just two inputs lack gets the least weight, so that every repeat is in one of the lists.
-        weight = np.maximum((counted - 2) * _distinct_ngrams(block.index, spans), 1)
-        for kept, rows in ((own, ~is_copied), (copied, is_copied)):
-            kept.append(_Weighed(spans, weight).take(np.flatnonzero(rows)))
-            if sum(len(part.weight) for part in kept) > 4 * MAX_CANDIDATES:
-                kept[:] = [_heaviest(kept)]
-    return _heaviest(own), _heaviest(copied)
+        at_most = np.maximum(per_ngram * (lengths - MIN_TOKENS + 1), 1)
+        for copied, kept in enumerate(lists):
+            rows = np.flatnonzero((is_copied == copied) & (at_most >= floors[copied]))
+            ngrams = _distinct_ngrams(block.index, spans.place[rows], lengths[rows])
+            weight, listed_at = np.maximum(per_ngram[rows] * ngrams, 1), first_rows[rows]
+            found = Candidates(
+                **vars(spans.take(rows)), weight=weight, listed_at=listed_at, listed=block.places
+            )
+            kept.append(found.trimmed())
+            if sum(map(len, kept)) > 2 * MAX_CANDIDATES or sum(len(c.listed) for c in kept) > 2 * _MAX_LISTED:
+                kept[:] = [best := _heaviest(kept).trimmed()]
+                if len(best) == MAX_CANDIDATES and not best.stutters.any():
+                    floors[copied] = int(best.weight.min())
+    return [_heaviest(kept).trimmed() for kept in lists]
 
 
-def _heaviest(parts: list[_Weighed]) -> _Weighed:
-    weights = np.concatenate([np.empty(0, np.int64), *(part.weight for part in parts)])
-    whole = _Weighed(Spans.concatenate(part.spans for part in parts), weights)
-    return whole.take(whole.by_weight(stutters_last=True)[:MAX_CANDIDATES])
+def _sort_keys(found: Candidates) -> tuple[I64, ...]:
+    """The heaviest come first, and no two spans tie in all of the keys."""
+    return -found.weight, -found.documents, found.place, found.length
 
 
-def _affordable(weighed: _Weighed) -> Spans:
-    """Cut the list where its cost passes a budget, but keep the first of either kind."""
-    cost, stutters, rows = weighed.cost, weighed.stutters, []
+def _heaviest(parts: Sequence[Candidates]) -> Candidates:
+    """The first `MAX_CANDIDATES` when stutters come last, in no order. It selects key by key, in O(n)."""
+    whole = Candidates.joined(parts)
+    if len(whole) <= MAX_CANDIDATES:
+        return whole
+    chosen, tied, room = [], np.arange(len(whole)), MAX_CANDIDATES
+    for key in (whole.stutters.astype(np.int64), *_sort_keys(whole)):
+        values = key[tied]
+        last = np.partition(values, room - 1)[room - 1]
+        chosen.append(tied[values < last])
+        tied, room = tied[values == last], room - len(chosen[-1])
+    return whole.take(np.concatenate([*chosen, tied]))
+
+
+def _affordable(found: Candidates) -> Candidates:
+    """Sort the list, and cut it where its cost passes a budget; but keep the first of either kind."""
+    order = np.argsort(found.place)  # The stable sorts are quicker when the places are in order already.
+    order = order[np.lexsort([key[order] for key in reversed(_sort_keys(found))])]
+    cost, stutters, kept = found.cost[order], found.stutters[order], np.empty(len(order), np.bool_)
     for kind, budget in ((~stutters, _MAX_COST), (stutters, _MAX_STUTTER_COST)):
-        rows.append(np.flatnonzero(kind)[np.cumsum(cost[kind]) - cost[kind] < budget])
-    kept = weighed.take(np.concatenate(rows))
-    return kept.spans.take(kept.by_weight(stutters_last=False))
+        kept[kind] = np.cumsum(cost[kind]) - cost[kind] < budget
+    return found.take(order[kept])
 
 
-def _distinct_ngrams(index: Index, spans: Spans) -> I64:
-    phrases = index.phrases_at(spans.place, np.minimum(spans.length, _WEIGHED_TOKENS))
-    counts = np.zeros(len(spans), np.int64)
+def _distinct_ngrams(index: Index, places: I64, lengths: I64) -> I64:
+    phrases = index.phrases_at(places, lengths)
+    counts = np.zeros(len(places), np.int64)
     _count_distinct(phrases.ids, phrases.starts, phrases.lengths, counts)
     return counts
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import Executor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import pairwise, repeat
 from typing import Literal, Unpack
 
@@ -13,6 +13,7 @@ from selfrep_sa.base.errors import InputError
 from selfrep_sa.corpus.documents import Role
 from selfrep_sa.corpus.options import ReadOptions, for_other_files
 from selfrep_sa.corpus.sources import Corpus
+from selfrep_sa.corpus.what_was_read import WhatWasRead
 from selfrep_sa.index.index import Index
 from selfrep_sa.index.loading import Indexable, load_corpora
 from selfrep_sa.index.query.batch_queries import MAX_QUERY_TOKENS, refuse_long
@@ -38,6 +39,7 @@ EVIDENCE_NOT_PROOF = "A match is evidence of origin, not proof."
 DEFAULT_HITS = 20
 
 _HITS_PER_PIECE = 2
+_SIGNATURE = signature("words", MIN_TOKENS, "provenance")
 
 
 @dataclass(frozen=True)
@@ -79,6 +81,7 @@ class Trace(Result):
         pieces: For `stitched`, the fewest pieces that make it up; for `not-found`, the longest that occur.
         usage: Its use in the summaries given to `trace`, if any.
         signature: The settings that the result depends on.
+        read: For each corpus, and then for the summaries, which files and fields were read.
     """
 
     notebook_view = "selfrep_sa.tracing.views.notebook"
@@ -95,7 +98,8 @@ class Trace(Result):
     variants_found: int = 0
     pieces: tuple[Piece, ...] = ()
     usage: Usage | None = None
-    signature: str = signature("words", MIN_TOKENS, "provenance")
+    signature: str = _SIGNATURE
+    read: tuple[WhatWasRead, ...] = field(default=(), compare=False)
 
 
 def trace(
@@ -194,8 +198,7 @@ def trace_phrases(
         raise InputError(f"the phrase {blank!r} has no letters or digits, so there is nothing to look for")
     refuse_long(phrases.lengths)
     page = HitPage(limit, offset, role, where)
-    used = None if system is None else usages(system, phrases, corpora)
-    return _traces(texts, phrases.spelled(), phrases, corpora, len(texts), page, used, executor)
+    return _traces(texts, phrases.spelled(), phrases, corpora, len(texts), page, system, executor)
 
 
 def trace_words(
@@ -226,7 +229,7 @@ def _traces(
     corpora: Sequence[Index],
     examined: int,
     page: HitPage,
-    used: Sequence[Usage] | None,
+    system: Collection | None,
     executor: Executor | None,
 ) -> list[Trace]:
     size, evidence = len(texts), Evidence(corpora, phrases, executor)
@@ -248,7 +251,9 @@ def _traces(
             verdicts[k], pieces[k] = "stitched" if is_stitched else "not-found", own
     counted = evidence.documents, evidence.occurrences, evidence.counts()
     shown = [*hits, *repeat((), size - len(hits))], hits_found, variants, variants_found, pieces
-    return list(map(Trace, texts, words, verdicts, *counted, *shown, used or repeat(None)))
+    used = repeat(None) if system is None else usages(system, phrases, corpora)
+    read = tuple(part.read for part in (*corpora, system) if part is not None)
+    return list(map(Trace, texts, words, verdicts, *counted, *shown, used, repeat(_SIGNATURE), repeat(read)))
 
 
 def _pieces(

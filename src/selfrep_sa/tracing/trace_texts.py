@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Executor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Unpack
 
 import numpy as np
@@ -13,6 +13,7 @@ from selfrep_sa.base.errors import InputError, require_count
 from selfrep_sa.corpus.options import ReadOptions, for_other_files
 from selfrep_sa.corpus.sources import Corpus
 from selfrep_sa.corpus.summaries import read_summaries
+from selfrep_sa.corpus.what_was_read import WhatWasRead
 from selfrep_sa.index.index import Index
 from selfrep_sa.index.loading import Indexable, load_corpora
 from selfrep_sa.index.query.batch_queries import refuse_long
@@ -92,6 +93,7 @@ class TextTrace(Result):
         record: The text's number in its file, from 1, if it came from one.
         id: Its record's own id, if it has one.
         signature: The settings that the result depends on.
+        read: Which files and fields were read: of each corpus, then of the summaries and of the texts.
     """
 
     notebook_view = "selfrep_sa.tracing.views.notebook"
@@ -107,6 +109,7 @@ class TextTrace(Result):
     record: int | None = None
     id: str | None = None
     signature: str = signature("words", MIN_TOKENS, "text-provenance")
+    read: tuple[WhatWasRead, ...] = field(default=(), compare=False)
 
 
 def trace_text(
@@ -182,10 +185,15 @@ def trace_texts(
     if summaries is not None:
         others = Collection.load(summaries, reading=for_other_files(reading))
     indexes = load_corpora(corpora, for_other_files(reading))
-    documents = given.documents
+    documents, also_read = given.documents, () if summaries is None else (given.read,)
     traced = mark_up(documents.texts, given.inputs, indexes, others, limit, executor)
     return [
-        replace(found, record=int(documents.records[k]), id=(documents.ids and documents.ids[k]) or None)
+        replace(
+            found,
+            record=int(documents.records[k]),
+            id=(documents.ids and documents.ids[k]) or None,
+            read=found.read + also_read,
+        )
         for k, found in enumerate(traced)
         if found.text.strip()
     ]
@@ -250,6 +258,7 @@ def _mark_up_batch(
         supported = _runs((supported_lengths(tokens, inputs) >= MIN_TOKENS).astype(np.int64))
     if others is not None:
         repeated = _runs(_other_holders(others, tokens, suffixes.lengths))
+    read = tuple(part.read for part in (*corpora, others) if part is not None)
     for k, text in enumerate(texts):
         cut = _Cutter(text, int(tokens.offsets[k]))
         found = tuple(
@@ -265,6 +274,7 @@ def _mark_up_batch(
             found,
             max(found, key=lambda match: match.words, default=None),
             *ranked[k],
+            read=read,
         )
 
 

@@ -19,7 +19,8 @@ _SMALLEST_SHARE = 2048
 _SCREENED_TOKENS = 12
 _RARE_OCCURRENCES = 32
 _SCREEN_BATCH = 256
-# A lane's state: its shard, the range left to search, what the query shares with the suffixes at the two sides
+_PREFETCHED_PLACES = 6
+# A lane's state: its shard, the range left to search, what the query shares with the suffixes at either side
 # of that range, the first rank known to lie beyond the matches, and the position that is compared next.
 _SHARD, _LOW, _HIGH, _LOW_SHARED, _HIGH_SHARED, _BEYOND, _POSITION = range(7)
 _STATE = 8
@@ -37,7 +38,9 @@ class Ranges(NamedTuple):
 
 def find_ranges(tokens: U32, order: SuffixArray, ids: U32, starts: I64, lengths: I64) -> Ranges:
     """Search for each `ids[start:start + length]`, in O(length + log n) as a rule. An empty one is absent."""
-    return _search_shards(ArrayTable(_arrays(tokens, order)), np.zeros(len(starts), np.int64), ids, starts, lengths)
+    return _search_shards(
+        ArrayTable(_arrays(tokens, order)), np.zeros(len(starts), np.int64), ids, starts, lengths
+    )
 
 
 def may_occur(tokens: U32, order: SuffixArray, own_ids: U32, phrases: Phrases) -> I64:
@@ -96,7 +99,9 @@ def _narrow(table: I64, ids: U32, starts: I64, lengths: I64, scratch: I64, past_
         for k in range(count):
             own = scratch[searching[k] * _STATE & _NON_NEGATIVE :]
             own[_POSITION] = u32_in(table, 3 * own[_SHARD] + 1)[np.uint64(own[_LOW] + own[_HIGH] >> 1)]
-            prefetch(u32_in(table, 3 * own[_SHARD]), own[_POSITION] + min(own[_LOW_SHARED], own[_HIGH_SHARED]))
+            prefetch(
+                u32_in(table, 3 * own[_SHARD]), own[_POSITION] + min(own[_LOW_SHARED], own[_HIGH_SHARED])
+            )
         waiting, count = count, 0
         for k in range(waiting):
             lane = searching[k]
@@ -113,7 +118,10 @@ def _narrow(table: I64, ids: U32, starts: I64, lengths: I64, scratch: I64, past_
                     break
                 shared += 1
             # The side is chosen by an index, since a branch would be mispredicted half of the time.
-            middle, high = own[_LOW] + own[_HIGH] >> 1, as_int(beyond | ((shared >= limit) & (not past_matches)))
+            middle, high = (
+                own[_LOW] + own[_HIGH] >> 1,
+                as_int(beyond | ((shared >= limit) & (not past_matches))),
+            )
             own[np.uint64(_LOW + high)], own[np.uint64(_LOW_SHARED + high)] = middle + 1 - high, shared
             own[_BEYOND] += (middle - own[_BEYOND]) * beyond
             prefetch(u32_in(table, 3 * own[_SHARD] + 1), own[_LOW] + own[_HIGH] >> 1)
@@ -122,13 +130,19 @@ def _narrow(table: I64, ids: U32, starts: I64, lengths: I64, scratch: I64, past_
 
 
 @helper
-def _search_lanes(table: I64, shards: I64, ids: U32, starts: I64, lengths: I64, scratch: I64, found: I64) -> None:
+def _search_lanes(
+    table: I64, shards: I64, ids: U32, starts: I64, lengths: I64, scratch: I64, found: I64
+) -> None:
     """From the bucket of the first token, close in on the first match, then on the end of the matches."""
     for first in range(0, len(starts), _LANES):
         these_starts, these_lengths = starts[first : first + _LANES], lengths[first : first + _LANES]
         for stage in range(3):
             for lane in range(len(these_starts)):
-                own, result, length = scratch[lane * _STATE :], found[3 * (first + lane) :], these_lengths[lane]
+                own, result, length = (
+                    scratch[lane * _STATE :],
+                    found[3 * (first + lane) :],
+                    these_lengths[lane],
+                )
                 if stage == 0:
                     own[_SHARD] = shards[first + lane]
                     buckets = i64_in(table, 3 * own[_SHARD] + 2)
@@ -149,7 +163,9 @@ def _search_lanes(table: I64, shards: I64, ids: U32, starts: I64, lengths: I64, 
 
 
 @kernel
-def _search(table: I64, shards: I64, ids: U32, starts: I64, lengths: I64, scratch: Out[I64], found: Out[I64]) -> None:
+def _search(
+    table: I64, shards: I64, ids: U32, starts: I64, lengths: I64, scratch: Out[I64], found: Out[I64]
+) -> None:
     """Write three values of `Ranges` for each query. What both ends of a range share is not read again."""
     _search_lanes(table, shards, ids, starts, lengths, scratch, found)
 
@@ -187,7 +203,9 @@ def _screen(
     """
     count, rarest, ranks = 0, scratch[:_SCREEN_BATCH], scratch[_SCREEN_BATCH:]
     for first in range(0, len(starts), _SCREEN_BATCH):
-        batch = 0  # `rarest` packs the occurrences of the word, its place in the phrase, and the phrase's number.
+        batch = (
+            0  # `rarest` packs the occurrences of the word, its place in the phrase, and the phrase's number.
+        )
         for query in range(first, min(first + _SCREEN_BATCH, len(starts))):
             least = (1 << 62) * (lengths[query] > 0)
             for k in range(min(lengths[query], _SCREENED_TOKENS)):
@@ -198,7 +216,8 @@ def _screen(
             ranks[i] = buckets[own_ids[ids[starts[first + (rarest[i] & 0xFF)] + (rarest[i] >> 8 & 0xFF)]]]
             prefetch(suffixes, ranks[i])
         for i in range(batch):
-            prefetch(tokens, suffixes[ranks[i]])
+            for k in range(_PREFETCHED_PLACES):
+                prefetch(tokens, suffixes[np.uint64(ranks[i] + min(k, (rarest[i] >> 16) - 1))])
         for i in range(batch):
             times, offset, query = rarest[i] >> 16, rarest[i] >> 8 & 0xFF, first + (rarest[i] & 0xFF)
             length, possible = min(lengths[query], _SCREENED_TOKENS), times > _RARE_OCCURRENCES

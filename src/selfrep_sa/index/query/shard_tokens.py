@@ -16,7 +16,7 @@ POSITION_BITS = 32
 
 _POSITION_MASK = (1 << POSITION_BITS) - 1
 _SPACING_BITS = 14
-_LOOK_AHEAD = 16
+_LOOK_AHEAD = 32
 
 
 class ShardTokens:
@@ -42,7 +42,7 @@ class ShardTokens:
 
     def windows(self, addresses: I64, width: int) -> U32:
         """A row of `width` tokens from each address, with zeros from the document's end on."""
-        rows = np.zeros((len(addresses), width), np.uint32)
+        rows = np.empty((len(addresses), width), np.uint32)
         _read_windows(self.table, addresses, width, rows.ravel())
         return rows
 
@@ -57,9 +57,15 @@ class ShardTokens:
 @helper
 def token_at(table: I64, address: int) -> int:
     """The shared id at an address, or 0 outside its shard: a damaged shard is never read out of bounds."""
+    return token_after(table, address, 0)
+
+
+@helper
+def token_after(table: I64, address: int, steps: int) -> int:
+    """`token_at` some steps on. In a loop over the steps, the compiler looks the shard up only once."""
     shard = max(address >> POSITION_BITS, 0)
     tokens, shared_ids = u32_in(table, 2 * shard), u32_in(table, 2 * shard + 1)
-    token = tokens[np.uint64(min(address & _POSITION_MASK, len(tokens) - 1))]
+    token = tokens[np.uint64(min((address & _POSITION_MASK) + steps, len(tokens) - 1))]
     return as_int(shared_ids[np.uint64(min(token, len(shared_ids) - 1))])
 
 
@@ -75,10 +81,10 @@ def _read_windows(table: I64, addresses: I64, width: int, rows: Out[U32]) -> Non
         ahead = addresses[np.uint64(min(i + _LOOK_AHEAD, len(addresses) - 1))]
         prefetch_token(table, ahead)
         prefetch_token(table, ahead + width - 1)
+        address, token = addresses[i], 1
         for k in range(width):
-            token = rows[np.uint64(i * width + k)] = token_at(table, addresses[i] + k)
-            if token == 0:
-                break
+            token = token_after(table, address, k) * (token != 0)
+            rows[np.uint64(i * width + k)] = token
 
 
 @kernel
@@ -88,4 +94,4 @@ def _read_spans(table: I64, addresses: I64, offsets: I64, ids: Out[U32]) -> None
         prefetch_token(table, addresses[np.uint64(min(i + _LOOK_AHEAD, len(addresses) - 1))])
         span = ids[offsets[i] : offsets[i + 1]]
         for k in range(len(span)):
-            span[k] = token_at(table, addresses[i] + k)
+            span[k] = token_after(table, addresses[i], k)

@@ -120,13 +120,15 @@ def _blocks(index: Index, wanted: WantedGroups, ranks: Iterable[tuple[I64, I64]]
         if merger:
             addresses = np.repeat(np.arange(len(runs)) << POSITION_BITS, highs - lows)
             addresses |= np.concatenate([order.suffixes[low:high] for order, low, high in runs])
-            addresses, lcp = merger.merge(addresses, lcp)
+            addresses, lcp, previous = merger.merge(addresses, lcp)
         else:
-            addresses = runs[0][0].suffixes[lows[0] : highs[0]]
+            addresses, previous = runs[0][0].suffixes[lows[0] : highs[0]], None
         kept = in_large_groups(lcp, wanted.n, wanted.min_occurrences)
-        lcp, addresses, previous = lcp[kept], addresses[kept].astype(np.int64), None
+        lcp, addresses = lcp[kept], addresses[kept].astype(np.int64, copy=False)
         if wanted.left_maximal:
-            previous = index.shard_tokens.windows(addresses - 1, 1).ravel()
+            previous = (
+                index.shard_tokens.windows(addresses - 1, 1).ravel() if previous is None else previous[kept]
+            )
             kept = in_left_maximal_groups(lcp, wanted.n, previous)
             lcp, addresses, previous = lcp[kept], addresses[kept], previous[kept]
         if len(kept):

@@ -10,16 +10,22 @@ import numpy as np
 
 from selfrep_sa.base.arrays import I64, U8, U32, Out
 from selfrep_sa.base.jit import as_int, helper, kernel, prefetch
-from selfrep_sa.index.query.shard_tokens import POSITION_BITS, ShardTokens, prefetch_token, token_at
+from selfrep_sa.index.query.shard_tokens import (
+    POSITION_BITS,
+    ShardTokens,
+    prefetch_token,
+    token_after,
+    token_at,
+)
 from selfrep_sa.index.scan.ngram_groups import WantedGroups, in_large_groups, in_left_maximal_groups
 from selfrep_sa.index.sort.tied_groups import extend_lcp, sort_groups, tied_ranks
 
 _KEY_DEPTH = 8
-_SLOTS_PER_SUFFIX = 4
+_SLOTS_PER_SUFFIX = 3
 _MAX_SLOT_COUNT = 255
 _MEMO_EVERY = 32
 _MAX_MEMO_BITS = 21
-_LOOK_AHEAD = 16
+_LOOK_AHEAD = 32
 _MULTIPLIER = 0x2545F4914F6CDD1D
 
 
@@ -32,30 +38,34 @@ class Merger:
         self._memo_bits = min((tokens.size // _MEMO_EVERY + 1).bit_length(), _MAX_MEMO_BITS)
         self._memo = np.zeros(3 << self._memo_bits, np.int64)
 
-    def merge(self, addresses: I64, lcp: U32) -> tuple[I64, U32]:
+    def merge(self, addresses: I64, lcp: U32) -> tuple[I64, U32, U32 | None]:
         """Sort a run of each shard, given end to end with each shard's own `lcp`, in O(size log size).
 
-        The result has all the wanted groups, and perhaps others. The arguments are overwritten.
+        The result has all the wanted groups, and perhaps others; with each suffix's previous token, if that
+        had to be read. The arguments are overwritten.
         """
         table, wanted = self._tokens.table, self._wanted
-        bits = (_SLOTS_PER_SUFFIX * len(addresses) + 1).bit_length()
-        slots, counts = np.empty(len(addresses), np.int64), np.zeros(1 << bits, np.uint8)
+        bits = min((_SLOTS_PER_SUFFIX * len(addresses) + 1).bit_length(), 32)
+        slots, counts = np.empty(len(addresses), np.uint32), np.zeros(1 << bits, np.uint8)
         _hash_ngrams(table, addresses, self._n, bits, slots)
         size = _drop_rare(slots, min(wanted.min_occurrences, _MAX_SLOT_COUNT), counts, addresses, lcp)
         del slots, counts
 
         order, shared = self._sort_by_keys(addresses[:size])
         kept = in_large_groups(shared, self._n, wanted.min_occurrences)
-        order, shared = order[kept], shared[kept]
+        order, shared, previous = order[kept], shared[kept], None
         if wanted.left_maximal:
             previous = self._tokens.windows(addresses[order] - 1, 1).ravel()
             kept = in_left_maximal_groups(shared, self._n, previous)
-            order, shared = order[kept], shared[kept]
+            order, shared, previous = order[kept], shared[kept], previous[kept]
 
-        addresses, lcp = addresses[order], lcp[order]
-        spare = np.empty(len(order) + 1, np.int64), np.empty_like(addresses), np.empty_like(lcp)
-        _merge_ties(table, self._memo, self._memo_bits, shared, *spare, addresses, lcp)
-        return addresses, lcp
+        merged, lcp = addresses[order], lcp[order]
+        spare = np.empty(len(order) + 1, np.int64), np.empty_like(merged), np.empty_like(lcp)
+        _merge_ties(table, self._memo, self._memo_bits, shared, *spare, merged, lcp)
+        if previous is not None:
+            moved = np.flatnonzero(merged != addresses[order])
+            previous[moved] = self._tokens.windows(merged[moved] - 1, 1).ravel()
+        return merged, lcp, previous
 
     def _sort_by_keys(self, addresses: I64) -> tuple[I64, U32]:
         """A stable order by the first `_KEY_DEPTH` tokens, and how many of those each neighbour shares."""
@@ -73,7 +83,7 @@ class Merger:
 
 
 @kernel
-def _hash_ngrams(table: I64, addresses: I64, n: int, bits: int, slots: Out[I64]) -> None:
+def _hash_ngrams(table: I64, addresses: I64, n: int, bits: int, slots: Out[U32]) -> None:
     """Hash the `n` tokens at each address, at one cache miss each. Equal n-grams get equal slots."""
     for i in range(len(addresses)):
         ahead = addresses[np.uint64(min(i + _LOOK_AHEAD, len(addresses) - 1))]
@@ -81,12 +91,12 @@ def _hash_ngrams(table: I64, addresses: I64, n: int, bits: int, slots: Out[I64])
         prefetch_token(table, ahead + n - 1)
         mixed = 0
         for k in range(n):
-            mixed = (mixed + token_at(table, addresses[i] + k)) * _MULTIPLIER
+            mixed = (mixed + token_after(table, addresses[i], k)) * _MULTIPLIER
         slots[i] = mixed >> 64 - bits & (1 << bits) - 1
 
 
 @kernel
-def _drop_rare(slots: I64, least: int, counts: Out[U8], addresses: Out[I64], lcp: Out[U32]) -> int:
+def _drop_rare(slots: U32, least: int, counts: Out[U8], addresses: Out[I64], lcp: Out[U32]) -> int:
     """Keep the suffixes whose slot has `least` of them. A collision only keeps too many. O(n)."""
     for i in range(len(slots)):
         prefetch(counts, slots[np.uint64(min(i + _LOOK_AHEAD, len(slots) - 1))])
