@@ -38,6 +38,8 @@ def ends_by_rule(sentence, before, gap, after):
         return True
     if gap in ("?” ", "... "):
         return not after.islower()
+    if gap == ".":
+        return (before, after) == ("word", "The")
     if gap != ". " or (before, sentence) == ("42", "42. "):
         return False
     if before in ("Mr", "x"):

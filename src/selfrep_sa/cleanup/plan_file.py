@@ -203,18 +203,18 @@ def _from_format_1(content: dict[str, Any], table: Path) -> dict[str, Any]:
     return content | unknown | {"name": content["sources"][0]["name"]}
 
 
-def with_path(argument: str, change: Callable[[str], object]) -> str:
+def _with_path(argument: str, change: Callable[[str], object]) -> str:
     """Change the local path in an argument. Its role prefix stays, and so does a remote address."""
     role, path = split_role(argument)
     return argument if ":/" in path else f"{role}=" * bool(role) + str(change(path))
 
 
 def _relative(argument: str, folder: Path) -> str:
-    return with_path(argument, lambda path: os.path.relpath(path, folder.resolve()))
+    return _with_path(argument, lambda path: os.path.relpath(path, folder.resolve()))
 
 
 def _moved(argument: str, folder: Path) -> str:
-    return with_path(argument, lambda path: os.path.normpath(folder.resolve() / path))
+    return _with_path(argument, lambda path: os.path.normpath(folder.resolve() / path))
 
 
 def _sparing(cuts: Sequence[Edits], kept: Sequence[Edits]) -> Sequence[Edits]:

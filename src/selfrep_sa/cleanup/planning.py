@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable
 from concurrent.futures import Executor
-from typing import TypeVar, Unpack
+from typing import Any, Unpack
 
 from selfrep_sa.base import progress
 from selfrep_sa.base.arrays import distinct
@@ -34,7 +34,6 @@ from selfrep_sa.index.loading import Indexable
 from selfrep_sa.profiling.contamination import find_contamination
 from selfrep_sa.profiling.record_table import require_room
 
-T = TypeVar("T")
 PathLike = str | os.PathLike[str]
 
 
@@ -88,11 +87,8 @@ def plan_cleanup(
         >>> plan.rows[0].action, plan.rows[0].reason
         ('cut', 'has the phrase “series of letters” in a target')
     """
-    by_kind, named, families = (
-        actions_by_kind(cut, keep),
-        requests.read_phrases(_listed(phrases)),
-        _listed(families),
-    )
+    by_kind, families = actions_by_kind(cut, keep), _listed(families)
+    named = requests.read_phrases(_listed(phrases))
     if families and from_audit is None:
         raise InputError("--family names families of an audit; give its report.json with --from-audit")
     if (role or drop_records) and not (phrases or from_audit or from_explain is not None):
@@ -148,5 +144,6 @@ def plan_cleanup(
     )
 
 
-def _listed(values: Iterable[T] | T) -> list[T]:
-    return [values] if isinstance(values, str | int | os.PathLike) else list(values)  # type: ignore[arg-type, list-item]
+def _listed(values: Any) -> list[Any]:
+    """One value, or any number of them, as a list."""
+    return [values] if isinstance(values, str | int | os.PathLike) else list(values)

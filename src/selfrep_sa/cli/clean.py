@@ -15,7 +15,7 @@ from selfrep_sa.corpus.options import ReadOptions
 
 
 def _option(metavar: str, help: str) -> typer.models.OptionInfo:
-    return typer.Option(metavar=metavar, help=help)  # type: ignore[no-any-return]
+    return typer.Option(metavar=metavar, help=help)
 
 
 @with_reading

@@ -231,6 +231,9 @@ def _split(
                     ends *= not (unfinished or data[gap] == 44)
                 elif ends == _UNLESS_ABBREVIATED and data[gap] == 46:
                     ends *= not _is_abbreviated(edges, traits, word, first, cased)
+                elif stop - gap == 1 and data[gap] == 46 and traits[word] & STARTER:
+                    # Text that was joined from paragraphs often lacks the space after a stop.
+                    ends, end, restart = traits[word - 1] & (LOWER | ABBREVIATION) == LOWER, stop, stop
                 line = max(line, broken)
                 if ends:
                     row = rows[_COLUMNS * count :]

@@ -10,11 +10,10 @@ from typing import cast
 
 from selfrep_sa.base.errors import InputError
 from selfrep_sa.base.fingerprints import stamp_of
-from selfrep_sa.cleanup.plan_file import with_path
 from selfrep_sa.cleanup.planned_sources import Identity, identify, identify_index
 from selfrep_sa.corpus.options import ReadOptions
 from selfrep_sa.corpus.rewriting.writing import check_rewritable
-from selfrep_sa.corpus.sources import Corpus, Source, open_sources, split_role
+from selfrep_sa.corpus.sources import Corpus, Source, absolute_arguments, open_sources, split_role
 from selfrep_sa.index.index import Index
 from selfrep_sa.index.loading import Indexable, existing_index
 from selfrep_sa.index.store.manifest import Manifest, StoredSource
@@ -60,7 +59,9 @@ class OpenedCorpus:
             paths = [_paths_of(source, folder) for source in stored]
             sources = [*map(_reopened, paths, stored, identities)]
             arguments = tuple(path for own in paths for path in own)
-            return cls(index.retokenized(WORDS), identities, sources, {}, tests, arguments, _absolute(test))
+            return cls(
+                index.retokenized(WORDS), identities, sources, {}, tests, arguments, absolute_arguments(test)
+            )
         opened = open_sources(cast(Corpus, corpus), reading)
         identities = identify(opened)
         undroppable = check_rewritable(opened)
@@ -70,7 +71,15 @@ class OpenedCorpus:
         index = Index.of_sources(opened, WORDS, None, memory)
         if not index.documents:
             raise InputError(f"{index.name} has no text")
-        return cls(index, identities, [*opened], undroppable, tests, _absolute(corpus), _absolute(test))
+        return cls(
+            index,
+            identities,
+            [*opened],
+            undroppable,
+            tests,
+            absolute_arguments(corpus),
+            absolute_arguments(test),
+        )
 
     @property
     def name(self) -> str:
@@ -95,13 +104,3 @@ def _reopened(paths: list[str], stored: StoredSource, identity: Identity) -> Sou
         stamp_of(source.paths) == stored.stamp or identify([source])[0][1] == stored.checksum
     )
     return source if same else None
-
-
-def _absolute(corpus: object) -> tuple[str, ...]:
-    """The paths among what was given. A list of strings holds texts, and not paths."""
-    if isinstance(corpus, str | os.PathLike):
-        given = [os.fspath(corpus)]
-    else:
-        items = corpus if isinstance(corpus, list | tuple) else ()
-        given = [os.fspath(item) for item in items if isinstance(item, os.PathLike)]
-    return tuple(with_path(argument, lambda path: Path(path).expanduser().absolute()) for argument in given)

@@ -11,7 +11,7 @@ from functools import partial
 
 import numpy as np
 
-from selfrep_sa.base.arrays import I64, Bool, is_among
+from selfrep_sa.base.arrays import I64, Bool, concatenated_ranges, is_among, offsets_of
 from selfrep_sa.base.mapped_arrays import spooled
 from selfrep_sa.cleanup.find.split_batch import SplitBatch
 from selfrep_sa.cleanup.find.training_data import TrainingData
@@ -19,7 +19,9 @@ from selfrep_sa.cleanup.proposals import CUT, Table, table_of
 from selfrep_sa.index.index import Index
 from selfrep_sa.text.sentences import NUMBER
 
-LINE = np.dtype([*CUT.descr, ("key", np.int64), ("length", np.float32), ("stopped", np.bool_)])
+LINE = np.dtype(
+    [*CUT.descr, ("key", np.int64), ("length", np.float32), ("stopped", np.bool_), ("numbered", np.bool_)]
+)
 """`length` is in words. Where every character is a token, a word is reckoned at `_BYTES_A_WORD`."""
 
 MENU_LINES = 6
@@ -58,10 +60,12 @@ def _lines(index: Index, documents: I64, places: I64) -> Table:
     sentence = split.holding(last - 1)
     # A fenced block counts as one of the body's paragraphs, and its lines never equal those of another text.
     fenced = found.in_code[kept]
+    numbers = split.traits & NUMBER > 0
     lines = table_of(
         LINE,
         **batch.located(first, last, starts, ends),
-        key=np.where(fenced, batch.places_of(first), batch.keys(first, last, split.traits & NUMBER > 0)),
+        key=np.where(fenced, batch.places_of(first), batch.keys(first, last, numbers)),
+        numbered=count_between(numbers, first, last) > 0,
         length=np.where(fenced, _PARAGRAPH, np.minimum(last - first, (ends - starts) / _BYTES_A_WORD)),
         stopped=split.stopped[sentence] & (split.bounds[sentence + 1] == last),
     )
@@ -70,8 +74,27 @@ def _lines(index: Index, documents: I64, places: I64) -> Table:
 
 def menus_of(lines: Table) -> tuple[I64, I64]:
     """The runs `first:last` of lines that look like a menu."""
-    first, last = runs_of(lines, (lines["length"] <= _MENU_ITEM) & ~lines["stopped"])
+    first, last = runs_of(lines, _is_menu_item(lines))
     return first[last - first >= MENU_LINES], last[last - first >= MENU_LINES]
+
+
+def menu_windows(lines: Table) -> Table:
+    """Each `MENU_LINES` lines in a row of a menu that have no numbers, as one line with one key."""
+    first, last = runs_of(lines, _is_menu_item(lines) & ~lines["numbered"])
+    starts = concatenated_ranges(first, np.maximum(last - first - MENU_LINES + 1, 0))
+    windows = lines[starts]
+    windows["key"] = sum(lines["key"][starts + number] * (2 * number + 1) for number in range(MENU_LINES))
+    return windows
+
+
+def count_between(flags: Bool, first: I64, last: I64) -> I64:
+    """How many flags are set in each range `first:last`."""
+    before = offsets_of(flags.view(np.uint8))
+    return before[last] - before[first]
+
+
+def _is_menu_item(lines: Table) -> Bool:
+    return (lines["length"] <= _MENU_ITEM) & ~lines["stopped"]
 
 
 def is_prose(lines: Table) -> Bool:

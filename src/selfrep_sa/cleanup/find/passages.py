@@ -23,7 +23,7 @@ def passage_proposals(data: TrainingData) -> Iterator[Proposal]:
     own, first = (data.index.documents_at(places) for places in copies[::2])
     records = data.records.of_document
     wanted = (records[own] != records[first]) & data.editable[first]
-    places, lengths, first = _joined(*copies[:2, wanted], first[wanted])
+    places, lengths, first = _joined(copies[0, wanted], copies[1, wanted], first[wanted])
     found = snap(data, places, lengths, first)
     partial = found["inner"]["words"] < data.records.document_tokens[found["document"]]
     found = found[(found["inner"]["words"] > 0) & partial & found["inner_balanced"] & ~found["code"]]

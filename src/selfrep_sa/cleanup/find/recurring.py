@@ -26,7 +26,7 @@ class Wordings:
 
     Attributes:
         group: The group of each sentence.
-        usual: For each group, the first sentence that has its commonest wording.
+        usual: For each group, the first sentence that has its commonest wording, and no stray markup if any.
         holders: How many records hold each group.
         templated: Whether the sentences of a group differ in their slots.
     """
@@ -50,7 +50,7 @@ class Wordings:
         slotted &= data.count_holders(shape, documents)[shape] > exact_holders
         group = _numbered(np.where(slotted, sentences["shape"], sentences["exact"]))
         bounds = offsets_of(np.bincount(group))
-        usual = np.lexsort((-exact_holders, group))[bounds[:-1]]
+        usual = np.lexsort((sentences["markup"], -exact_holders, group))[bounds[:-1]]
         templated = np.bincount(group, exact != exact[usual[group]]) > 0
         members = np.argsort(group, kind="stable")
         return cls(sentences, group, members, bounds, usual, data.count_holders(group, documents), templated)

@@ -6,12 +6,15 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from selfrep_sa.base.arrays import I64, U8, U32, Bool, Out, distinct
 from selfrep_sa.base.jit import as_int, kernel
 from selfrep_sa.index.index import Index
 from selfrep_sa.text.sentences import Sentences
 from selfrep_sa.text.texts import Texts
+
+Integers = NDArray[np.signedinteger]
 
 _MULTIPLIER = -0x61C8864680B583EB
 _BLANK, _PROSE, _CODE, _FENCE = range(4)
@@ -78,22 +81,24 @@ class SplitBatch:
         of_program = ((code_lines >= 2) & (code_lines >= _CODE_SHARE * np.bincount(text)))[text]
         return Lines(text, starts, ends, fenced | of_program, of_program)
 
-    def is_code(self, starts: I64) -> Bool:
+    def is_code(self, starts: Integers) -> Bool:
         """Whether the text at these bytes is code."""
         return self.lines.in_code[self.lines.starts.searchsorted(starts, "right") - 1]
 
-    def texts_of(self, words: I64) -> I64:
+    def texts_of(self, words: Integers) -> I64:
         return self.sentences.before.searchsorted(words, "right") - 1
 
     def words_at(self, places: I64) -> I64:
         texts = self.places.searchsorted(places, "right") - 1
         return places - self.places[texts] + self.sentences.before[texts]
 
-    def places_of(self, words: I64) -> I64:
+    def places_of(self, words: Integers) -> I64:
         texts = self.texts_of(words)
         return words - self.sentences.before[texts] + self.places[texts]
 
-    def located(self, first: I64, last: I64, starts: I64, ends: I64) -> dict[str, I64]:
+    def located(
+        self, first: Integers, last: Integers, starts: Integers, ends: Integers
+    ) -> dict[str, Integers]:
         """The columns of a cut, for the words `first:last` that lie in the bytes `starts:ends`."""
         texts = self.texts_of(first)
         shift = self.texts.offsets[texts]
@@ -104,13 +109,13 @@ class SplitBatch:
             "words": last - first,
         }
 
-    def keys(self, first: I64, last: I64, masked: Bool | None = None) -> I64:
+    def keys(self, first: Integers, last: Integers, masked: Bool | None = None) -> I64:
         """A hash of the words of each span. A run of `masked` words counts as one, whatever its words."""
         keys, masked = np.empty(len(first), np.int64), np.zeros(0, bool) if masked is None else masked
         _hash_spans(self.ids, masked, first.astype(np.int64), last.astype(np.int64), keys)
         return keys
 
-    def markup(self, starts: I64, ends: I64) -> U8:
+    def markup(self, starts: Integers, ends: Integers) -> U8:
         """For each span of bytes, a bit for each kind of bracket, quote or emphasis that it has unpaired."""
         found = np.empty(len(starts), np.uint8)
         _find_unpaired(self.texts.data, starts.astype(np.int64), ends.astype(np.int64), found)

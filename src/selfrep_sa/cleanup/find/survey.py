@@ -82,7 +82,10 @@ def _look(
     sentences = _sentences(batch, first, first + lengths, cues, cue_words)
     spans = _spans(batch, first, first + lengths, skipped)
     sentences = sentences[~overlapping(sentences, skipped)]
-    return tuple(table[editable[documents.searchsorted(table["document"])]] for table in (sentences, spans))
+    sentences, spans = (
+        table[editable[documents.searchsorted(table["document"])]] for table in (sentences, spans)
+    )
+    return sentences, spans
 
 
 def _sentences(batch: SplitBatch, repeat_starts: I64, repeat_ends: I64, cues: I64, cue_words: I64) -> Table:

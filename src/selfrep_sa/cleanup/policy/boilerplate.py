@@ -115,10 +115,10 @@ def sentence_proposals(data: TrainingData, sentences: Table, cues: Cues) -> list
     sure, proposals = [], []
     for parts in (piece for chain in _chains(sentences, recurring) for piece in _split_at_cues(chain)):
         block = Block(data, sentences, parts)
-        words = sum(len(part.fixed_words if part.templated else part.words) for part in parts)
+        length = sum(len(part.fixed_words if part.templated else part.words) for part in parts)
         cued = parts[0].cue is not None
         least = MANY_HOLDERS if block.kind == "template" and not cued else MIN_HOLDERS
-        if (words < MIN_WORDS and not cued) or len(block.evidence) < least:
+        if (length < MIN_WORDS and not cued) or len(block.evidence) < least:
             continue
         doubt = block.doubt() if cued else None
         if cued and not doubt:

@@ -15,14 +15,24 @@ import numpy as np
 from selfrep_sa.base.arrays import F64, I64, U8, Bool, Out, distinct, groups_of, is_among, offsets_of
 from selfrep_sa.base.jit import helper, kernel
 from selfrep_sa.base.threads import thread_map
-from selfrep_sa.cleanup.find.page_lines import MENU_LINES, is_prose, lines_of_likely_pages, menus_of, runs_of
+from selfrep_sa.cleanup.find.page_lines import (
+    MENU_LINES,
+    count_between,
+    is_prose,
+    lines_of_likely_pages,
+    menu_windows,
+    menus_of,
+    runs_of,
+)
 from selfrep_sa.cleanup.find.repeats import MIN_HOLDERS
-from selfrep_sa.cleanup.find.training_data import TrainingData
+from selfrep_sa.cleanup.find.training_data import TrainingData, read_spans
 from selfrep_sa.cleanup.proposals import CUT, Proposal, Table, cuts_of, table_of
 from selfrep_sa.text.near_duplicates import NONE
 
-SCRAPED_SHARE = 0.25
-"""A corpus is taken for scraped pages if this share of its documents, targets aside, are pages."""
+SCRAPED_SHARE = 0.2
+"""A corpus is taken for scraped pages if this share of its records have a body and a site's menu."""
+MANY_LINES = 30
+"""A page whose site has no other in the corpus is known by having this many lines that are not prose."""
 
 # A line of this many words may be a headline, and one of fewer than this many may be a teaser.
 _HEADLINE, _TEASER = 4, 20
@@ -36,6 +46,7 @@ _LINES_BEFORE, _LINES_AFTER, _LINES_AROUND_OTHERS = 8, 16, 2
 # A story's lines may be in fewer documents than this, because several sites carry it.
 _SYNDICATED = 10
 _MAX_BODIES = 100
+_SHOWN_BYTES = 600
 # Where a line lies. A body that the strict scores chose is taken; no other body can then hold its lines.
 _AWAY, _NEAR, _BODY, _TAKEN = range(4)
 _RUN = np.dtype([*CUT.descr, ("key", np.int64), ("count", np.int64)])
@@ -56,23 +67,25 @@ def find_furniture(data: TrainingData) -> Furniture:
     eligible = np.flatnonzero(data.editable & ~data.has_role(everything, "target"))
     batches = lines_of_likely_pages(data, eligible)
     original = (data.duplicates.same_text == NONE)[data.records.of_document]
-    keys = np.concatenate([np.empty(0, np.int64), *thread_map(partial(_keys_once, original), batches)])
-    keys.sort()
-    shared = _Counts(keys)
-    laid_out = thread_map(lambda lines: _Layout.of(lines, shared.of(lines["key"])), batches)
+    shared = _Counts(thread_map(partial(_keys_once, original), batches))
+    menus = _Counts(thread_map(lambda lines: _keys_once(original, menu_windows(lines)), batches))
+    laid_out = thread_map(lambda lines: _Layout.of(lines, shared, menus), batches)
     pages = sum(layout.pages for layout in laid_out)
     if pages < MIN_HOLDERS:
         return Furniture(0, np.zeros(0, CUT), [])
-    in_bodies = _Counts(np.sort(np.concatenate([layout.body_keys(original) for layout in laid_out])))
+    in_bodies = _Counts(thread_map(lambda layout: layout.body_keys(original), laid_out))
     runs = np.concatenate(thread_map(lambda layout: layout.furniture(shared, in_bodies), laid_out))
-    scraped = pages >= SCRAPED_SHARE * len(distinct(data.records.of_document[eligible]))
-    return Furniture(pages * scraped, cuts_of(runs), list(_proposals(runs, scraped)))
+    records = len(distinct(data.records.of_document[eligible]))
+    scraped = sum(layout.pages_of_sites for layout in laid_out) >= max(MIN_HOLDERS, SCRAPED_SHARE * records)
+    return Furniture(pages * scraped, cuts_of(runs), list(_proposals(data, runs, scraped)))
 
 
 class _Counts:
-    """How often each key occurs in a sorted array."""
+    """How often each key occurs in some arrays."""
 
-    def __init__(self, keys: I64):
+    def __init__(self, parts: list[I64]):
+        keys = np.concatenate([np.empty(0, np.int64), *parts])
+        keys.sort()
         starts = np.flatnonzero(np.append(True, keys[1:] != keys[:-1])[: len(keys)])
         counts = np.diff(starts, append=len(keys))
         self._keys, self._counts = np.append(keys[starts], np.iinfo(np.int64).max), np.append(counts, 0)
@@ -92,18 +105,27 @@ class _Layout:
     sure: Bool
     """Whether the line's page has a body that is long enough to trust."""
     pages: int
+    pages_of_sites: int
+    """How many of them have some prose, and a menu that another has line for line."""
 
     @classmethod
-    def of(cls, lines: Table, counts: I64) -> _Layout:
+    def of(cls, lines: Table, shared: _Counts, menus: _Counts) -> _Layout:
+        counts, windows = shared.of(lines["key"]), menu_windows(lines)
         bounds = np.flatnonzero(np.diff(lines["document"], prepend=-1, append=-1))
-        (first, last), shared = menus_of(lines), offsets_of(counts >= 2)
-        pages = distinct(lines["document"][first[shared[last] - shared[first] >= _SHARED_MENU_LINES]])
+        documents = lines["document"][bounds[:-1]]
+        # The items of recipes and packing lists recur too, but not in one order, and there are fewer of them.
+        of_site = is_among(documents, distinct(windows["document"][menus.of(windows["key"]) >= 2]))
+        first, last = menus_of(lines)
+        owners = bounds.searchsorted(first, "right") - 1
+        long = count_between(~is_prose(lines), bounds[:-1], bounds[1:]) >= MANY_LINES
+        known = np.bincount(owners, count_between(counts >= 2, first, last), len(documents))
+        pages = of_site | (long & (known >= _SHARED_MENU_LINES))
         prose, length = is_prose(lines), lines["length"].astype(np.float64)
         scores = np.where(prose, length * (counts < MIN_HOLDERS), -_PENALTY / np.where(counts >= 2, 1, 2))
         zones, bodies = np.zeros(len(lines), np.uint8), np.empty(len(bounds) - 1)
         _find_bodies(scores, np.where(prose, length, -_PENALTY), bounds, zones, bodies)
-        sure = np.repeat(bodies >= _SURE_BODY, np.diff(bounds))
-        return cls(lines, zones, is_among(lines["document"], pages), sure, len(pages))
+        on_page, sure = (np.repeat(flags, np.diff(bounds)) for flags in (pages, bodies >= _SURE_BODY))
+        return cls(lines, zones, on_page, sure, int(pages.sum()), int((of_site & (bodies > 0)).sum()))
 
     def body_keys(self, original: Bool) -> I64:
         return _keys_once(original, self.lines[(self.zones >= _BODY) & is_prose(self.lines)])
@@ -139,20 +161,26 @@ class _Layout:
         )
 
 
-def _proposals(runs: Table, scraped: bool) -> Iterator[Proposal]:
+def _proposals(data: TrainingData, runs: Table, scraped: bool) -> Iterator[Proposal]:
     """A row for the runs with the same most widespread line, and one for all that have no common line."""
-    doubt = "" if scraped else "; but few documents of this corpus look like web pages"
     keys = np.where(runs["count"] >= MIN_HOLDERS, runs["key"], 0)
-    for _, members in groups_of(np.unique(keys, return_inverse=True)[1]):
-        count = runs["count"][members].max()
-        reason = (
-            f"a line that {count:,} documents have, and its neighbours that are not a page's main text"
-            if count >= MIN_HOLDERS
-            else "short or recurring lines of web pages, outside the main text"
-        )
-        yield Proposal(
-            "furniture", "cut" if scraped else "review", None, reason + doubt, cuts_of(runs[members])
-        )
+    groups = [runs[members] for _, members in groups_of(np.unique(keys, return_inverse=True)[1])]
+    texts = read_spans(data.index, np.array([*map(_typical, groups)], _RUN), _SHOWN_BYTES)
+    for own, text in zip(groups, texts, strict=True):
+        if (count := own["count"].max()) >= MIN_HOLDERS:
+            reason = (
+                f"a line that {count:,} documents have, and its neighbours that are not a page's main text"
+            )
+        else:
+            reason = "short or recurring lines of web pages, outside the main text"
+        reason += "" if scraped else "; but few documents of this corpus look like web pages"
+        yield Proposal("furniture", "cut" if scraped else "review", text, reason, cuts_of(own))
+
+
+def _typical(runs: Table) -> Table:
+    """The run that has the median word, if the runs are sorted by size."""
+    by_size = runs[np.argsort(runs["words"], kind="stable")]
+    return by_size[np.cumsum(by_size["words"]).searchsorted(by_size["words"].sum() / 2)]
 
 
 def _keys_once(original: Bool, lines: Table) -> I64:

@@ -10,12 +10,11 @@ from pathlib import Path
 import numpy as np
 
 from selfrep_sa.auditing.report_file import ReportedFamily, ReportedFinding, read_report
-from selfrep_sa.base.arrays import distinct, groups_of
+from selfrep_sa.base.arrays import I64, distinct, groups_of
 from selfrep_sa.base.errors import InputError
 from selfrep_sa.base.progress import notes
 from selfrep_sa.cleanup.find.snapping import find_phrases
 from selfrep_sa.cleanup.find.training_data import TrainingData
-from selfrep_sa.cleanup.plan import Action
 from selfrep_sa.cleanup.policy.cues import read_lines
 from selfrep_sa.cleanup.proposals import Proposal, Table, all_cuts, overlapping, positions
 from selfrep_sa.corpus.documents import ROLES, Role
@@ -83,32 +82,28 @@ def phrase_proposals(
 ) -> Iterator[Proposal]:
     """For each phrase, a row that cuts it, or that drops the records which have it."""
     for lead, (request, places) in enumerate(zip(requests, _find(data, requests, role), strict=True), 1):
-        named = f"the phrase “{shortened(request.phrase)}”"
+        row = Proposal("phrase", "cut", request.phrase, "you named it", lead=lead)
         if not len(places):
-            notes.warning(f"No {role or 'document'} that may be cut has {named}.")
-        elif not drop_records:
-            stumps = (~(places["opens"] & places["closes"])).sum()
-            warning = f"; in {counted(stumps, 'place')} the rest of its sentence stays" * bool(stumps)
-            yield Proposal(
-                "phrase", "cut", request.phrase, f"you named it{warning}", places["padded"], lead=lead
-            )
+            notes.warning(f"No {role or 'document'} that may be cut has “{shortened(request.phrase)}”.")
+        elif drop_records:
+            yield from _dropping(data, row, places["document"])
         else:
-            holders, in_input = (
-                data.records.of_document[places["document"]],
-                data.has_role(places["document"], "input"),
-            )
-            sure = distinct(holders if in_input.all() else holders[~in_input])
-            doubtful = np.setdiff1d(holders, sure)
-            where = (
-                "an input" if in_input.all() else ROLES[data.records.roles[places["document"][~in_input][0]]]
-            )
-            rows: list[tuple[Action, str, np.ndarray]] = [
-                ("cut", f"has {named} in {'a ' * (not in_input.all())}{where}", sure),
-                ("review", f"has {named}, but only in an input", doubtful),
-            ]
-            for action, reason, records in rows:
-                if len(records):
-                    yield Proposal("phrase", action, request.phrase, reason, records=records, lead=lead)
+            stumps = int((~(places["opens"] & places["closes"])).sum())
+            warning = f"; in {counted(stumps, 'place')} the rest of its sentence stays" * (stumps > 0)
+            yield replace(row, reason=row.reason + warning, cuts=places["padded"])
+
+
+def _dropping(data: TrainingData, row: Proposal, documents: I64) -> Iterator[Proposal]:
+    """A model learns to write what its targets have, so a phrase in an input alone is the lesser case."""
+    records, in_input = data.records.of_document[documents], data.has_role(documents, "input")
+    has = f"has the phrase “{shortened(str(row.text))}”"
+    if in_input.all():
+        yield replace(row, reason=f"{has} in an input", records=distinct(records))
+        return
+    roles = " or ".join(ROLES[role] for role in np.unique(data.records.roles[documents[~in_input]]))
+    yield replace(row, reason=f"{has} in a {roles}", records=distinct(records[~in_input]))
+    if len(others := np.setdiff1d(records, records[~in_input])):
+        yield replace(row, action="review", reason=f"{has}, but only in an input", records=others)
 
 
 def with_findings(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import PurePath
 from typing import NamedTuple
 
@@ -43,12 +43,15 @@ class _Marks:
 def pair_proposals(
     data: TrainingData, told: Explanation, drop_records: bool, rows_before: int
 ) -> Iterator[Proposal]:
-    """A row for each pair: those with a trigger first, and otherwise in the explanation's order.
+    """A row for each pair: first those with a trigger, then by outputs, then in the explanation's order.
 
     A row cuts the sentences that hold the unsupported words. It drops the record if no other would be left.
     """
     files = {PurePath(origin.file).name for shard in data.index.shards for origin in shard.catalog.origins}
-    marked = sorted(_marked_targets(told, files).items(), key=lambda entry: not entry[1].triggers)
+    marked = sorted(
+        _marked_targets(told, files).items(),
+        key=lambda entry: (not entry[1].triggers, -len(entry[1].outputs)),
+    )
     if not marked:
         notes.warning("The explanation names no training pair; `selfrep explain --train CORPUS` ranks them.")
         return
@@ -60,15 +63,15 @@ def pair_proposals(
         whole = cuts["words"].sum() >= data.records.document_tokens[document]
         reason = f"its input lacks {listed(dict.fromkeys(f'“{shortened(t)}”' for t in marks.spans.values()))}"
         reason += f", which is written when the input has “{marks.triggers[0]}”" if marks.triggers else ""
-        reason += f"; {counted(len(marks.outputs), 'output does', 'outputs do')} the same" * bool(
-            marks.outputs
+        reason += f"; named as a source of {counted(len(marks.outputs), 'output')}" * bool(marks.outputs)
+        row = Proposal(
+            "unsupported", "review", None, reason, outputs=len(marks.outputs), lead=rows_before + number + 1
         )
-        row = {"outputs": len(marks.outputs), "lead": rows_before + number + 1}
         if drop_records or whole or not found["outer_balanced"][rows].all():
-            text, record = data.index.text_of(document), data.records.of_document[[document]]
-            yield Proposal("unsupported", "review", shortened(text), reason, records=record, **row)
+            text = shortened(data.index.text_of(document))
+            yield replace(row, text=text, records=data.records.of_document[[document]])
         else:
-            yield Proposal("unsupported", "review", None, reason, cuts, **row)  # type: ignore[arg-type]
+            yield replace(row, cuts=cuts)
 
 
 def _marked_targets(told: Explanation, files: set[str]) -> dict[_Target, _Marks]:

@@ -3,7 +3,7 @@
 from collections import defaultdict
 
 from selfrep_sa.cleanup.plan import ACTIONS, KINDS, CleanupPlan, PlanRow
-from selfrep_sa.views.tables import Exhibit
+from selfrep_sa.views.tables import Exhibit, Value
 from selfrep_sa.views.wording import counted, shortened
 
 _ROWS = 12
@@ -58,7 +58,7 @@ def rows_table(plan: CleanupPlan) -> Exhibit:
     """The first rows."""
     shown = plan.rows[:_ROWS]
     audited = any(row.outputs for row in shown)
-    rows = [
+    rows: list[tuple[Value, ...]] = [
         (r.action, r.kind, *[r.outputs] * audited, r.documents, r.words, shortened(r.text, _TEXT_CHARACTERS))
         for r in shown
     ]
