@@ -182,7 +182,9 @@ def by_counters(outputs, baseline):
 def speed():
     """On sentences of the news corpus, of which one output in a hundred is given a habit."""
     articles = (json.loads(line)["text"] for line in lines(corpus()))
-    sentences = [s for text in articles for s in re.split(r"(?<=[.?!]) ?\n+", text) if 60 < len(s) < 200]
+    sentences = [
+        s for text in articles for s in re.split(r"(?<=[.?!])\s+(?=[A-Z])", text) if 60 < len(s) < 200
+    ]
     heading("Outputs, and as many references", "Counters", "Findings", "Ratio", "Whole audit")
     for size in (10_000, 100_000):
         outputs, baseline = halves(sentences, np.random.default_rng(0), size)

@@ -10,9 +10,10 @@ from selfrep_sa.auditing.comparison import change_between, change_from_the_rest,
 from selfrep_sa.auditing.references import counterparts, load_baseline, load_references
 from selfrep_sa.auditing.results import Audit, OutputsSource, SystemAudit, TrainingCorpus
 from selfrep_sa.auditing.system_findings import Evidence, find_in
-from selfrep_sa.auditing.traced_families import FamilyTracer
+from selfrep_sa.auditing.traced_families import Families, FamilyTracer, with_suspects
 from selfrep_sa.base import progress
 from selfrep_sa.base.errors import require_count
+from selfrep_sa.base.threads import in_background
 from selfrep_sa.corpus.documents import Role
 from selfrep_sa.corpus.formats.memory import is_dataset_dict
 from selfrep_sa.corpus.options import ReadOptions, for_other_files
@@ -90,16 +91,21 @@ def audit(
     sets += [(other, replace(source, outputs=_absolute(baseline), inputs=None))] if other else []
     sets += [(human, replace(source, outputs=_absolute(references), role=None))] if human else []
     with progress.task("Auditing", len(sets) + len(systems)) as advance:
-        audits = _scored(sets, seed, executor)
-        advance(len(sets))
-        for k, system in enumerate(systems):
-            found = find_in(system, evidence)
-            families, copied = tracer.families(system, found.findings)
-            change = change_between(systems[k - 1], system) if k and not other else None
-            audits[k] = replace(audits[k], **vars(found), change=change, families=families, copied=copied)
-            if by:
-                audits[k] = _with_groups(audits[k], system, by, groups[k], evidence, seed)
-            advance(1)
+        # Both threads below need these. Families are mostly made in Python, and the rest in kernels.
+        _ = [(system.words, system.support) for system in systems], human and human.words
+        lists: list[tuple[Families, Families]] = []
+        with in_background(lambda: lists.extend(map(tracer.families, systems))):
+            audits = _scored(sets, seed, executor)
+            advance(len(sets))
+            for k, system in enumerate(systems):
+                change = change_between(systems[k - 1], system) if k and not other else None
+                audits[k] = replace(audits[k], **vars(find_in(system, evidence)), change=change)
+                if by:
+                    audits[k] = _with_groups(audits[k], system, by, groups[k], evidence, seed)
+                advance(1)
+    for k, own in enumerate(lists):
+        families, copied = (with_suspects(listed, audits[k].findings) for listed in own)
+        audits[k] = replace(audits[k], families=families, copied=copied)
     compared = [each.scores for each in audits[: len(systems) + (other is not None)]]
     return Audit(
         systems=tuple(audits[: len(systems)]),

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from concurrent.futures import Executor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -50,6 +50,9 @@ class TracedFamily(Family):
     examples: tuple[Example, ...]
 
 
+Families = tuple[TracedFamily, ...]
+
+
 class FamilyTracer:
     """Finds and traces the families of one system after another.
 
@@ -66,21 +69,17 @@ class FamilyTracer:
         self._parts, self._references, self._top, self._executor = parts, references, top, executor
         self._last_inputs: tuple[Texts, Index] | None = None
 
-    def families(
-        self, collection: Collection, findings: Sequence[Finding]
-    ) -> tuple[tuple[TracedFamily, ...], tuple[TracedFamily, ...]]:
-        """The families that most of their inputs lack, and the first of those that most have."""
+    def families(self, collection: Collection) -> tuple[Families, Families]:
+        """The families that most inputs lack, and the first of those that most have. None is suspect."""
         own, copied = heaviest_repeats(collection, self._executor if collection.words.stored_at else None)
         lists = (
             make_families(collection, own, None, self._top),
             make_families(collection, copied, _COPIED_LISTED, min(self._top, _COPIED_LISTED)),
         )
-        first, second = (self._traced(collection, families, findings) for families in lists)
+        first, second = (self._traced(collection, families) for families in lists)
         return first, second
 
-    def _traced(
-        self, collection: Collection, families: list[Family], findings: Sequence[Finding]
-    ) -> tuple[TracedFamily, ...]:
+    def _traced(self, collection: Collection, families: list[Family]) -> Families:
         if not families:
             return ()
         words = [family.tokens for family in families]
@@ -92,13 +91,12 @@ class FamilyTracer:
         in_references = holder_df(self._references, phrases).tolist() if self._references else unknown
         in_inputs = unknown if collection.inputs is None else self._inputs(collection).df(phrases).tolist()
         examples = examples_of(collection, [(f.places, f.tokens) for f in families[: self._top]])
-        held = _findings_held(families, findings)
         return tuple(
             TracedFamily(
                 **vars(family),
                 rank=k + 1,
-                suspect=held[k] is not None,
-                finding=held[k],
+                suspect=False,
+                finding=None,
                 in_references=in_references[k],
                 in_inputs=in_inputs[k],
                 amplification=amplified[k],
@@ -120,14 +118,14 @@ class FamilyTracer:
         return last[1]
 
 
-def _findings_held(families: Sequence[Family], findings: Sequence[Finding]) -> list[int | None]:
-    """For each family, the rank of the best finding whose words are in its head or in a listed variant."""
+def with_suspects(families: Families, findings: Sequence[Finding]) -> Families:
+    """Mark each family that has the words of a finding in its head or in a listed variant."""
     by_first_word: dict[str, list[Finding]] = {}
     for finding in findings:
         if finding.tokens:
             by_first_word.setdefault(finding.tokens[0], []).append(finding)
 
-    def best(family: Family) -> int | None:
+    def marked(family: TracedFamily) -> TracedFamily:
         ranks = (
             finding.rank
             for words in (family.tokens, *(variant.tokens for variant in family.variants))
@@ -138,6 +136,7 @@ def _findings_held(families: Sequence[Family], findings: Sequence[Finding]) -> l
             and not (finding.opens and start > 0)
             and not (finding.closes and end < len(words))
         )
-        return min(ranks, default=None)
+        best = min(ranks, default=None)
+        return family if best is None else replace(family, suspect=True, finding=best)
 
-    return list(map(best, families))
+    return tuple(map(marked, families)) if by_first_word else families
