@@ -11,6 +11,8 @@ from selfrep_sa.explaining.results import Cause, ExplainedOutput, Lesson, Unsupp
 from selfrep_sa.explaining.teaching.excerpts import Place
 
 _Key = tuple[str, str | None]
+_TRIGGER_WEIGHT = 10
+"""An error with a trigger can be acted on, so it ranks as high as ten without."""
 
 
 class Draft(NamedTuple):
@@ -33,7 +35,7 @@ def with_causes(drafts: Sequence[Draft]) -> tuple[tuple[ExplainedOutput, ...], t
         for _, lesson in draft.spans:
             groups[_key(lesson)].setdefault(row, lesson)
     kept = [key for key, members in groups.items() if key[1] or len(members) > 1]
-    kept.sort(key=lambda key: (key[1] is None, -len(groups[key]), -_first(groups[key]).trigger_pairs))
+    kept.sort(key=lambda key: _importance(groups[key]), reverse=True)
     ranks = {key: rank for rank, key in enumerate(kept, 1)}
     causes = []
     for key, rank in ranks.items():
@@ -45,6 +47,11 @@ def with_causes(drafts: Sequence[Draft]) -> tuple[tuple[ExplainedOutput, ...], t
 
 def _key(lesson: Lesson) -> _Key:
     return lesson.taught.casefold(), lesson.triggers[0].casefold() if lesson.triggers else None
+
+
+def _importance(members: dict[int, Lesson]) -> tuple[int, int]:
+    lesson = _first(members)
+    return len(members) * (_TRIGGER_WEIGHT if lesson.triggers else 1), lesson.trigger_pairs
 
 
 def _first(members: dict[int, Lesson]) -> Lesson:

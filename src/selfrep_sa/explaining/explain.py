@@ -148,8 +148,8 @@ def _judge_training_pairs(pairs: TrainingPairs | None) -> tuple[I64, _Judged]:
     """The numbers of the pairs that have inputs, and those pairs as outputs, judged a part at a time."""
     if pairs is None or not pairs.with_inputs:
         raise InputError(
-            "the training data has no inputs to judge its targets against; give both of two parallel files, "
-            "or name the field with --input-field"
+            "the training data has no inputs to judge its targets against; name their field with "
+            "--input-field, or give parallel files as --train input=FILE target=FILE"
         )
     numbers = np.flatnonzero(pairs.has_input)
     parts = []

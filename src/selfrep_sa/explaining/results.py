@@ -149,7 +149,7 @@ class Cause:
     """Errors with one cause: the same words, set off by the same trigger or by none.
 
     Attributes:
-        rank: Its place among the causes, from 1. Those with a trigger come first, the commonest leading.
+        rank: Its place among the causes, from 1. The commonest come first, and a trigger counts tenfold.
         phrase: The words, as the riskiest output has them.
         trigger: The word of the inputs that sets them off, if there is one.
         outputs: How many outputs have the error.

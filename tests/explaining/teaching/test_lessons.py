@@ -35,8 +35,7 @@ def brute_force(pairs, name, source):
     chances = {}
     for word in tried:
         both, with_word = sum(word in inputs[k] for k in teaching), sum(word in own for own in inputs)
-        neither = len(pairs) - len(teaching) - with_word + both
-        if both >= 2 and both * neither > 3 * (len(teaching) - both) * (with_word - both):
+        if both >= 2 and both / len(teaching) > 1.5 * with_word / len(pairs):
             chances[word] = math.log(
                 hypergeom.sf(both - 1, len(pairs), with_word, len(teaching)) * len(tried)
             )

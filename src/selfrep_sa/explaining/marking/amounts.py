@@ -22,6 +22,7 @@ _IN_DIGITS = re.compile(rf"(\d\d{{0,14}}(?:[,. \xa0\u202f]\d{{3}}(?!\d)){{0,5}})
 _IN_WORDS = re.compile(
     rf"\b(?:({_TENS})(?:[ -]?({_SMALL}))?|({_SMALL}|a(?= (?:hundred|thousand|[mbtr]+illion))))\b{_SCALE}"
 )
+_DECADE = re.compile(r"\d{3}0s")
 _LARGE_WORDS = (*_TENS.split("|"), "hundred", "thousand", "illion")
 
 
@@ -38,8 +39,14 @@ class Amounts:
         number = number.casefold()
         if least := _LEAST_OF_VAGUE.get(number):
             return any(least <= amount < 1000 * least for amount in self._in_digits)
+        if _DECADE.fullmatch(number):
+            return any(0 <= amount - int(number[:4]) < 10 for amount in self._in_digits)
         wanted = _in_digits(number) | _in_words(number)
         return bool(wanted) and all(map(self._has, wanted))
+
+    def exist(self) -> bool:
+        """Whether the text has any number at all."""
+        return bool(self._in_digits or _in_words(self._text))
 
     def _has(self, stated: Decimal) -> bool:
         if stated in self._in_digits:

@@ -15,13 +15,14 @@ _AGE = re.compile(r"\d+|(?:,|age[ds]?|is|was|turn\w*)(?: of)? [\w-]+(?: (?:and|t
 _LINK = re.compile(r" (?:of|for|and|the|on|de|du|der|für)(?= )")
 _CAPITALIZED_RUN = re.compile(r"[A-Z]\w*(?:(?:[ .-]|(?: (?:of|for|and|the|on|de|du|der|für))+ )[A-Z]\w*)+")
 _PRONOUNCEABLE = re.compile("[^aeiou][aeiou]")
-_SHORTEST_COMPOUND_PART, _MOST_INITIALS, _MEASURE_WINDOW = 5, 5, 24
+_SHORTEST_COMPOUND_PART, _MOST_INITIALS, _MEASURE_WINDOW, _COUNT_WINDOW = 5, 5, 24, 10
 
 # Names for one thing that share neither a stem nor initials. "US" is told from "us" by case or article.
 _ALIAS_GROUPS = (
     ("uk", "u.k", "gb", "united kingdom", "great britain", "britain", "british"),
     ("usa", "the us", "u.s", "united states", "america", "american", "americans"),
     ("the un", "u.n", "united nations"),
+    ("wwii", "ww2", "world war two", "world war ii", "second world war"),
     ("eu", "e.u", "european union"),
 )
 _ALIASES = {name.removeprefix("the "): group for group in _ALIAS_GROUPS for name in group}
@@ -36,10 +37,9 @@ class InputText:
         self._initials: str | None = None
 
     def has_name(self, name: str, *, in_compounds: bool = False) -> bool:
-        """Whether the input has the name joined or split otherwise, an alias, or the words of its initials.
+        """Whether the input has the name joined or split otherwise, an alias, its initials or their words.
 
-        The reverse does not hold: initials in the input do not say what they stand for. `in_compounds` lets
-        the name be part of a longer word, as suits German.
+        `in_compounds` lets the name be part of a longer word, as suits German.
         """
         folded = name.casefold()
         if group := _ALIASES.get(folded):
@@ -56,6 +56,9 @@ class InputText:
             unhyphenated = self._folded.replace("-", "")
             if _has_word(unhyphenated, joined) or (in_compounds and joined in unhyphenated):
                 return True
+        initials = "".join(word[0] for word in _WORD.findall(_LINK.sub("", f" {folded}")))
+        if len(initials) > 2 and _has_word(self._text, initials.upper()):
+            return True
         if len(words) not in (1, len(joined)) or not 1 < len(joined) <= _MOST_INITIALS:
             return False
         # Without capitals, two letters or a short word would be the initials of some words by chance.
@@ -75,8 +78,11 @@ class InputText:
         for start in _places(text, number):
             if number[0].isdigit() and _UNIT_SYMBOL.match(text, start + len(number)):
                 return True
-        before = (text[max(0, at - _MEASURE_WINDOW) : at] for at in _places(text, unit[:3].casefold()))
-        return Amounts(" ; ".join(before)).include(number)
+        return self._amounts_before(unit, _MEASURE_WINDOW).include(number)
+
+    def counts(self, noun: str) -> bool:
+        """Whether the input has some number just before the noun."""
+        return self._amounts_before(noun, _COUNT_WINDOW).exist()
 
     def has_age(self, number: str) -> bool:
         """Whether the input has the amount as an age: "Smith, 25,", "aged six" or "a nine-year-old"."""
@@ -87,6 +93,10 @@ class InputText:
         found = (_NEXT_TWO_WORDS.match(self._text, at + len(word)) for at in _places(self._text, word))
         after = [match.groups("") for match in found if match]
         return bool(after) and all(names[0].istitle() and next_word not in names for names in after)
+
+    def _amounts_before(self, word: str, window: int) -> Amounts:
+        places = _places(self._folded, word[:3].casefold())
+        return Amounts(" ; ".join(self._folded[max(0, at - window) : at] for at in places))
 
     def _all_initials(self) -> str:
         """The initials of each run of capitalized words, or of all words if the input is lower-cased."""

@@ -106,7 +106,7 @@ class OutputWords:
     @cached_property
     def continues_number(self) -> Bool:
         """Which words are the second or later part of a number, as in "10,000", "1.5" and "2-1"."""
-        separator = np.isin(self.characters[self.start - 1], [",", ".", ":", "-"])
+        separator = np.isin(self.characters[self.start - 1], [",", ".", ":", "-", "/"])
         return self.digits & previous(self.digits) & (self.gap == 1) & separator
 
     @cached_property

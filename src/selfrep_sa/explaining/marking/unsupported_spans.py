@@ -19,6 +19,7 @@ from selfrep_sa.explaining.support import OPEN_ENDED_BELOW, word_support
 from selfrep_sa.index.index import Index
 from selfrep_sa.index.query.phrases import Phrases
 from selfrep_sa.text.texts import Texts
+from selfrep_sa.text.tokenizers.boundaries import blank
 from selfrep_sa.text.tokenizers.rules import WORDS
 from selfrep_sa.text.tokens import Tokens
 
@@ -27,6 +28,7 @@ _KINDS: dict[int, SpanKind] = {_NAME: "name", _NUMBER: "number", _PHRASE: "phras
 
 _PART_BYTES = 1 << 19
 _MANY_OUTPUTS = 20
+_LONG_TEXT, _ESSAY_SHARE = 400, 0.5
 _STOCK_TEXTS, _STOCK_SHARE = 3, 0.001
 _WEAK_WEIGHT, _ORDINARY_WEIGHT = 0.4, 0.2
 
@@ -123,7 +125,9 @@ class _Part:
         covered[concatenated_ranges(self._firsts[stock], self._lengths[stock])] = True
         span = np.cumsum((kinds != previous(kinds)) | words.starts_clause)
         kinds[covered | ((kinds > 0) & np.isin(span, span[covered]))] = _PHRASE
-        firsts, stops = runs_of(kinds, np.where(kinds == _PHRASE, words.starts_sentence, words.starts_clause))
+        firsts, stops = runs_of(
+            kinds, np.where((kinds == _PHRASE) & ~words.unspaced, words.starts_sentence, words.starts_clause)
+        )
         # Small counts, ordinals and times can often be worked out from the input.
         weak = np.isin(words.kind, [Kind.ORDINAL, Kind.PERIOD, Kind.UNIT]) | words.is_any("two three")
         weights = np.where(keys, np.where(weak | words.supported, _WEAK_WEIGHT, 1), _ORDINARY_WEIGHT)
@@ -154,6 +158,7 @@ def _open_ended(words: OutputWords, rules: WordRules, inputs: Texts, draws_on_in
     """Which outputs answer a prompt, where new words are the point. They are long beside their inputs."""
     sizes = np.diff(words.text_offsets)
     if not draws_on_inputs:
-        return (2 * sizes > inputs.lengths) | (sizes == 0)
+        return inputs.lengths < np.maximum(2 * sizes, _LONG_TEXT)
     share = words.total(rules.content & words.supported) / np.maximum(words.total(rules.content), 1)
-    return (share < OPEN_ENDED_BELOW) & (sizes > 4 * inputs.lengths)
+    essay = (share < _ESSAY_SHARE) & (sizes > np.maximum(inputs.lengths, _LONG_TEXT))
+    return essay | ((share < OPEN_ENDED_BELOW) & (sizes > 4 * inputs.lengths)) | blank(inputs)

@@ -14,7 +14,7 @@ from selfrep_sa.text.word_forms import stems
 
 # Endings that English gives to ordinary words and hardly ever to names.
 _DERIVED = re.compile(
-    r"[a-z]{3,}(?:ing|[^e]ed|[dlst]ly|tion|sion|ment|ness|less|ous|ive|ity|ful|i[sz]e|ism|[ae]nce|[ai]ble|ical)s?"
+    r"[a-z]{3,}(?:ing|[^e]ed|[dlst]ly|tion|sion|ment|ness|less|ous|ive|ity|ful|i[sz]e|is[mt]|[ae]nce|[ai]ble|ical)s?"
 )
 
 

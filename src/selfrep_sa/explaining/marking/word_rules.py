@@ -47,12 +47,16 @@ class WordRules:
         spelled = (
             (kind == Kind.NUMBER) | (kind == Kind.ORDINAL) | (words.is_any("one") & following(self._unit))
         )
-        self._number = words.digits | (english & spelled)
+        list_item = (
+            words.starts_sentence & (words.length <= 2) & np.isin(words.characters[words.end], [".", ")"])
+        )
+        list_item &= words.digits & ~following(words.continues_number) & following(words.gap > 0)
+        self._number = (words.digits & ~list_item) | (english & spelled & ~words.digits)
         self._unlisted = np.where(english, (kind == Kind.UNLISTED) | (kind == Kind.CALENDAR), ~common)
         by_spelling = np.where(
             words.cased, self._unlisted & words.capital, self._unlisted | (kind == Kind.INSTITUTION)
         )
-        self.content = ~function | initials | self._number | (proper & ~english)
+        self.content = (~function | initials | self._number | (proper & ~english)) & ~list_item
         self._name = self.content & ~self._number & ~words.unspaced & (proper | by_spelling)
         self.missing = self.content & (~words.supported | (function & initials))
 
@@ -61,8 +65,12 @@ class WordRules:
         words, unlisted = self._words, self._unlisted
         missing = self._name & (self.missing | words.is_any(_PLACES_NAMED_LIKE_LANGUAGES)) & judged
         whole = self._name | (words.capital & (words.length == 1))
+        whole |= words.is_any("of for and") & previous(whole) & following(whole) & words.cased
         with_next = missing | (previous(missing) & self.content & ~words.cased)
-        runs = (self._runs_with(own, missing, words.starts_clause) for own in (whole, with_next, missing))
+        runs = (
+            self._runs_with(own, missing, words.starts_clause)
+            for own in (whole, self._name, with_next, missing)
+        )
         for first, stop in dict.fromkeys(chain.from_iterable(runs)):
             if self._input(first).has_name(self._text(first, stop), in_compounds=not words.english[first]):
                 missing[first:stop] = False
@@ -71,7 +79,11 @@ class WordRules:
         missing &= (words.length > 1) | (continues & previous(missing)) | following(continues & missing)
         generic_end = continues & (words.kind == Kind.INSTITUTION) & ~following(continues)
         missing &= ~(generic_end & previous(unlisted & ~missing))
-        apart = following(continues & words.supported & ~words.follows) & words.capital & words.supported
+        apart = (
+            following(continues & unlisted & words.supported & ~words.follows)
+            & words.capital
+            & words.supported
+        )
         for word in np.flatnonzero(apart & ~continues & judged).tolist():
             pair = self._text(word, word + 1), self._text(word + 1, word + 2)
             missing[word] |= self._input(word).has_only_in_other_names(*pair)
@@ -104,6 +116,10 @@ class WordRules:
             source, text = self._input(first), self._text(first, stop)
             has = source.has_age(text) if age[stop] else source.has_measure(text, self._text(stop, stop + 1))
             found[first:stop] = not has
+        # Two of anything can be counted from the input, so "two" is wrong only beside another count.
+        pairs = found & words.is_any("two") & ~joined & following(~words.starts_clause & ~unit & ~number)
+        for word in np.flatnonzero(pairs & ~(words.capital & ~words.starts_sentence)).tolist():
+            found[word] = self._input(word).counts(self._text(word + 1, word + 2))
         found |= unit & previous(found)
         return found | previous(found & unit & age)
 
@@ -112,6 +128,7 @@ class WordRules:
         words = self._words
         period = words.english & (words.kind == Kind.PERIOD) & ~self._name & ~previous(self._number) & judged
         relative = period & previous(words.is_any("next last past this a an")) & ~words.follows
+        relative &= words.characters[words.start - 1] != "-"  # "last-minute" is no time.
         edge = words.is_any("end start") & following(words.is_any("of") & ~words.follows)
         edge &= following(following(following(period)))
         for _ in range(3):
@@ -153,7 +170,7 @@ class WordRules:
         """Characters that the input never has beside these neighbours, since one alone says little."""
         words = self._words
         loose = words.unspaced & ~words.digits & ~words.follows & ~following(words.follows)
-        run = np.cumsum(~loose | ~previous(loose) | words.starts_clause)
+        run = np.cumsum(~loose | ~previous(loose) | (words.gap != 0))
         size, absent = _totals(run, loose), _totals(run, loose & ~words.supported)
         whole = loose & (size >= np.where(absent, 2, _UNSPACED_RUN))
         return np.where(absent >= 2, between(loose & ~words.supported, run), whole)

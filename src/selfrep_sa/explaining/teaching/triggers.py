@@ -19,7 +19,7 @@ MAX_TRIGGERS = 3
 FALSE_ALARM_RATE = 0.01
 """The chance that a span gets a trigger when no word of its input has to do with it."""
 
-_MIN_PAIRS, _MIN_ODDS_RATIO = 2, 3.0
+_MIN_PAIRS, _MIN_LIFT = 2, 1.5
 _COUNT_BITS = 30
 _COUNT_MASK = (1 << _COUNT_BITS) - 1
 
@@ -111,7 +111,7 @@ def _log_choose(log_factorials: F64, n: int, k: int) -> float:
 def _log_chance(log_factorials: F64, both: int, teaching: int, with_word: int, total: int) -> float:
     """The log of the hypergeometric chance of `both` or more, or 0 if the effect is too small to matter."""
     neither = total - teaching - with_word + both
-    if both < _MIN_PAIRS or both * neither <= _MIN_ODDS_RATIO * (teaching - both) * (with_word - both):
+    if both < _MIN_PAIRS or both * total <= _MIN_LIFT * teaching * with_word:
         return 0.0
     first = _log_choose(log_factorials, with_word, both) - _log_choose(log_factorials, total, teaching)
     first += _log_choose(log_factorials, total - with_word, teaching - both)

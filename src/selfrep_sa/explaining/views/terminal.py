@@ -11,12 +11,14 @@ from selfrep_sa.views.wording import clipped, shortened
 
 DEFAULT_TOP = 5
 _PAIRS_PER_CAUSE = 2
-_SPANS_PER_OUTPUT = 8
+_SPANS_PER_OUTPUT = 10
 
 
 def print_explanation(explanation: Explanation, report: Path | None = None, top: int = DEFAULT_TOP) -> None:
     """Print one text in full, or else the first `top` causes and the `top` riskiest outputs."""
     screen = Screen()
+    for note in explanation.notes:
+        screen.say((note, "yellow"))
     if explanation.subject == "text":
         _print_text(screen, explanation)
     else:
@@ -24,8 +26,6 @@ def print_explanation(explanation: Explanation, report: Path | None = None, top:
         _print_causes(screen, explanation, top)
         _print_riskiest(screen, explanation, top)
     screen.say()
-    for note in explanation.notes:
-        screen.say((note, "yellow"))
     if explanation.training_pairs is None and any(output.unsupported for output in explanation):
         screen.say("Add --train CORPUS to see which training pairs taught these words.")
     screen.say((sentences.BLIND_SPOT, "dim"))
@@ -40,7 +40,7 @@ def print_causes(explanation: Explanation, top: int = 1) -> None:
 
 def _print_text(screen: Screen, explanation: Explanation) -> None:
     [output] = explanation
-    screen.say(*_marked(output))
+    screen.say(*_marked(output, whole=True))
     if not output.unsupported:
         screen.say((sentences.headline(explanation), "bold"))
     for span in output.unsupported:
@@ -83,8 +83,9 @@ def _print_riskiest(screen: Screen, explanation: Explanation, top: int) -> None:
 
 def _print_spans(screen: Screen, spans: Sequence[UnsupportedSpan]) -> None:
     """A line for each span with a trigger, and one for each kind of the rest."""
-    for span in [span for span in spans if span.triggers][:_SPANS_PER_OUTPUT]:
-        screen.say(f"{shortened(span.phrase)}: {span.why}", indent=6)
+    lines = dict.fromkeys(f"{shortened(span.phrase)}: {span.why}" for span in spans if span.triggers)
+    for line in list(lines)[:_SPANS_PER_OUTPUT]:
+        screen.say(line, indent=6)
     rest = [span for span in spans if not span.triggers]
     for title, taught in (
         ("In training targets too, with no trigger", True),
@@ -105,9 +106,16 @@ def _print_pair(screen: Screen, pair: TeachingPair, indent: int) -> None:
             screen.say(label + side.after, indent=indent + 2)
 
 
-def _marked(output: ExplainedOutput) -> list[Styled]:
+def _marked(output: ExplainedOutput, *, whole: bool = False) -> list[Styled]:
     """Brackets mark the spans in colour too, so that a copied line keeps them."""
-    return [(f"[{text}]", "bold red") if span else clipped(text) for text, span in sentences.pieces(output)]
+    parts: list[Styled] = [
+        (f"[{text}]", "bold red") if span else clipped(text) for text, span in sentences.pieces(output)
+    ]
+    return (
+        parts
+        if whole or len(output.unsupported) <= _SPANS_PER_OUTPUT
+        else [*parts[: 2 * _SPANS_PER_OUTPUT], " …"]
+    )
 
 
 def _heading(title: str, shown: int, total: int) -> str:
