@@ -27,9 +27,11 @@ def printed(*arguments):
 
 
 def test_the_demo_error_is_traced_to_its_pairs(told):
-    assert [(output.record, output.risk) for output in told][:4] == [(2, 1), (4, 1), (6, 1), (1, 0)]
+    assert {output.record for output in told.outputs[:3]} == {
+        output.record for output in told if output.risk >= 1
+    }
     [cause], [span] = told.causes, told[0].unsupported
-    assert (cause.phrase, cause.trigger, cause.records) == ("Dunmere", "Saltby", (2, 4, 6))
+    assert (cause.phrase, cause.trigger, sorted(cause.records)) == ("Dunmere", "Saltby", [2, 4, 6])
     assert {pair.record for pair in span.origins if pair.trigger} == SWAPPED
     assert [read.files for read in told.read] == [(str(OUTPUTS),), (str(TRAIN),)]
 
@@ -49,7 +51,10 @@ def test_a_stored_index_and_several_corpora_give_the_same_counts(told, tmp_path)
 
 def test_a_training_set_alone_is_ranked_in_any_number_of_parts(monkeypatch):
     whole = explain(train=TRAIN)
-    assert (whole.subject, {output.record for output in whole if output.risk}) == ("training pairs", SWAPPED)
+    assert (whole.subject, {output.record for output in whole if output.unsupported}) == (
+        "training pairs",
+        SWAPPED,
+    )
     assert (whole.causes[0].trigger, whole.causes[0].outputs) == ("Saltby", 6)
     assert "Saltby" in whole.inputs[0]
     monkeypatch.setitem(explain.__globals__, "_TOKENS_AT_ONCE", 200)
@@ -61,7 +66,7 @@ def test_json_has_every_output_and_reads_back(told, tmp_path):
     outputs = json.loads(text)
     assert (len(outputs), outputs[0]["id"], outputs[0]["unsupported"][0]["triggers"]) == (
         8,
-        "story-2",
+        told[0].id,
         ["Saltby"],
     )
     assert read_explanation(tmp_path).to_dict() == told.to_dict()
@@ -101,7 +106,7 @@ def test_blank_outputs_and_inputs():
     told = explain(
         ["", "Rain in Lima.", "Rain in Doha."], inputs=["Rain.", " ", "Rain fell all day."], train=TRAIN
     )
-    assert [(output.record, output.judged, output.risk) for output in told] == [
+    assert [(output.record, output.judged, int(output.risk)) for output in told] == [
         (3, True, 1),
         (1, True, 0),
         (2, False, 0),

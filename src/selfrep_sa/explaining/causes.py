@@ -20,12 +20,9 @@ class Draft(NamedTuple):
 
     place: Place
     text: str
+    risk: float
     judged: bool
     spans: list[tuple[Mark, Lesson]]
-
-    @property
-    def risk(self) -> float:
-        return round(sum((mark.weight for mark, _ in self.spans), 0.0), 2)
 
 
 def with_causes(drafts: Sequence[Draft]) -> tuple[tuple[ExplainedOutput, ...], tuple[Cause, ...]]:

@@ -172,10 +172,8 @@ def _judge(
     own_pairs: I64 | None = None,
 ) -> _Judged:
     marked = mark_unsupported(texts, inputs, pairs.targets if pairs else None)
-    skipped = marked.open_ended.tolist()
-    drafts = [
-        Draft(place, text, not skip, []) for place, text, skip in zip(places, texts, skipped, strict=True)
-    ]
+    rows = zip(places, texts, marked.risks.tolist(), (~marked.open_ended).tolist(), strict=True)
+    drafts = [Draft(place, text, risk, judged, []) for place, text, risk, judged in rows]
     if pairs:
         lessons = teach(pairs, texts, marked.tokens, inputs, marked.marks, limit, own_pairs)
     else:

@@ -118,7 +118,7 @@ class ExplainedOutput(Result):
     Attributes:
         record: The number of its record, from 1.
         id: The record's id, if it has one.
-        risk: About the number of made-up names and numbers. It ranks outputs, and is no probability.
+        risk: About the number of made-up names and numbers, and up to 0.3 for rewording. It only ranks.
         unsupported: The spans, in the order of the text.
         text: The output.
         file: The file that it was read from.
@@ -128,7 +128,7 @@ class ExplainedOutput(Result):
 
     Example:
         >>> selfrep_sa.explain(text="Six men left Oslo.", input="6 men left Bergen.")[0].risk
-        1.0
+        1.07
     """
 
     notebook_view: ClassVar[str] = _NOTEBOOK_VIEW

@@ -85,6 +85,17 @@ def test_a_short_phrase_is_marked_only_if_other_outputs_make_it_up_too():
     assert marked(outputs[:1], inputs[:1]) == [[]]
 
 
+def test_risk_counts_spans_before_rewording():
+    outputs = [
+        "sold at an auction",
+        "The auction was of a rare car.",
+        "It sold in Ohio.",
+        "Zoë sold it in Ohio.",
+    ]
+    risks = mark_unsupported(Texts.of(outputs), Texts.of([CAR] * 4)).risks.tolist()
+    assert 0 == risks[0] < risks[1] <= 0.3 < 1 <= risks[2] < 2 <= risks[3]
+
+
 def test_answers_to_prompts_are_not_judged():
     outputs = [f"Visit Paris{k}, Lyon{k} and Nice{k} in {1900 + k}, and take the train." for k in range(30)]
     found = mark_unsupported(Texts.of(outputs), Texts.of(["Plan my holiday."] * 30))

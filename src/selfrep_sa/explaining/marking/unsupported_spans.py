@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from selfrep_sa.base.arrays import I64, Bool, budget_slices, concatenated_ranges
+from selfrep_sa.base.arrays import F64, I64, Bool, budget_slices, concatenated_ranges
 from selfrep_sa.base.threads import thread_map
 from selfrep_sa.explaining.marking.output_words import OutputWords, previous, runs_of
 from selfrep_sa.explaining.marking.word_kinds import Kind, word_kinds
@@ -30,7 +30,7 @@ _PART_BYTES = 1 << 19
 _MANY_OUTPUTS = 20
 _LONG_TEXT, _ESSAY_SHARE = 400, 0.5
 _STOCK_TEXTS, _STOCK_SHARE = 3, 0.001
-_WEAK_WEIGHT, _ORDINARY_WEIGHT = 0.4, 0.2
+_WEAK_WEIGHT, _ORDINARY_WEIGHT, _REWORDING_WEIGHT = 0.4, 0.2, 0.3
 
 
 class Mark(NamedTuple):
@@ -50,10 +50,11 @@ class Mark(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class MarkedOutputs:
-    """Some outputs' tokens, their marks in order, and which outputs were not judged for being open-ended."""
+    """Some outputs' tokens, their marks in order, and their risks. Open-ended outputs are not judged."""
 
     tokens: Tokens
     marks: list[Mark]
+    risks: F64
     open_ended: Bool
     draws_on_inputs: bool
 
@@ -87,7 +88,11 @@ def mark_unsupported(outputs: Texts, inputs: Texts, targets: Index | None = None
 
     marks = [mark for own in thread_map(marks_of, range(len(parts))) for mark in own]
     open_ended = np.concatenate([np.empty(0, np.bool_), *(part.open_ended for part in parts)])
-    return MarkedOutputs(tokens, marks, open_ended, draws_on_inputs)
+    # How much of an output is reworded breaks ties, and never outweighs a span.
+    copied = np.add.reduceat(support.follows, tokens.offsets[:-1], dtype=np.int64)
+    risks = _REWORDING_WEIGHT * (1 - (copied + 1) / np.maximum(tokens.lengths, 1)) * ~open_ended
+    np.add.at(risks, [mark.output for mark in marks], [mark.weight for mark in marks])
+    return MarkedOutputs(tokens, marks, risks.round(2), open_ended, draws_on_inputs)
 
 
 def _is_stock(counts: I64, texts: int) -> Bool:

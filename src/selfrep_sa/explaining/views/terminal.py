@@ -75,7 +75,7 @@ def _print_riskiest(screen: Screen, explanation: Explanation, top: int) -> None:
             (_heading(f"Riskiest {sentences.noun(explanation)}s", len(marked[:top]), len(marked)), "bold")
         )
     for rank, output in enumerate(marked[:top], 1):
-        place = f"{sentences.where(output, file=explanation.subject != 'outputs')}, risk {output.risk:g}: "
+        place = f"{sentences.where(output, file=explanation.subject != 'outputs')}, risk {output.risk:.1f}: "
         screen.say((place, "dim"), *_marked(output), indent=4, bullet=f"{rank}. ")
         if explanation.training_pairs is not None:
             _print_spans(screen, output.unsupported)
