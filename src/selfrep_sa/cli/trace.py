@@ -1,5 +1,5 @@
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -11,6 +11,7 @@ from selfrep_sa.corpus.options import ReadOptions, for_other_files
 
 _SHOWN = 5
 _INSTEAD = "Instead of PHRASE"
+_HITS = "Which hits of a phrase (the counts stay complete)"
 
 Summaries = Annotated[
     Path | None,
@@ -55,6 +56,21 @@ def trace(
             min=0, metavar="N", help=f"Hits or sources to show. Default: {_SHOWN}; 20 hits in JSON."
         ),
     ] = None,
+    offset: Annotated[
+        int, typer.Option(min=0, metavar="N", help="Skip this many hits first.", rich_help_panel=_HITS)
+    ] = 0,
+    role: Annotated[
+        Literal["input", "target", "text"] | None,
+        typer.Option(help="Show only the hits in this role.", rich_help_panel=_HITS),
+    ] = None,
+    where: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="FIELD=VALUE",
+            help="Show only the hits in records with this value.",
+            rich_help_panel=_HITS,
+        ),
+    ] = None,
     cluster: Cluster = None,
     as_json: Json = False,
     reading: ReadOptions,
@@ -70,6 +86,10 @@ def trace(
         raise InputError("--input goes with --text; for a file of inputs, use --inputs")
     if inputs is not None and text is not None:
         raise InputError("--inputs goes with --texts or --summaries; for one --text, use --input TEXT")
+    whole = text is not None or texts is not None
+    if whole and (offset or role or where):
+        raise InputError("--offset, --role and --where choose the hits of a phrase, not of a whole text")
+    page: dict = {"offset": offset, "role": role, "where": dict(map(_field_and_value, where or ()))}
     corpora = [*corpora, *map(_further_corpus, rest)]
 
     from selfrep_sa.tracing.trace_phrases import DEFAULT_HITS, trace_all
@@ -77,7 +97,6 @@ def trace(
     from selfrep_sa.tracing.views.terminal import print_text_traces, print_traces
     from selfrep_sa.views.json_output import print_json, print_json_list
 
-    whole = text is not None or texts is not None
     if limit is None:
         limit = DEFAULT_HITS if as_json and not whole else _SHOWN
     with connect(cluster) as executor:
@@ -89,7 +108,7 @@ def trace(
             found = trace_texts(texts, corpora, inputs=inputs, **shared)
         else:
             wanted = [phrase or ""] if phrases is None else _read_phrases(phrases, reading)
-            found = trace_all(wanted, corpora, inputs=inputs, **shared)
+            found = trace_all(wanted, corpora, inputs=inputs, **page, **shared)
     if not as_json:
         (print_text_traces if whole else print_traces)(found)
     elif phrases or texts:
@@ -98,12 +117,20 @@ def trace(
         print_json(found[0])
 
 
+def _field_and_value(condition: str) -> tuple[str, str]:
+    name, equals, value = condition.partition("=")
+    if not equals:
+        raise InputError(f"--where takes a field and its value, as in --where {name}=VALUE")
+    return name, value
+
+
 def _further_corpus(argument: str) -> Path:
     from os.path import exists, expanduser
 
     from selfrep_sa.corpus.sources import split_role
 
-    if argument != "-" and not exists(expanduser(split_role(argument)[1])):  # noqa: PTH110, PTH111
+    looks_like_path = argument == "-" or "/" in argument or "*" in argument
+    if not looks_like_path and not exists(expanduser(split_role(argument)[1])):  # noqa: PTH110, PTH111
         raise InputError(
             f"{argument[:200]}: no such file or folder. If it is part of the phrase, put the phrase "
             'in quotes, and first: selfrep trace "PHRASE" --in CORPUS...'

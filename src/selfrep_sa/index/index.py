@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache, partial, reduce
@@ -14,7 +14,7 @@ from typing import Any, TypeVar, Unpack, overload
 import numpy as np
 
 from selfrep_sa.base import progress
-from selfrep_sa.base.arrays import I64, U32, groups_of, offsets_of
+from selfrep_sa.base.arrays import I64
 from selfrep_sa.base.errors import InputError
 from selfrep_sa.base.fingerprints import checksum_of_value
 from selfrep_sa.base.threads import at_most_threads, run_tasks
@@ -25,15 +25,13 @@ from selfrep_sa.corpus.what_was_read import WhatWasRead
 from selfrep_sa.index.build.batches import Batch
 from selfrep_sa.index.build.memory_budget import shard_tokens_within, threads_within
 from selfrep_sa.index.build.sharding import DEFAULT_SHARD_TOKENS, build_shards
-from selfrep_sa.index.document_lookup import Locator
+from selfrep_sa.index.places import ShardPlaces
 from selfrep_sa.index.query import batch_queries as queries
 from selfrep_sa.index.query.binary_search import PhraseCounter
 from selfrep_sa.index.query.document_filter import DocumentFilter
-from selfrep_sa.index.query.hits import Hit, HitMaker
+from selfrep_sa.index.query.hits import Hit
 from selfrep_sa.index.query.locating import locate
-from selfrep_sa.index.query.near_matches import count_near_spans
 from selfrep_sa.index.query.phrases import Phrases
-from selfrep_sa.index.query.shard_tokens import ShardTokens
 from selfrep_sa.index.records import Records
 from selfrep_sa.index.shard import Shard
 from selfrep_sa.index.store.manifest import Manifest
@@ -41,7 +39,6 @@ from selfrep_sa.index.store.opening import open_shards, stored_tokenizer
 from selfrep_sa.text.texts import Texts
 from selfrep_sa.text.tokenizers.by_name import tokenizer_named
 from selfrep_sa.text.tokenizers.rules import Tokenizer
-from selfrep_sa.text.vocabulary import merge_vocabularies
 
 R = TypeVar("R")
 
@@ -50,11 +47,20 @@ Where = Mapping[str, str] | None
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Index:
+class Index(ShardPlaces):
     """Counts and finds phrases. Make one with `Index.of` (in memory) or `Index.open` (stored).
 
-    A *place* is a position in the tokens of all the shards end to end, and documents are numbered likewise;
-    within one role, neither depends on how the corpus was cut into shards.
+    Each query takes one string or many. Many are searched as a batch, which is far quicker for each.
+
+    Attributes:
+        name: The name of the corpus.
+        tokenizer: What cut its text, and cuts the queries.
+        blanks: For each role, how many documents were blank, and so are not in the index.
+        read: Which files, fields and split it was made from.
+
+    Example:
+        >>> selfrep_sa.Index.of("data/train.jsonl").df("click here for all the latest")
+        15
     """
 
     name: str
@@ -64,11 +70,26 @@ class Index:
     stored_at: tuple[Path, str] | None = None
     """The folder, and a checksum of its list of files: all that a worker needs to open the same index."""
     read: WhatWasRead = field(default_factory=WhatWasRead)
-    """Which files, fields and split it was made from."""
 
     @classmethod
     def of(cls, corpus: Corpus, *, tokenizer: str = "words", **reading: Unpack[ReadOptions]) -> Index:
-        """Index files or texts for this process only."""
+        """Index a corpus for this process only. `build_index` stores one.
+
+        Args:
+            corpus: Files, a folder, or data in memory.
+            tokenizer: `words`, `paper`, or `hf:NAME` for a model's tokenizer.
+            **reading: How to read the corpus; see `ReadOptions`.
+
+        Returns:
+            The index.
+
+        Raises:
+            InputError: If the corpus cannot be read, or the tokenizer is unknown.
+
+        Example:
+            >>> selfrep_sa.Index.of(["Rain stopped play.", "Play on."]).tokens
+            5
+        """
         return cls.of_sources(open_sources(corpus, reading), tokenizer_named(tokenizer))
 
     @classmethod
@@ -98,13 +119,29 @@ class Index:
         *,
         spill: bool = False,
     ) -> Index:
+        """Index batches that are being read. With `spill`, most shards go to temporary files."""
         blanks: Counter[Role] = Counter()
         shards = build_shards(batches, tokenizer, shard_tokens, blanks)
         return cls(name, tokenizer, _held(shards, shard_tokens // 4 if spill else None), blanks)
 
     @classmethod
     def open(cls, path: str | os.PathLike[str]) -> Index:
-        """Map a stored index. No array is read, unless its file was touched since it was last checked."""
+        """Map a stored index. No array is read, unless its file was touched since it was last checked.
+
+        Args:
+            path: The folder that `build_index` or `selfrep index` wrote.
+
+        Returns:
+            The index.
+
+        Raises:
+            InputError: If the folder holds no finished index, or a file of it is damaged.
+
+        Example:
+            >>> built = selfrep_sa.build_index("data/train.jsonl", "opened.index")
+            >>> selfrep_sa.Index.open("opened.index").documents == built.documents
+            True
+        """
         folder = Path(path)
         manifest = Manifest.read(folder)
         shards = tuple(open_shards(folder, manifest))
@@ -128,14 +165,17 @@ class Index:
 
     @cached_property
     def roles(self) -> tuple[Role, ...]:
+        """The roles that have documents."""
         return tuple(role for role in ROLES if any(shard.role == role for shard in self.shards))
 
     @property
     def documents(self) -> int:
+        """The number of documents, in all roles."""
         return int(self.document_starts[-1])
 
     @property
     def tokens(self) -> int:
+        """The number of tokens, in all roles."""
         return int(self.place_starts[-1]) - self.documents
 
     @cached_property
@@ -144,7 +184,18 @@ class Index:
         return Records(self.shards)
 
     def only(self, *roles: Role) -> Index:
-        """The part of the index that has these roles."""
+        """Narrow the index to some roles, without copying it.
+
+        Args:
+            *roles: `input`, `target` or `text`.
+
+        Returns:
+            The part of the index that has these roles.
+
+        Example:
+            >>> selfrep_sa.Index.of("data/train.jsonl").only("target").roles
+            ('target',)
+        """
         if roles not in self._parts:
             shards = tuple(shard for shard in self.shards if shard.role in roles)
             blanks = {role: count for role, count in self.blanks.items() if role in roles}
@@ -163,7 +214,19 @@ class Index:
     # Queries
 
     def encode(self, phrases: Queries) -> Phrases:
-        """Tokenize once, for several queries."""
+        """Tokenize phrases once, for several queries.
+
+        Args:
+            phrases: One string, or many.
+
+        Returns:
+            A batch that `count`, `df`, `locate` and `next_tokens` take in place of the strings.
+
+        Example:
+            >>> index = selfrep_sa.Index.of(["a b a b"])
+            >>> index.count(index.encode(["a b", "b a"])).tolist()
+            [2, 1]
+        """
         if isinstance(phrases, Phrases):
             return phrases
         return Phrases.whole(
@@ -181,6 +244,12 @@ class Index:
             phrases: One string, or many, which are searched as a batch.
             where: Counts only in the records whose metadata has these values.
             executor: Searches the shards of a stored index as a task each, such as on a cluster.
+
+        Returns:
+            An integer for one string, and an array for many.
+
+        Raises:
+            InputError: If `where` names a field that no record has.
 
         Example:
             >>> selfrep_sa.Index.of(["a b a b", "A b."]).count("a b")
@@ -203,6 +272,9 @@ class Index:
             rejected: Whether the rejected answers of preference data count.
             executor: As for `count`.
 
+        Returns:
+            An integer for one string, and an array for many.
+
         Example:
             >>> selfrep_sa.Index.of(["a b a b", "A b."]).df(["a b", "b a"]).tolist()
             [2, 1]
@@ -221,7 +293,22 @@ class Index:
     @overload
     def longest_matches(self, texts: Iterable[str], *, executor: Executor | None = None) -> list[I64]: ...
     def longest_matches(self, texts: Iterable[str], *, executor: Executor | None = None) -> I64 | list[I64]:
-        """For each token of a text, or of each of many, the length of the longest match that starts there."""
+        """Find how far the corpus follows a text, from each of its tokens.
+
+        Args:
+            texts: One string, or many.
+            executor: As for `count`.
+
+        Returns:
+            For one string, an array with the length of the longest match at each token. For many, a list.
+
+        Raises:
+            InputError: If a text has over 50,000 tokens.
+
+        Example:
+            >>> selfrep_sa.Index.of(["Rain stopped play."]).longest_matches("rain stopped us").tolist()
+            [2, 1, 0]
+        """
         tokens = self.tokenizer.tokenize(Texts.of([texts] if isinstance(texts, str) else texts))
         queries.refuse_long(tokens.lengths)
         longest = self.longest_prefixes(Phrases.suffixes(tokens), executor=executor)
@@ -233,7 +320,18 @@ class Index:
     @overload
     def next_tokens(self, phrases: Queries) -> list[dict[str, int]]: ...
     def next_tokens(self, phrases: Queries) -> dict[str, int] | list[dict[str, int]]:
-        """The tokens that follow a phrase, or each of many, with their counts; the most frequent first."""
+        """Count the tokens that follow a phrase, or each of many.
+
+        Args:
+            phrases: One string, or many.
+
+        Returns:
+            For one string, a dictionary from token to count, the most frequent first. For many, a list.
+
+        Example:
+            >>> selfrep_sa.Index.of(["a b a b a c"]).next_tokens("a")
+            {'b': 2, 'c': 1}
+        """
         tables = queries.next_tokens(self.shards, self.encode(phrases))
         return tables[0] if isinstance(phrases, str) else tables
 
@@ -256,6 +354,9 @@ class Index:
             offset: How many hits to skip first, for paging. It may be an array too.
             where: Gives only the hits in records whose metadata has these values.
 
+        Returns:
+            A list of hits for one string, and a list of such lists for many.
+
         Raises:
             InputError: If `limit` or `offset` is negative, or `where` names a field that no record has.
 
@@ -266,98 +367,13 @@ class Index:
         hits = locate(self.shards, self.encode(phrases), offset, limit, self._filter(where), self._hit_maker)
         return hits[0] if isinstance(phrases, str) else hits
 
-    # Places, for analyses
-
-    @cached_property
-    def place_starts(self) -> I64:
-        return offsets_of(np.array([len(shard.tokens.ids) for shard in self.shards], np.int64))
-
-    @cached_property
-    def document_starts(self) -> I64:
-        return offsets_of(np.array([len(shard.tokens) for shard in self.shards], np.int64))
-
-    @cached_property
-    def vocabulary(self) -> tuple[Texts, list[U32]]:
-        """The words of all the shards, sorted; and for each shard the table from its ids to these."""
-        return merge_vocabularies([shard.tokens.words for shard in self.shards])
-
-    @cached_property
-    def shard_tokens(self) -> ShardTokens:
-        """The tokens of all the shards, as ids in `vocabulary`."""
-        return ShardTokens([shard.tokens.ids for shard in self.shards], self.vocabulary[1])
-
-    def by_shard(self, places: I64) -> Iterator[tuple[int, I64 | slice, I64]]:
-        """For each shard that has any of `places`: its number, which of them, and their positions in it."""
-        if len(self.shards) == 1:
-            yield 0, slice(None), places
-            return
-        for number, members in groups_of(self.place_starts.searchsorted(places, "right") - 1):
-            yield number, members, places[members] - self.place_starts[number]
-
-    def documents_at(self, places: I64) -> I64:
-        """The number of the document that holds each place."""
-        return self._locator.documents(places)
-
-    def tokens_at(self, places: I64) -> U32:
-        """Ids in `vocabulary`. Place -1, like the place before any document, has 0."""
-        return self.shard_tokens.windows(self.shard_tokens.addresses(places), 1).ravel()
-
-    def phrases_at(self, places: I64, lengths: I64) -> Phrases:
-        """Spans of the index, as phrases that can be searched for."""
-        if len(self.shards) == 1:
-            return Phrases(self.shards[0].tokens.words, self.shards[0].tokens.ids, places, lengths)
-        ids = self.shard_tokens.spans(self.shard_tokens.addresses(places), lengths)
-        return Phrases(self.vocabulary[0], ids, offsets_of(lengths)[:-1], lengths)
-
-    def places_of(self, phrases: Phrases) -> tuple[I64, I64]:
-        """Every occurrence: the number of its phrase, and its place; ordered by the first alone."""
-        return queries.places(self.shards, self.place_starts, phrases)
-
-    def near_spans(self, phrases: Phrases, most_edits: I64) -> Counter[tuple[int, int, tuple[str, ...]]]:
-        """The spans within a few word edits of each phrase: a count for each (phrase, edits, tokens)."""
-        return count_near_spans(self.shards, phrases.prepared(), most_edits)
-
-    def texts_at(self, places: I64, lengths: I64) -> list[str]:
-        """Spans of the index, cut from the original text."""
-        texts = np.empty(len(places), object)
-        for number, members, positions in self.by_shard(places):
-            texts[members] = self._hit_maker.texts(self.shards[number], positions, lengths[members])
-        return list(texts)
-
-    def text_of(self, document: int) -> str:
-        number = int(self.document_starts.searchsorted(document, "right")) - 1
-        return self.shards[number].text[document - int(self.document_starts[number])]
-
-    def hits_at(self, places: I64, lengths: I64) -> list[Hit]:
-        """Spans of the index as hits. Each block of the stored text is unpacked once."""
-        hits = np.empty(len(places), object)
-        for number, members, positions in self.by_shard(places):
-            hits[members] = self._hit_maker.hits(self.shards[number], positions, lengths[members])
-        return list(hits)
-
-    def hit_at(self, place: int, length: int) -> Hit:
-        return self.hits_at(np.array([place]), np.array([length]))[0]
-
     @cached_property
     def _parts(self) -> dict[tuple[Role, ...], Index]:
         return {}
 
     @cached_property
-    def _hit_maker(self) -> HitMaker:
-        return HitMaker(self.tokenizer)
-
-    @cached_property
     def _count_one(self) -> PhraseCounter:
         return PhraseCounter([shard.tokens for shard in self.shards], [shard.order for shard in self.shards])
-
-    @cached_property
-    def _locator(self) -> Locator:
-        if len(self.shards) == 1:
-            return self.shards[0].locator
-        ends = [
-            s.tokens.offsets[1:] + start for s, start in zip(self.shards, self.place_starts, strict=False)
-        ]
-        return Locator(np.concatenate([np.zeros(1, np.int64), *ends]))
 
     def _filter(self, where: Where) -> DocumentFilter:
         return DocumentFilter.checked(where, self.records.metadata_names)

@@ -17,7 +17,7 @@ def sort(documents, alphabet, **route):
 
 
 @settings(max_examples=300)
-@given(corpora(min_size=0), st.integers(1, 63), st.integers(1, 12), st.sampled_from([6, 300, 70_000]))
+@given(corpora(min_size=0), st.integers(1, 64), st.integers(1, 12), st.sampled_from([6, 300, 70_000]))
 def test_suffix_and_lcp_arrays_equal_brute_force(documents, key_bits, key_depth, alphabet):
     numbered = [[alphabet - 1 - WORD_LIST.index(word) for word in document] for document in documents]
     assert sort(numbered, alphabet, key_bits=key_bits, key_depth=key_depth) == brute.sorted_suffixes(numbered)
@@ -28,6 +28,14 @@ def test_suffix_and_lcp_arrays_equal_brute_force(documents, key_bits, key_depth,
 )
 def test_empty_corpora_and_long_lcps(documents):
     assert sort(documents, 3) == brute.sorted_suffixes(documents)
+
+
+def test_keys_that_use_all_64_bits():
+    """Positions take 13 bits and three tokens 51, so the larger tokens set the sign bit."""
+    documents = (
+        np.random.default_rng(0).choice([1, 2, 70_000, 131_071], (200, 24), p=[0.6, 0.1, 0.1, 0.2]).tolist()
+    )
+    assert sort(documents, 1 << 17) == brute.sorted_suffixes(documents)
 
 
 @pytest.mark.parametrize("threads", [1, 3])

@@ -71,7 +71,7 @@ class Merger:
         """A stable order by the first `_KEY_DEPTH` tokens, and how many of those each neighbour shares."""
         windows = self._tokens.windows(addresses, _KEY_DEPTH).ravel()
         token_bits, row_bits = self._tokens.token_bits, len(addresses).bit_length()
-        packed = (63 - row_bits) // token_bits
+        packed = (64 - row_bits) // token_bits
         keys, shared = np.arange(len(addresses)), np.zeros(len(addresses), np.uint8)
         for depth in range(0, _KEY_DEPTH if len(keys) else 0, packed):
             tied, layout = tied_ranks(shared, depth), (min(packed, _KEY_DEPTH - depth), token_bits, row_bits)

@@ -18,6 +18,7 @@ from selfrep_sa.index.sort.tied_groups import extend_lcp, sort_groups, tied_rank
 
 MAX_TOKENS = 1 << 28
 
+_LARGE_CORPUS = 1 << 25
 _CHUNK = 1 << 18
 _LOOK_AHEAD = 24
 _MAX_PACKED = 8
@@ -40,7 +41,7 @@ class _KeyLayout(NamedTuple):
     position_bits: int
 
 
-def sort_suffixes(tokens: U32, alphabet: int, *, key_bits: int = 63, key_depth: int = 6) -> SuffixArray:
+def sort_suffixes(tokens: U32, alphabet: int, *, key_bits: int = 64, key_depth: int = 0) -> SuffixArray:
     """Build the suffix and LCP arrays in O(n log n), whatever the tokens hold.
 
     Args:
@@ -48,6 +49,7 @@ def sort_suffixes(tokens: U32, alphabet: int, *, key_bits: int = 63, key_depth: 
         alphabet: The size of the vocabulary.
         key_bits: The width of a sort key. Like `key_depth`, it changes the route and never the result.
         key_depth: The least number of tokens that keys compare, before the long repeats are taken on.
+            By default 7, or 9 in a corpus so large that 6-grams often recur by chance.
     """
     token_bits, position_bits = max(1, (alphabet - 1).bit_length()), len(tokens).bit_length()
     packed = min(max(1, (key_bits - position_bits) // token_bits), _MAX_PACKED)
@@ -55,7 +57,7 @@ def sort_suffixes(tokens: U32, alphabet: int, *, key_bits: int = 63, key_depth: 
     keys, buckets = _bucket(tokens, alphabet, layout)
     lcp = np.empty(len(keys), np.uint8)
     depth = 1 + packed
-    while depth < key_depth:
+    while depth < (key_depth or (9 if len(tokens) > _LARGE_CORPUS else 7)):
         depth += 2 * packed
 
     token_ranges = [

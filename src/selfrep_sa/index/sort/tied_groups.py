@@ -6,9 +6,12 @@ While the sort is at some depth, `lcp[rank] == depth` says that a rank ties with
 from itertools import pairwise
 
 import numpy as np
+from numpy.typing import NDArray
 
 from selfrep_sa.base.arrays import I64, U8, U32, Out, offsets_of
 from selfrep_sa.base.jit import as_int, kernel
+
+U64 = NDArray[np.uint64]
 
 _SMALL_GROUP = 24
 _MEDIUM_GROUP = 2048
@@ -16,9 +19,9 @@ _ROW_WIDTHS = np.array([32, 48, 64, 96, 128, 192, 256, 384, 512, 768, 1024, 1536
 _NEARLY_SORTED = 256  # With fewer descents than one in this many keys, merging runs beats quicksort.
 
 
-def sort_groups(keys: I64, lcp: U8, tied: U32, depth: int) -> None:
-    """Sort, in place, the distinct `keys` of each group. `tied` lists the ranks of all groups, in order."""
-    scratch = np.empty(_SMALL_GROUP, np.int64)
+def sort_groups(signed_keys: I64, lcp: U8, tied: U32, depth: int) -> None:
+    """Sort the distinct keys of each group in place, as unsigned. `tied` lists the ranks of all groups."""
+    keys, scratch = signed_keys.view(np.uint64), np.empty(_SMALL_GROUP, np.uint64)
     large = np.empty(3 * (len(tied) // _SMALL_GROUP + 1), np.int64)
     listed = _sort_small_groups(keys, lcp, tied, depth, scratch, large)
     groups = large[:listed].reshape(-1, 3)
@@ -29,13 +32,13 @@ def sort_groups(keys: I64, lcp: U8, tied: U32, depth: int) -> None:
         _sort_as_rows(keys, *groups[~alone, :2].T)
 
 
-def _sort_as_rows(keys: I64, starts: I64, sizes: I64) -> None:
+def _sort_as_rows(keys: U64, starts: I64, sizes: I64) -> None:
     """Sort groups of like size as the padded rows of one matrix. A call for each would fight for the GIL."""
     order = np.argsort(sizes)
     starts, sizes = starts[order], sizes[order]
     classes = _ROW_WIDTHS.searchsorted(sizes)
     offsets = offsets_of(_ROW_WIDTHS[classes])
-    rows = np.full(offsets[-1], np.iinfo(np.int64).max)
+    rows = np.full(offsets[-1], np.iinfo(np.uint64).max, np.uint64)
     _copy_runs(keys, starts, sizes, offsets, rows)
     edges = offsets[classes.searchsorted(np.arange(len(_ROW_WIDTHS) + 1))].tolist()
     for width, (start, stop) in zip(_ROW_WIDTHS.tolist(), pairwise(edges), strict=True):
@@ -79,7 +82,7 @@ def _list_tied(lcp: U8, depth: int, tied: Out[U32]) -> int:
 
 @kernel
 def _sort_small_groups(
-    keys: Out[I64], lcp: U8, tied: U32, depth: int, scratch: Out[I64], large: Out[I64]
+    keys: Out[U64], lcp: U8, tied: U32, depth: int, scratch: Out[U64], large: Out[I64]
 ) -> int:
     """Sort small groups by counting smaller keys, which is quadratic but has no branch to mispredict.
 
@@ -115,7 +118,7 @@ def _sort_small_groups(
 
 
 @kernel
-def _copy_runs(source: I64, source_starts: I64, sizes: I64, target_starts: I64, target: Out[I64]) -> None:
+def _copy_runs(source: U64, source_starts: I64, sizes: I64, target_starts: I64, target: Out[U64]) -> None:
     """Copy runs of keys from one array to another. O(keys)."""
     for run in range(len(sizes)):
         old, new = source[source_starts[run] :], target[target_starts[run] :]
