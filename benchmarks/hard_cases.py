@@ -69,17 +69,36 @@ SHAPES = {
 }
 
 
-def sorting(releases):
-    tokens = np.fromfile(
-        kept("tokens.bin", lambda path: Index.of(corpus()).shards[0].tokens.ids.tofile(path)), np.uint32
+def corpus_tokens():
+    file = kept("tokens.bin", lambda path: Index.of(corpus()).shards[0].tokens.ids.tofile(path))
+    return np.fromfile(file, np.uint32)
+
+
+def compare_sorts(name, releases, runs):
+    seconds, peaks = zip(
+        *(release.job("sort", FOLDER / "shape.bin", runs) for release in releases), strict=True
     )
+    (FOLDER / "shape.bin").unlink()
+    compare(f"suffix and LCP arrays: {name}", seconds)
+    compare("peak bytes a token", peaks, "{:.1f}".format)
+
+
+def sorting(releases):
+    tokens = corpus_tokens()
     for name, shape in SHAPES.items():
         np.append(shape(tokens)[:-1], np.uint32(0)).tofile(FOLDER / "shape.bin")
-        seconds, peaks = zip(
-            *(release.job("sort", FOLDER / "shape.bin") for release in releases), strict=True
-        )
-        compare(f"suffix and LCP arrays: {name}", seconds)
-        compare("peak bytes a token", peaks, "{:.1f}".format)
+        compare_sorts(name, releases, 5 if name == "the corpus" else 2)
+
+
+def large_sorts(releases):
+    """At ten times the size the steps for a token are the same, but more of them miss the cache."""
+    tokens = corpus_tokens()
+    for name, unit in (
+        ("one quarter 40 times", tokens[: len(tokens) // 4]),
+        ("a a a ...", np.ones(1, np.uint32)),
+    ):
+        np.append(np.resize(unit, 10 * len(tokens)), np.uint32(0)).tofile(FOLDER / "shape.bin")
+        compare_sorts(f"{name}, ten times the size", releases, 1)
 
 
 def own_phrases():
@@ -176,7 +195,9 @@ def extremes(releases):
     compare("a near miss of 10,000 words of `a a a ...`", [r.job("near_miss") for r in releases])
 
 
-SECTIONS = {section.__name__: section for section in (sorting, shards, cores, batches, traces, extremes)}
+SECTIONS = {
+    section.__name__: section for section in (sorting, large_sorts, shards, cores, batches, traces, extremes)
+}
 
 
 def main():

@@ -33,11 +33,14 @@ def main(tokens):
             write_corpus(source, size)
             command = "index", source, "-o", index, "--memory", "8G", "--force"
             measure(f"index {size / 1e6:,.0f} M tokens, `--memory 8G`", *command, runs=runs, notes=speed)
-        source.unlink()
         outputs.write_text("".join(text + "\n" for text in texts(11_490, 52)))
         command = "audit", outputs, "--train", index, "-o", Path(scratch, "report")
         measure("audit 11,490 summaries against it, warm", *command, runs=2)
         measure("its own families (`repeats`)", "repeats", index)
+        command = "profile", index, "-o", Path(scratch, "profile"), "--memory", "8G"
+        measure("`profile` of the index, `--memory 8G`", *command)
+        command = "clean", index, "-o", Path(scratch, "plan"), "--memory", "8G"
+        measure("a plan from the index (`clean`), `--memory 8G`", *command)
 
 
 if __name__ == "__main__":

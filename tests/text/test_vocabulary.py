@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from selfrep_sa.text.texts import Texts
-from selfrep_sa.text.vocabulary import UNKNOWN, look_up, merge_vocabularies
+from selfrep_sa.text.vocabulary import UNKNOWN, intern_together, look_up, merge_vocabularies
 
 word_lists = st.lists(st.text("abж", max_size=4), max_size=40)
 
@@ -23,3 +23,11 @@ def test_merging_equals_brute_force(lists, words_per_merge):
         union, tables = merge_vocabularies([Texts.of(words) for words in vocabularies])
     assert list(union) == sorted({""}.union(*lists))
     assert [[union[k] for k in table] for table in tables] == vocabularies
+
+
+@given(st.lists(word_lists, max_size=4), st.sampled_from([1, 10, 1000]))
+def test_interning_together_equals_brute_force(lists, words_per_merge):
+    with patch("selfrep_sa.text.vocabulary._WORDS_PER_MERGE", words_per_merge):
+        union, tables = intern_together([Texts.of(words) for words in lists])
+    assert union[0] == "" and sorted(union) == sorted({""}.union(*lists))
+    assert [[union[k] for k in table] for table in tables] == lists

@@ -3,7 +3,7 @@
 A vocabulary is a sorted `Texts` whose first entry is the empty string: id 0, which ends a document.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -37,20 +37,61 @@ def merge_vocabularies(vocabularies: Sequence[Texts]) -> tuple[Texts, list[U32]]
         return vocabularies[0], [np.arange(len(vocabularies[0]), dtype=np.uint32)]
     # Sorted vocabularies can be cut at the same words, and each stretch of the alphabet merged on its own.
     largest = max(vocabularies, key=len, default=Texts.of([""]))
-    stretches = max(1, min(sum(map(len, vocabularies)) // _WORDS_PER_MERGE, 4 * thread_count(), len(largest)))
-    pivots = largest.take(np.arange(stretches) * len(largest) // stretches)
+    parts = min(_part_count(vocabularies), len(largest))
+    pivots = largest.take(np.arange(parts) * len(largest) // parts)
     cuts = [[*_ranks(vocabulary, pivots)[0].tolist(), len(vocabulary)] for vocabulary in vocabularies]
+    return _number_in_parts(vocabularies, cuts, parts, sorted_vocabulary)
 
-    def merge(stretch: int) -> tuple[Texts, U32]:
-        parts = [v.slice(*own[stretch : stretch + 2]) for v, own in zip(vocabularies, cuts, strict=True)]
-        return sorted_vocabulary(Texts.concatenate(parts))
 
-    tables = [np.empty(len(vocabulary), np.uint32) for vocabulary in vocabularies]
+def intern_together(lists: Sequence[Texts]) -> tuple[Texts, list[U32]]:
+    """The distinct words of all the lists, the empty one first; and for each list its words' numbers."""
+    parts = _part_count(lists)
+    if parts == 1:
+        return _number_in_parts(lists, [[0, len(words)] for words in lists], 1, intern)
+
+    def deal(words: Texts) -> tuple[Texts, list[int], I64]:
+        """Equal words must meet in one part, so a word's part depends on its length and last byte alone."""
+        filled, keys = np.flatnonzero(words.lengths), np.zeros(len(words), np.uint16)
+        keys[filled] = (words.lengths[filled] * 7 + words.data[words.offsets[filled + 1] - 1]) % parts
+        order = np.argsort(keys, kind="stable")
+        return words.take(order), keys[order].searchsorted(np.arange(parts + 1)).tolist(), order
+
+    def in_given_order(number: int) -> U32:
+        table = np.empty_like(tables[number])
+        table[orders[number]] = tables[number]
+        return table
+
+    dealt, cuts, orders = zip(*thread_map(deal, lists), strict=True)
+    union, tables = _number_in_parts(dealt, cuts, parts, intern)
+    return union, thread_map(in_given_order, range(len(lists)))
+
+
+def _part_count(lists: Sequence[Texts]) -> int:
+    """Enough parts for the threads and the cache; but each costs a Python call for every list."""
+    words = sum(map(len, lists))
+    worthwhile = min(words // _WORDS_PER_MERGE, words // (len(lists) * _WORDS_PER_MERGE // 128 + 1))
+    return max(1, min(worthwhile, 8 * thread_count()))
+
+
+def _number_in_parts(
+    lists: Sequence[Texts],
+    cuts: Sequence[list[int]],
+    parts: int,
+    number: Callable[[Texts], tuple[Texts, U32]],
+) -> tuple[Texts, list[U32]]:
+    """Number together the words between two `cuts` of every list. No word may be in two such parts."""
+
+    def merge(part: int) -> tuple[Texts, U32]:
+        return number(
+            Texts.concatenate([w.slice(*own[part : part + 2]) for w, own in zip(lists, cuts, strict=True)])
+        )
+
+    tables = [np.empty(len(words), np.uint32) for words in lists]
     unions, earlier = [Texts.of([""])], 0
-    for stretch, (union, ids) in enumerate(thread_map(merge, range(stretches))):
-        edges = offsets_of(np.array([own[stretch + 1] - own[stretch] for own in cuts], np.int64)).tolist()
+    for part, (union, ids) in enumerate(thread_map(merge, range(parts))):
+        edges = offsets_of(np.array([own[part + 1] - own[part] for own in cuts], np.int64)).tolist()
         for table, own, (start, stop) in zip(tables, cuts, pairwise(edges), strict=True):
-            table[own[stretch] : own[stretch + 1]] = ids[start:stop] + earlier
+            table[own[part] : own[part + 1]] = ids[start:stop] + earlier
         unions.append(union.slice(1, len(union)))  # Each starts with the empty string.
         earlier += len(union) - 1
     return Texts.concatenate(unions), tables

@@ -10,7 +10,7 @@ import numpy as np
 from selfrep_sa.base.arrays import I64, U8, U32, Out, budget_slices, offsets_of
 from selfrep_sa.base.jit import kernel
 from selfrep_sa.base.threads import thread_map
-from selfrep_sa.text.interning import intern, intern_spans
+from selfrep_sa.text.interning import intern_spans
 from selfrep_sa.text.texts import BATCH_BYTES, Texts, decode, encode
 from selfrep_sa.text.tokenizers.boundaries import (
     UNICODE_VERSION,
@@ -20,7 +20,7 @@ from selfrep_sa.text.tokenizers.boundaries import (
     word_classes,
 )
 from selfrep_sa.text.tokens import Tokens
-from selfrep_sa.text.vocabulary import sorted_vocabulary
+from selfrep_sa.text.vocabulary import intern_together, sorted_vocabulary
 
 _NEWLINE = ord("\n")
 
@@ -55,15 +55,15 @@ class Tokenizer(ABC):
 
     def join(self, batches: Sequence[Tokens]) -> Tokens:
         """Join batches from `cut` end to end, under one folded and sorted vocabulary."""
-        raw = Texts.concatenate([batch.words for batch in batches])
-        raw, raw_ids = intern(raw) if len(batches) > 1 else (raw, np.arange(len(raw), dtype=np.uint32))
+        if len(batches) == 1:
+            raw, raw_ids = batches[0].words, [np.arange(len(batches[0].words), dtype=np.uint32)]
+        else:
+            raw, raw_ids = intern_together([batch.words for batch in batches])
         vocabulary, folded_ids = sorted_vocabulary(self.fold(raw))
-        table = folded_ids[raw_ids]
-        word_starts = offsets_of(np.array([len(batch.words) for batch in batches], np.int64))
         starts = offsets_of(np.array([len(batch.ids) for batch in batches], np.int64))
         ids = np.empty(starts[-1], np.uint32)
         thread_map(
-            lambda k: _renumber(batches[k].ids, table[word_starts[k] :], ids[starts[k] :]),
+            lambda k: _renumber(batches[k].ids, folded_ids[raw_ids[k]], ids[starts[k] :]),
             range(len(batches)),
         )
         ends = [batch.offsets[1:] + start for batch, start in zip(batches, starts, strict=False)]
