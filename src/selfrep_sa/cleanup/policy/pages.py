@@ -67,13 +67,13 @@ def find_furniture(data: TrainingData) -> Furniture:
     eligible = np.flatnonzero(data.editable & ~data.has_role(everything, "target"))
     batches = lines_of_likely_pages(data, eligible)
     original = (data.duplicates.same_text == NONE)[data.records.of_document]
-    shared = _Counts(thread_map(partial(_keys_once, original), batches))
-    menus = _Counts(thread_map(lambda lines: _keys_once(original, menu_windows(lines)), batches))
+    shared = _Counts(thread_map(partial(_keys_once, original), batches), 2)
+    menus = _Counts(thread_map(lambda lines: _keys_once(original, menu_windows(lines)), batches), 2)
     laid_out = thread_map(lambda lines: _Layout.of(lines, shared, menus), batches)
     pages = sum(layout.pages for layout in laid_out)
     if pages < MIN_HOLDERS:
         return Furniture(0, np.zeros(0, CUT), [])
-    in_bodies = _Counts(thread_map(lambda layout: layout.body_keys(original), laid_out))
+    in_bodies = _Counts(thread_map(lambda layout: layout.body_keys(original), laid_out), 1)
     runs = np.concatenate(thread_map(lambda layout: layout.furniture(shared, in_bodies), laid_out))
     records = len(distinct(data.records.of_document[eligible]))
     scraped = sum(layout.pages_of_sites for layout in laid_out) >= max(MIN_HOLDERS, SCRAPED_SHARE * records)
@@ -81,17 +81,19 @@ def find_furniture(data: TrainingData) -> Furniture:
 
 
 class _Counts:
-    """How often each key occurs in some arrays."""
+    """How often each key occurs in some arrays. A key that occurs less than `least` times counts as 0."""
 
-    def __init__(self, parts: list[I64]):
+    def __init__(self, parts: list[I64], least: int):
         keys = np.concatenate([np.empty(0, np.int64), *parts])
         keys.sort()
-        starts = np.flatnonzero(np.append(True, keys[1:] != keys[:-1])[: len(keys)])
-        counts = np.diff(starts, append=len(keys))
-        self._keys, self._counts = np.append(keys[starts], np.iinfo(np.int64).max), np.append(counts, 0)
+        often = distinct(keys[least - 1 :][keys[least - 1 :] == keys[: max(len(keys) - least + 1, 0)]])
+        self._counts = np.append(keys.searchsorted(often, "right") - keys.searchsorted(often), 0)
+        self._keys = np.append(often, np.iinfo(np.int64).max)
 
     def of(self, keys: I64) -> I64:
-        found = self._keys.searchsorted(keys)
+        # Searching for the keys in their order misses the cache far less often.
+        order, found = np.argsort(keys), np.empty(len(keys), np.int64)
+        found[order] = self._keys.searchsorted(keys[order])
         return self._counts[found] * (self._keys[found] == keys)
 
 
@@ -185,8 +187,10 @@ def _typical(runs: Table) -> Table:
 
 def _keys_once(original: Bool, lines: Table) -> I64:
     """The key of each different line of each document, except of documents that are copies."""
-    lines = lines[original[lines["document"]]]
-    return lines["key"][np.unique(lines["key"] + lines["document"], return_index=True)[1]]
+    counted = original[lines["document"]]
+    keys, pairs = lines["key"][counted], (lines["key"] + lines["document"])[counted]
+    order = np.argsort(pairs)
+    return keys[order[np.append(True, np.diff(pairs[order]) != 0)[: len(order)]]]
 
 
 def _covered(first: I64, last: I64, chosen: Bool, size: int) -> Bool:
