@@ -22,7 +22,7 @@ from selfrep_sa.index.index import Index
 from selfrep_sa.index.loading import Indexable, load_corpora, several
 from selfrep_sa.index.store.manifest import Manifest
 from selfrep_sa.profiling.results import read_profile
-from selfrep_sa.scoring.collection import Collection
+from selfrep_sa.scoring.collection import Collection, named_apart
 from selfrep_sa.web.plan_review import PlanReview
 from selfrep_sa.web.workbench import OpenAudit, OpenExplanation, OpenPlan, Workbench
 
@@ -61,8 +61,10 @@ def open_workbench(
             raise InputError(f"{path} is not a saved audit, explanation, profile or plan")
         opener.open(kind, _folder(path))
     for place, (path, kind) in enumerate(zip(paths, kinds, strict=True)):
-        title = str(kind).capitalize() + f" {_folder(path).resolve().name}" * (kinds.count(kind) > 1)
+        title = str(kind).capitalize() + f": {_folder(path).resolve().name}" * (kinds.count(kind) > 1)
         workbench.tabs.append((title, f"/{kind}/{kinds[: place + 1].count(kind)}"))
+    labels = [system.read.files[0] if system.read.files else system.name for system in workbench.systems]
+    workbench.systems = named_apart(workbench.systems, labels)
     if not workbench.corpora and not paths:
         raise InputError("give a corpus to search, or a saved result to open")
     return workbench
@@ -90,27 +92,25 @@ class _Opener:
         openers[kind](folder)
 
     def _audit(self, folder: Path) -> None:
-        saved, systems = read_report(folder), self.workbench.systems
+        saved = read_report(folder)
         places: list[int | None] = [None] * len(saved.data["systems"])
         for number in range(len(places)):
             with self._if_still_there(folder, "outputs"):
-                systems.append(saved.outputs(number))
-                places[number] = len(systems) - 1
+                places[number] = self._add_system(saved.outputs(number))
         self.workbench.audits.append(OpenAudit(saved, places))
         source = saved.data["systems"][0].get("source") or {}
         for corpus in saved.data["corpora"]:
             self._add_corpus(folder, corpus.get("paths", ()), for_other_files(source.get("reading", {})))
 
     def _explanation(self, folder: Path) -> None:
-        saved, systems, place = read_explanation(folder), self.workbench.systems, None
+        saved, place = read_explanation(folder), None
         outputs, inputs = ([*map(Path, saved.source[part])] for part in ("outputs", "inputs"))
         reading = saved.source["reading"]
         if outputs:
             with self._if_still_there(folder, "outputs"):
-                systems.append(
+                place = self._add_system(
                     Collection.load(outputs, inputs or None, None, {"input_id": NO_FIELD, **reading})
                 )
-                place = len(systems) - 1
         self.workbench.explanations.append(OpenExplanation(saved, place))
         self._add_corpus(folder, saved.source["train"], for_other_files(reading) if outputs else reading)
 
@@ -128,16 +128,25 @@ class _Opener:
         )
         # A plan of format 1 does not say where its corpus is, so that is the one given with it.
         corpus = review.plan.corpus or tuple(map(os.fspath, self._given))
-        opened = OpenPlan(review, PlanContext(replace(review.plan, corpus=corpus), index), corpus)
+        opened = OpenPlan(review, PlanContext(replace(review.plan, corpus=tuple(map(_short, corpus))), index), corpus)
         self.workbench.plans.append(opened)
         with self._if_still_there(folder, "corpus"):
             if opened.context.index is not index and self._claim(corpus):
                 self.workbench.corpora.append(opened.context.index)
 
+    def _add_system(self, system: Collection) -> int:
+        """Return the place of some outputs among the workbench's, to which they are added if they are new."""
+        systems = self.workbench.systems
+        for place, other in enumerate(systems):
+            if (other.read, other.holder_count) == (system.read, system.holder_count):
+                return place
+        systems.append(system)
+        return len(systems) - 1
+
     def _add_corpus(self, result: Path, paths: Sequence[str], reading: Any) -> None:
         with self._if_still_there(result, "corpus"):
             if self._claim(paths):
-                self.workbench.corpora += load_corpora([*map(Path, paths)], reading)
+                self.workbench.corpora += load_corpora([Path(_short(path)) for path in paths], reading)
                 self._open_paths.update(_indexed_paths(self.workbench.corpora))
 
     def _claim(self, paths: Sequence[str]) -> bool:
@@ -156,6 +165,12 @@ class _Opener:
             warning = f"The {what} of {result} cannot be opened: {error}"
             notes.warning(warning)
             self.workbench.warnings.append(warning)
+
+
+def _short(argument: str) -> str:
+    """Results record absolute paths, which would be repeated at every hit. Drop the current folder from one."""
+    role, path = split_role(argument)
+    return f"{role}=" * bool(role) + path.removeprefix(f"{Path.cwd()}{os.sep}")
 
 
 def _resolved(argument: str | os.PathLike[str]) -> str:

@@ -18,7 +18,7 @@ from selfrep_sa.cleanup.plan_file import open_plan
 from selfrep_sa.cleanup.plan_table import read_actions, save_actions
 from selfrep_sa.web.lists import Searchable
 
-ORDERS = {"words": "Most words first", "documents": "Most documents first", "outputs": "Most outputs first"}
+ORDERS = {"words": "Most words", "documents": "Most documents", "outputs": "Most outputs"}
 """The fields of a row that the list can be sorted by, with their labels."""
 
 _UNDO_STEPS = 200

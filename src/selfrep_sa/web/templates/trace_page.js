@@ -87,7 +87,7 @@ function selectedOffsets() {
 
 // A match may run on under a longer one, so its whole extent is painted over the marks.
 function paint(name, span) {
-  const highlight = new Highlight();
+  const highlight = Object.assign(new Highlight(), { priority: Number(name === "chosen") });
   if (span) {
     const range = new Range();
     range.setStart(...placeOf(edges(span)[0]));
