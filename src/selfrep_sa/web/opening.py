@@ -128,11 +128,11 @@ class _Opener:
         )
         # A plan of format 1 does not say where its corpus is, so that is the one given with it.
         corpus = review.plan.corpus or tuple(map(os.fspath, self._given))
-        opened = OpenPlan(review, PlanContext(replace(review.plan, corpus=tuple(map(_short, corpus))), index), corpus)
-        self.workbench.plans.append(opened)
+        context = PlanContext(replace(review.plan, corpus=tuple(map(_short, corpus))), index)
+        self.workbench.plans.append(OpenPlan(review, context, corpus))
         with self._if_still_there(folder, "corpus"):
-            if opened.context.index is not index and self._claim(corpus):
-                self.workbench.corpora.append(opened.context.index)
+            if context.index is not index and self._claim(corpus):
+                self.workbench.corpora.append(context.index)
 
     def _add_system(self, system: Collection) -> int:
         """Return the place of some outputs among the workbench's, to which they are added if they are new."""
@@ -168,7 +168,7 @@ class _Opener:
 
 
 def _short(argument: str) -> str:
-    """Results record absolute paths, which would be repeated at every hit. Drop the current folder from one."""
+    """Drop the current folder from a result's absolute path, since every hit repeats the path."""
     role, path = split_role(argument)
     return f"{role}=" * bool(role) + path.removeprefix(f"{Path.cwd()}{os.sep}")
 

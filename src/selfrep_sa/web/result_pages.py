@@ -18,7 +18,7 @@ from selfrep_sa.web.workbench import current_workbench, numbered
 
 pages = Blueprint("results", __name__)
 
-_AUDIT_LISTS = {"findings": "Findings", "lost": "Lost from the baseline", "families": "Every repeated phrase"}
+_AUDIT_LISTS = {"findings": "Findings", "lost": "Lost from the baseline", "families": "Every repeated phrase", "copied": "Copied from the inputs"}
 
 
 @pages.get("/audit/<int:number>")
@@ -27,10 +27,9 @@ def audit(number: int) -> Response:
     systems = opened.saved.data["systems"]
     chosen = asked.number("system", 0, len(systems) - 1)
     system = systems[chosen]
-    # An audit of release 0.1.0 has only families.
-    lists = {key: title for key, title in _AUDIT_LISTS.items() if key in system}
-    if not system.get("lost"):
-        lists.pop("lost", None)
+    # An audit of release 0.1.0 has no findings, so it opens at its families.
+    always = {"findings", "families"} & system.keys()
+    lists = {key: title for key, title in _AUDIT_LISTS.items() if key in always or system.get(key)}
     listed = asked.choice("list", {key: key for key in _AUDIT_LISTS}) or next(iter(lists))
     entries = system.get(listed) or []
     if sought := WORDS.words(asked.optional_string("search") or ""):
@@ -39,6 +38,7 @@ def audit(number: int) -> Response:
         "audit_page.html",
         number=number,
         system=system,
+        references=opened.saved.data["references"],
         system_number=chosen + 1,
         system_labels=dict(enumerate(distinct_labels([each["name"] for each in systems]))),
         outputs=None if listed == "lost" else opened.systems[chosen],

@@ -41,7 +41,7 @@ def usage_sentence(usage: Usage, subject: str = "It") -> str:
     own = usage.in_own_input
     support = f", and in {'none' if own == 0 else f'{own:,}'} of their inputs" if own is not None else ""
     return (
-        f"{subject} is in {usage.documents:,} of {usage.out_of:,} summaries{support * bool(usage.documents)}."
+        f"{subject} is in {usage.documents:,} of {usage.out_of:,} outputs{support * bool(usage.documents)}."
     )
 
 
@@ -69,7 +69,7 @@ def rate_sentence(usage: Usage) -> str:
     if found.ratio is None:
         return "No training target has it exactly."
     caveat = "" if found.flagged else ", which is not flagged"
-    return f"The summaries use it {_times(found.ratio)} times as often as the training targets do{caveat}."
+    return f"The outputs use it {_times(found.ratio)} times as often as the training targets do{caveat}."
 
 
 def amplified(found: Amplification | None) -> str:
@@ -153,7 +153,7 @@ def text_overview(traced: TextTrace) -> str:
     """Say how much of a text each layer of its markup covers."""
     layers: dict[str, Sequence[Span] | None] = {
         "the training data": traced.matches,
-        "other summaries": traced.repeated,
+        "other outputs": traced.repeated,
         "its own input": traced.supported,
     }
     shares = [

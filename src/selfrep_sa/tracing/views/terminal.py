@@ -96,7 +96,7 @@ def _text(screen: Screen, traced: TextTrace) -> None:
         if traced.longest.core:
             screen.say("Its frequent core: ", _span(traced.longest.core), indent=2)
     for title, spans, colour in (
-        ("In other summaries", traced.repeated, "violet"),
+        ("In other outputs", traced.repeated, "violet"),
         ("In its own input", traced.supported, "green"),
     ):
         if spans:
