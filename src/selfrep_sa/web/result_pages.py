@@ -18,7 +18,12 @@ from selfrep_sa.web.workbench import current_workbench, numbered
 
 pages = Blueprint("results", __name__)
 
-_AUDIT_LISTS = {"findings": "Findings", "lost": "Lost from the baseline", "families": "Every repeated phrase", "copied": "Copied from the inputs"}
+_AUDIT_LISTS = {
+    "findings": "Findings",
+    "lost": "Lost from the baseline",
+    "families": "Every repeated phrase",
+    "copied": "Copied from the inputs",
+}
 
 
 @pages.get("/audit/<int:number>")
