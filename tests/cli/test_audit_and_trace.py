@@ -77,7 +77,7 @@ def test_trace_reads_phrases_and_counts_them_in_summaries(selfrep):
     shown = selfrep("trace", *arguments, input=phrases).stdout
     for expected in (
         "[-coastal-] {+upland+}",
-        "in 16 of 36 summaries",
+        "in 16 of 36 outputs",
         "9.6 times",
         "record 19",
         "not-found",

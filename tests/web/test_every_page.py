@@ -35,7 +35,8 @@ test = ["input=inputs.txt", "target=references.txt"]
 _OPEN_FIRST_ROWS = "document.querySelectorAll('.rows > tbody:first-of-type .phrase').forEach(c => c.click())"
 _FITS = "document.documentElement.scrollWidth <= innerWidth"
 _SMALLEST_LABEL = """Math.min(...[...document.querySelectorAll('svg text')].map(
-  (text) => parseFloat(getComputedStyle(text).fontSize) * text.getScreenCTM().a))"""
+  (text) => parseFloat(getComputedStyle(text).fontSize)
+    * Math.hypot(text.getScreenCTM().a, text.getScreenCTM().b)))"""
 _SERIOUS = """async () => (await axe.run({ resultTypes: ["violations"] })).violations
   .filter(({ impact }) => ["serious", "critical"].includes(impact))
   .map(({ id, nodes }) => `${id}: ${nodes[0].html} ${nodes[0].failureSummary}`)"""

@@ -36,7 +36,7 @@ def verdict(traced: Trace) -> Styled:
 
 
 def diff(variant: Variant) -> list[Styled]:
-    """As `git diff --word-diff` writes it: from the phrase to the training data."""
+    """Show the change from the phrase to the training data, as `git diff --word-diff` would."""
     parts: list[Styled] = []
     for change in variant.diff:
         template, style = _CHANGES[change.kind]
