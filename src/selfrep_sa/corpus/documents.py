@@ -1,4 +1,4 @@
-"""What readers yield and indexes take."""
+"""Documents in bulk: what readers yield and indexes take."""
 
 from __future__ import annotations
 

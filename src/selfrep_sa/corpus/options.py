@@ -13,28 +13,36 @@ ALL_SPLITS = "all"
 
 
 class ReadOptions(TypedDict, total=False):
-    """All are optional, and `None` means the same as leaving one out."""
+    """The keyword arguments that say how to read files. Each is also a flag, and `None` means the default.
+
+    Attributes:
+        field: The field of the summaries or texts, such as `choices.0.message.content`. Of several names,
+            each table uses the one that it has.
+        input_field: The field or fields of the inputs, or "none".
+        id_field: The field of the record ids, or "none".
+        input_id: The field that is equal for summaries of one input, or "none" to count each by itself.
+        lists: "join" if the items of a list are the sentences of one summary, "each" if each is a summary.
+        format: The format, where the file's name does not tell it. "document" makes each file one text.
+        sheet: The sheet of a workbook.
+        split: The split of a folder or `DatasetDict`, or "all". By default, all but validation and test.
+        encoding: The encoding of text files, by Python's name for it. The default is UTF-8.
+        fields_optional: For the package's own use: a file that lacks a named field uses the usual names.
+
+    Example:
+        >>> selfrep_sa.score("data/train.jsonl", field="summary", input_field="none").novelty is None
+        True
+    """
 
     field: str | Sequence[str] | None
-    """The field of the summaries or texts; `a.b` is nested. Of several, each table uses the one it has."""
     input_field: str | Sequence[str] | None
-    """The field of the inputs, or "none"."""
     id_field: str | None
-    """The field of the record ids, or "none"."""
     input_id: str | None
-    """The field that is equal for summaries of one input, or "none" to count every record by itself."""
     lists: Lists | None
-    """Whether several items in a summary field are sentences to join, or each a summary."""
     format: Format | None
-    """The format, where the file name does not tell it. "document" makes each file one document."""
     sheet: str | None
-    """The sheet of a workbook."""
     split: str | None
-    """The split of a folder or `DatasetDict` to read, or "all". By default, all but validation and test."""
     encoding: str | None
-    """The encoding of text files, by Python's name for it. The default is UTF-8."""
     fields_optional: bool
-    """Let a table that lacks a named field fall back on the usual names: see `for_other_files`."""
 
 
 USER_OPTIONS = tuple(name for name in ReadOptions.__annotations__ if name != "fields_optional")

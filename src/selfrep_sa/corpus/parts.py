@@ -22,6 +22,7 @@ from selfrep_sa.corpus.layouts.finding import FieldOption, MissingField, is_rest
 from selfrep_sa.corpus.layouts.names import kind_of_field, names_in
 from selfrep_sa.corpus.layouts.places import Layout, Purpose, TextField
 from selfrep_sa.corpus.layouts.sample import sampled_fields
+from selfrep_sa.corpus.layouts.turns import TOOLS
 from selfrep_sa.corpus.locations.files import File
 from selfrep_sa.corpus.options import NO_FIELD, Lists, ReadOptions
 from selfrep_sa.corpus.what_was_read import WhatWasRead
@@ -73,7 +74,9 @@ class Part:
         """The same, each with its records and the layout in force, which late fields add to."""
         table, layout = self.open(purpose)
         state = self._passes[purpose] = _Pass(self, purpose, layout)
-        return (state.batch(rows) for rows in table.rows(layout.fields) if len(rows.records))
+        # Conversations need the definitions of tools as they are, which only whole records have.
+        fields = [*layout.fields, ()] if purpose == "pairs" and TOOLS in layout.fields else layout.fields
+        return (state.batch(rows) for rows in table.rows(fields) if len(rows.records))
 
     def final_layout(self) -> Layout:
         """The corpus's layout with all late fields. This reads the file, unless it has been read."""
@@ -186,14 +189,21 @@ class _Pass:
         """A file that is read for its inputs or references was not expected to give more."""
         if self.purpose in ("inputs", "references"):
             return ()
-        return (*(f"the field {field_name(path)}" for path in self.layout.left_out), *self.unread)
+        references = self.layout.references
+        named = (
+            f"the {'references in' if p == references else 'field'} {field_name(p)}"
+            for p in self.layout.left_out
+        )
+        return (*named, *self.unread)
 
     def _say(self, found: list[Documents]) -> None:
         """Tell the user what is being read. The files of one folder give one and the same note."""
         self.said = True
         name = self.part.origin.given or self.part.origin.name
+        read = replace(self.statement(), files=(name,), left_out=self._fields_left_out())
         if self.layout.name != "text":
-            notes.info(replace(self.statement(), files=(name,), left_out=self._fields_left_out()).sentence())
+            use = f"For the {self.purpose}: " if self.purpose in ("inputs", "references") else ""
+            notes.info(use + read.sentence())
         plain = [documents.texts for documents in found if not documents.side and documents.turns is None]
         for warning in islice(filter(None, map(escape_warning, plain)), 1):
             self._warn(f"{name}: {warning}")

@@ -77,6 +77,8 @@ class WhatWasRead:
         layout = "" if self.layout in ("text", "table") else f" as {self.layout} data"
         named = {role: [self._in_words(role, name) for name in names] for role, names in self.fields.items()}
         roles = "; ".join(f"{role} = {listed(names)}" for role, names in named.items() if names)
+        if list(named) == ["text"] and roles:
+            roles = f"the field{'s' * (len(named['text']) > 1)} {listed(named['text'])}"
         left_out = f" Left out: {listed(self.left_out, '; ')}." if self.left_out else ""
         return f"Read {listed(self.files)}{split}{layout}{': ' * bool(roles)}{roles}.{left_out}"
 

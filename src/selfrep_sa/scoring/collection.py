@@ -76,6 +76,7 @@ class Collection:
 
     @classmethod
     def of_summaries(cls, summaries: SummarySet) -> Collection:
+        """The summaries that are not blank. They are indexed when an index is first needed."""
         documents, inputs = summaries.documents, summaries.inputs
         kept = np.flatnonzero(~blank(documents.texts))
         if not len(kept):
@@ -95,6 +96,7 @@ class Collection:
 
     @classmethod
     def of_index(cls, index: Index, role: Role | None) -> Collection:
+        """The documents of one role, by default the targets. Those of one record are one holder."""
         if role not in (None, *ROLES):
             raise InputError(f"there is no role {role!r}; choose {', '.join(ROLES)}")
         if not index.roles:
@@ -182,6 +184,7 @@ class Collection:
         )
 
     def holders_of(self, documents: I64) -> I64:
+        """The holder of each of these documents."""
         return documents if self.holders is None else self.holders[documents]
 
 

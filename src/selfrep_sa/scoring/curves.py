@@ -14,12 +14,16 @@ _HALVINGS = 8
 
 @dataclass(frozen=True)
 class ScoreAtLength:
+    """The share of summaries that share an n-gram of this length with another."""
+
     n: int
     score: float
 
 
 @dataclass(frozen=True)
 class Curves:
+    """The points of an audit's two charts."""
+
     by_length: tuple[ScoreAtLength, ...]
     by_size: tuple[SampledScore, ...]
 

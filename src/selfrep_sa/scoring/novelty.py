@@ -54,7 +54,11 @@ def _match_pairs(summaries: Tokens, inputs: Texts) -> I64:
 
 @kernel
 def _rename(tokens: Out[U32], summary_offsets: I64, input_offsets: I64, name_of: Out[I64]) -> int:
-    """An input's word that its summary lacks can be in no match, so it becomes a document end."""
+    """Give each pair's words numbers that no other pair has, in O(n), and return how many were used.
+
+    An input's word that its summary lacks can be in no match, so it becomes a document end. A name above
+    `earlier` belongs to the current pair.
+    """
     names = 0
     for pair in range(len(summary_offsets) - 1):
         earlier = names
@@ -70,6 +74,10 @@ def _rename(tokens: Out[U32], summary_offsets: I64, input_offsets: I64, name_of:
 
 @kernel
 def _nearest_input(suffixes: U32, lcp: U32, support: Out[I64]) -> None:
+    """Sweep the sorted suffixes in both directions, in O(n).
+
+    `shared` is the least LCP since the last suffix of an input: what the current suffix shares with it.
+    """
     for backwards in range(2):
         shared = 0
         for step in range(len(suffixes)):

@@ -1,4 +1,4 @@
-"""The corpus score of random subsets, drawn without replacement. Up to 64 subsets take one pass, as bits."""
+"""The score of random subsets, drawn without replacement. Each is a bit, so 64 of them take one pass."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -16,11 +16,18 @@ _BITS = 64
 
 @dataclass(frozen=True)
 class SampledScore:
+    """The score of a set at a smaller size.
+
+    Attributes:
+        documents: The size of each random subset.
+        score: The mean of the subsets' scores.
+        spread: Their standard deviation.
+        samples: The number of subsets.
+    """
+
     documents: int
     score: float
-    """The mean over the samples."""
     spread: float
-    """Their standard deviation."""
     samples: int
 
 
@@ -60,7 +67,10 @@ def _repeating(holders: I64, membership: I64, blocks: Iterator[Block]) -> I64:
 def _mark(
     lcp: U32, documents: I64, holders: I64, membership: I64, held: Out[I64], repeating: Out[I64]
 ) -> None:
-    """For each n-gram, find the samples in which one holder has it, and those in which a second does."""
+    """For each n-gram, find the samples in which one holder has it, and those in which a second does.
+
+    `held` has the samples in which each holder has the current n-gram, and is zero between n-grams. O(n).
+    """
     start = once = twice = 0
     for i in range(len(lcp)):
         new = membership[documents[i]] & ~held[holders[documents[i]]]

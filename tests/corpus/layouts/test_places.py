@@ -11,9 +11,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from selfrep_sa.corpus.formats import jsonl
+from selfrep_sa.corpus.formats.json_spans import with_member_as_text
 from selfrep_sa.corpus.layouts.arrow_turns import arrow_turn_groups
 from selfrep_sa.corpus.layouts.cells import JOINER
 from selfrep_sa.corpus.layouts.places import TextField
+from selfrep_sa.corpus.layouts.turns import lists_tools, tool_text
 from selfrep_sa.corpus.sources import open_sources
 
 PROSE = "A sentence that is long enough."
@@ -43,10 +45,11 @@ def conversation_records(draw):
                 {"messages": [asked, said], "label": True},
                 {"prompt": [asked], "chosen": [said], "rejected": [said]},
                 {"messages": [asked], "chosen": PROSE, "rejected": PROSE},
+                {"messages": [asked], "chosen": said, "rejected": said},
             ]
         )
     )
-    kinds = {list: st.lists(message, max_size=4), str: text, bool: st.booleans()}
+    kinds = {list: st.lists(message, max_size=4), dict: message, str: text, bool: st.booleans()}
     record = {key: kinds[type(value)] for key, value in first.items()} | {"tools": st.lists(tool, max_size=2)}
     first = {**first, "tools": [{"name": "find", "about": PROSE}]}
     return [first, *draw(st.lists(st.fixed_dictionaries(record), max_size=4))]
@@ -75,12 +78,42 @@ def test_batches_equal_the_places_in_each_record(tmp_path_factory, records):
             layout, expected = source.parts[0].final_layout(), []
             for number, record in enumerate(records, 1):
                 for place in layout.places(record):
-                    assert place.text == JOINER.join(string for _, string in place.pieces)
+                    assert place.field == "tools" or place.text == JOINER.join(s for _, s in place.pieces)
                     for steps, string in place.pieces:
                         assert (reduce(getitem, steps, record) or "") == string or not string
                     if place.text:
                         expected.append((number, *place[:3], place.text, place.rejected, place.side))
             assert in_batches(source) == sorted(expected)
+
+
+strings = st.text('a "\\:[{]}é\n', max_size=4) | st.just("tools")
+values = st.recursive(
+    strings | st.none() | st.integers(),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(strings, inner, max_size=3),
+    max_leaves=6,
+)
+
+
+@given(
+    st.lists(
+        st.dictionaries(
+            strings, values | st.lists(st.dictionaries(strings, values, max_size=2), max_size=2), max_size=3
+        ),
+        max_size=2,
+    ),
+    st.booleans(),
+)
+def test_tools_are_joined_in_the_text_as_they_are_in_python(records, compact):
+    separators = (",", ":") if compact else (" , ", " : ")
+    lines = "".join(
+        json.dumps(record, separators=separators, ensure_ascii=compact) + "\n" for record in records
+    )
+    joined = with_member_as_text(lines.encode(), "tools").tobytes()
+    for line, record in zip(joined.splitlines(), records, strict=True):
+        if record.get("tools") == [] or lists_tools(record.get("tools")):
+            record["tools"] = tool_text(record["tools"])
+        assert json.loads(line) == record
+    assert len(with_member_as_text(lines.encode()[: len(lines) // 2], "tools")) <= len(lines) // 2
 
 
 def test_usual_conversations_are_not_read_turn_by_turn():

@@ -14,7 +14,7 @@ from selfrep_sa.corpus.formats.table import (
     Rows,
     Table,
     numbered,
-    records_a_batch,
+    records_per_batch,
     touched_rows,
 )
 from selfrep_sa.corpus.layouts.arrow_columns import arrow_column
@@ -55,7 +55,7 @@ class ArrowTable(Table):
     def _sized(self, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         with _reading(self._name):
             for batch in filter(len, batches):
-                step = 2 * records_a_batch(len(batch), batch.nbytes)
+                step = 2 * records_per_batch(len(batch), batch.nbytes)
                 yield from (batch.slice(start, step) for start in range(0, len(batch), step))
 
 
@@ -91,7 +91,7 @@ class ParquetTable(ArrowTable):
     def _batches(self, columns: list[str] | None) -> Iterable[pa.RecordBatch]:
         # The file's own sizes are after dictionary encoding, which hides repeated texts.
         spread = self.sample[:: len(self.sample) // 50 + 1]
-        size = records_a_batch(len(spread), sum(len(str(record)) for record in spread))
+        size = records_per_batch(len(spread), sum(len(str(record)) for record in spread))
         return map(
             _validated, self._file.iter_batches(size, columns=columns and list(dict.fromkeys(columns)))
         )

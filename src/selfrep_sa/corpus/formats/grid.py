@@ -10,7 +10,7 @@ import numpy as np
 
 from selfrep_sa.base.errors import InputError
 from selfrep_sa.base.progress import notes
-from selfrep_sa.corpus.formats.table import SAMPLE_RECORDS, Rows, Table, numbered, records_a_batch
+from selfrep_sa.corpus.formats.table import SAMPLE_RECORDS, Rows, Table, numbered, records_per_batch
 from selfrep_sa.corpus.layouts.fields import Field, distinct_names
 from selfrep_sa.corpus.layouts.names import is_field_name
 from selfrep_sa.corpus.options import ReadOptions
@@ -76,7 +76,7 @@ class GridTable(Table):
             rows, empty = empty + more[:end], more[end:]
             records = numbered(first, len(rows))
             first += len(rows)
-            count = min(records_a_batch(len(rows), sum(map(len, chain.from_iterable(rows)))), 16 * count)
+            count = min(records_per_batch(len(rows), sum(map(len, chain.from_iterable(rows)))), 16 * count)
             if set(map(len, rows)) != {len(self.names)} or self._header in rows:
                 regular = dict(self._regular(zip(records.tolist(), rows, strict=True), short))
                 records, rows = np.fromiter(regular, np.int64), list(regular.values())

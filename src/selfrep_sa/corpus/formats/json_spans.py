@@ -1,10 +1,16 @@
-"""Stepping through JSON text."""
+"""Stepping through JSON text without parsing all of it."""
 
 import json
 import re
 
+import numpy as np
+
+from selfrep_sa.base.arrays import U8, Out
+from selfrep_sa.base.jit import helper, kernel
+
 DECODER = json.JSONDecoder(strict=False)
 
+_QUOTE, _BACKSLASH, _COLON, _BLANK, _OPEN_LIST, _END_LIST, _OPEN_OBJECT, _END_OBJECT = b'"\\: []{}'
 _SPACE = re.compile(r"[ \t\r\n\ufeff]*")
 
 
@@ -18,3 +24,90 @@ def read_key(text: str, at: int) -> tuple[str, int]:
     if not isinstance(key, str) or not text.startswith(":", at := skip_space(text, at)):
         raise json.JSONDecodeError("Expecting a key and a colon", "", 0)
     return key, skip_space(text, at + 1)
+
+
+def with_member_as_text(lines: bytes, key: str) -> U8:
+    """JSON lines in which the member `key`, where it is a list of objects, is replaced by its `tool_text`."""
+    copy = np.empty(len(lines), np.uint8)
+    return copy[: _join_strings(np.frombuffer(lines, np.uint8), np.frombuffer(key.encode(), np.uint8), copy)]
+
+
+@kernel
+def _join_strings(data: U8, key: U8, copy: Out[U8]) -> int:
+    """One pass, O(n), which returns the copy's length. `copy[:size]` is what `data[:copied]` became."""
+    at = depth = copied = size = 0
+    while at < len(data):
+        if data[at] != _QUOTE:
+            depth += _depth_change(data[at])
+            at += 1
+            continue
+        start, at = at + 1, _string_end(data, at)
+        if depth == 1 and at - 1 - start == len(key) and _equal(data[start : at - 1], key):
+            value = _after(data, at, _COLON)
+            item = _after(data, value, _OPEN_LIST)
+            if _after(data, item, _OPEN_OBJECT) >= 0 or _after(data, item, _END_LIST) >= 0:
+                size = _append(data[copied:value], copy, size)
+                at, size = _join_list(data, item, copy, size)
+                copied = at
+    return _append(data[copied:], copy, size)
+
+
+@helper
+def _join_list(data: U8, at: int, copy: U8, size: int) -> tuple[int, int]:
+    """Write the strings of the list that opened before `at` as one; return its end and the copy's length.
+
+    Brackets become quote marks and a quote mark becomes a space, so the copy never overtakes the original.
+    """
+    copy[size] = _QUOTE
+    first = size = size + 1
+    depth = 1
+    while at < len(data):
+        if data[at] != _QUOTE:
+            depth += _depth_change(data[at])
+            at += 1
+            if depth == 0:
+                copy[size] = _QUOTE
+                return at, size + 1
+            continue
+        start, at = at + 1, _string_end(data, at)
+        if at - 1 > start and _after(data, at, _COLON) < 0:
+            copy[size] = _BLANK
+            size = _append(data[start : at - 1], copy, size + (size > first))
+    return at, size
+
+
+@helper
+def _string_end(data: U8, at: int) -> int:
+    at += 1
+    while at < len(data) and data[at] != _QUOTE:
+        at += 2 if data[at] == _BACKSLASH else 1
+    return min(at + 1, len(data))
+
+
+@helper
+def _after(data: U8, at: int, byte: int) -> int:
+    """Where the text goes on if `byte` is the next after any spaces; else -1, as for an `at` of -1."""
+    while 0 <= at < len(data) and data[at] == _BLANK:
+        at += 1
+    return at + 1 if 0 <= at < len(data) and data[at] == byte else -1
+
+
+@helper
+def _depth_change(byte: int) -> int:
+    return int(byte in (_OPEN_LIST, _OPEN_OBJECT)) - int(byte in (_END_LIST, _END_OBJECT))
+
+
+@helper
+def _equal(one: U8, other: U8) -> bool:
+    same = 0
+    for i in range(len(one)):
+        same += one[i] == other[i]
+    return same == len(one)
+
+
+@helper
+def _append(source: U8, copy: U8, size: int) -> int:
+    target = copy[size:]
+    for i in range(len(source)):
+        target[i] = source[i]
+    return size + len(source)

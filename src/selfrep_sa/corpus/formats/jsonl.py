@@ -10,10 +10,10 @@ import numpy as np
 from selfrep_sa.base.arrays import I64
 from selfrep_sa.base.errors import InputError
 from selfrep_sa.base.threads import stream_map
-from selfrep_sa.corpus.formats.json_spans import DECODER
+from selfrep_sa.corpus.formats.json_spans import DECODER, with_member_as_text
 from selfrep_sa.corpus.formats.table import SAMPLE_RECORDS, Rows, Table, numbered, touched_rows
-from selfrep_sa.corpus.layouts.fields import Field
-from selfrep_sa.corpus.layouts.turns import holds_turns
+from selfrep_sa.corpus.layouts.fields import Field, column_of
+from selfrep_sa.corpus.layouts.turns import TOOLS, holds_turns, lists_tools
 from selfrep_sa.corpus.streams import Lines, Stream, decoded
 
 # Below this, importing Arrow takes longer than parsing in Python.
@@ -52,13 +52,15 @@ class JsonLinesTable(Table):
 
     def rows(self, fields: list[Field]) -> Iterator[Rows]:
         by_arrow = len(self.stream.head) >= ARROW_FROM_BYTES and () not in fields
-        schema = _schema_of(self.sample, None) if by_arrow else None
+        # Every tool has parameters of its own, so no schema would fit their definitions.
+        tools = by_arrow and TOOLS in fields and any(map(lists_tools, column_of(self.sample, TOOLS)))
+        schema = _schema_of(self.sample, None, tools) if by_arrow else None
         changes = 0
         blocks = ((lines, schema) for lines in self.blocks)  # Each takes the schema as it then is.
-        for rows in stream_map(lambda block: _rows(*block, fields), blocks):
+        for rows in stream_map(lambda block: _rows(*block, fields, tools), blocks):
             yield rows
             if schema is not None and isinstance(rows.whole, list) and changes < _MAX_SCHEMA_CHANGES:
-                schema, changes = _schema_of(rows.whole, schema), changes + 1
+                schema, changes = _schema_of(rows.whole, schema, tools), changes + 1
 
     def records(self, wanted: I64) -> Iterator[tuple[int, Any]]:
         for lines in self.blocks:
@@ -66,7 +68,7 @@ class JsonLinesTable(Table):
                 yield from _parse(Lines.of(lines.name, lines[row], lines.first + row, lines.newline))
 
 
-def _schema_of(records: Sequence[Any], earlier: Any) -> Any:
+def _schema_of(records: Sequence[Any], earlier: Any, tools_as_text: bool) -> Any:
     """The Arrow schema of these records and the earlier ones, or None if no small one fits them all."""
     import pyarrow as pa
 
@@ -94,7 +96,8 @@ def _schema_of(records: Sequence[Any], earlier: Any) -> Any:
         raise TypeError
 
     try:
-        schema = pa.schema(type_of(list(records)))
+        replaced = {TOOLS[0]: ""} if tools_as_text else {}
+        schema = pa.schema(type_of([record and {**record, **replaced} for record in records]))
         return (
             schema if earlier is None else pa.unify_schemas([earlier, schema], promote_options="permissive")
         )
@@ -102,8 +105,8 @@ def _schema_of(records: Sequence[Any], earlier: Any) -> Any:
         return None
 
 
-def _rows(lines: Lines, schema: Any, fields: list[Field]) -> Rows:
-    batch = None if schema is None else _arrow_batch(lines, schema)
+def _rows(lines: Lines, schema: Any, fields: list[Field], tools_as_text: bool) -> Rows:
+    batch = None if schema is None else _arrow_batch(lines, schema, tools_as_text)
     if batch is not None:
         from selfrep_sa.corpus.layouts.arrow_columns import arrow_column
 
@@ -119,7 +122,7 @@ def _rows(lines: Lines, schema: Any, fields: list[Field]) -> Rows:
     return Rows.of_objects(np.fromiter(parsed, np.int64), list(parsed.values()), fields)
 
 
-def _arrow_batch(lines: Lines, schema: Any) -> Any:
+def _arrow_batch(lines: Lines, schema: Any, tools_as_text: bool) -> Any:
     import pyarrow as pa
     import pyarrow.json
 
@@ -128,7 +131,7 @@ def _arrow_batch(lines: Lines, schema: Any) -> Any:
         return None
     try:
         table = pyarrow.json.read_json(
-            pa.BufferReader(lines.data),
+            pa.BufferReader(with_member_as_text(lines.data, TOOLS[0]) if tools_as_text else lines.data),
             pyarrow.json.ReadOptions(use_threads=False, block_size=len(lines.data) + 1),
             pyarrow.json.ParseOptions(explicit_schema=schema, unexpected_field_behavior="error"),
         )

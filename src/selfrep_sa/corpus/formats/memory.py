@@ -8,7 +8,7 @@ from typing import Any
 
 from selfrep_sa.base.errors import InputError
 from selfrep_sa.base.progress import notes
-from selfrep_sa.corpus.formats.table import SAMPLE_RECORDS, Rows, Table, numbered, records_a_batch
+from selfrep_sa.corpus.formats.table import SAMPLE_RECORDS, Rows, Table, numbered, records_per_batch
 from selfrep_sa.corpus.layouts.fields import Field, is_list
 from selfrep_sa.corpus.layouts.turns import is_one_conversation
 from selfrep_sa.corpus.locations.splits import HELD_OUT, choose_split, is_split_name
@@ -140,7 +140,7 @@ class _ListTable(Table):
 
     def rows(self, fields: list[Field]) -> Iterator[Rows]:
         spread = self._records[:: len(self._records) // SAMPLE_RECORDS + 1]
-        step = records_a_batch(len(spread), sum(len(str(record)) for record in spread))
+        step = records_per_batch(len(spread), sum(len(str(record)) for record in spread))
         for start in range(0, len(self._records), step):
             records = self._records[start : start + step]
             keys = self._keys and self._keys[start : start + step]

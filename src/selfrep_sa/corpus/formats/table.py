@@ -90,6 +90,6 @@ def batched(items: Iterable[T], size_of: Callable[[T], int]) -> Iterator[list[T]
         yield batch
 
 
-def records_a_batch(records: int, size: int) -> int:
+def records_per_batch(records: int, size: int) -> int:
     """How many records fill a batch, if so many of them take `size` bytes."""
     return min(max(streams.BATCH_BYTES * records // max(size, 1), 1), MAX_BATCH_RECORDS)

@@ -41,6 +41,19 @@ def arrow_column(batch: pa.RecordBatch, field: Field) -> pa.Array | list[Any]:
     return column
 
 
+def texts_or_values(column: pa.Array, joined: bool) -> Texts | list[Any]:
+    """The column as texts if Arrow can make them, or else as Python values. `joined` lets it join lists."""
+    if column.type in (pa.float32(), pa.float64()):
+        numbers = np.frombuffer(column.buffers()[1], f"f{column.type.bit_width // 8}")
+        column = (
+            column
+            if np.isnan(numbers[column.offset :][: len(column)]).any()
+            else column.cast(pa.large_string())
+        )
+    texts = joined_texts(column) if joined else arrow_texts(column)
+    return python_values(column) if texts is None else texts
+
+
 def arrow_texts(column: pa.Array) -> Texts | None:
     """A column of strings, integers or booleans as texts, with nulls blank. None for any other column."""
     if pa.types.is_dictionary(column.type) and column.type.value_type in STRING_TYPES:

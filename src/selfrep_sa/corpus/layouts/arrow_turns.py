@@ -38,9 +38,11 @@ def arrow_turn_groups(
     field: TextField, column: pa.Array, prompt_turns: I64
 ) -> list[tuple[str, Role, bool, Texts, I64, I64]] | None:
     """The field name, role, side flag, texts, rows and turn numbers of each group of documents, or None."""
-    if not is_list_type(column.type) or not pa.types.is_struct(column.type.value_type):
+    messages, counts = (
+        list_items(column) if is_list_type(column.type) else (column, np.ones(len(column), np.int64))
+    )
+    if not pa.types.is_struct(messages.type):
         return None
-    messages, counts = list_items(column)
     members = dict(zip(member_names(messages), messages.flatten(), strict=True))
     speaker_keys, content_keys = (
         [key for key in keys if key in members] for keys in (SPEAKER_KEYS, CONTENT_KEYS)

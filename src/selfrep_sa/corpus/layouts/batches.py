@@ -15,6 +15,7 @@ from selfrep_sa.corpus.formats.table import Rows
 from selfrep_sa.corpus.layouts.cells import NAME, CellError, Column, column_texts, texts_of
 from selfrep_sa.corpus.layouts.fields import Field, field_name
 from selfrep_sa.corpus.layouts.places import Layout, TextField, is_negative, turn_places
+from selfrep_sa.corpus.layouts.turns import TOOLS, tool_text
 from selfrep_sa.corpus.options import Lists
 from selfrep_sa.text.texts import Texts
 
@@ -56,13 +57,13 @@ class Batch:
     def texts(self, field: Field, lists: Lists | None = "join") -> tuple[Texts, I64 | None]:
         """A field's texts; and the row of each, if there are more texts than rows."""
         column = self.rows.column(field)
-        try:
-            if not isinstance(column, list | Texts):
-                from selfrep_sa.corpus.formats.arrow_values import python_values
-                from selfrep_sa.corpus.layouts.arrow_columns import arrow_texts, joined_texts
+        if not isinstance(column, list | Texts):
+            from selfrep_sa.corpus.layouts.arrow_columns import texts_or_values
 
-                texts = (joined_texts if lists == "join" else arrow_texts)(column)
-                column = python_values(column) if texts is None else texts
+            column = texts_or_values(column, joined=lists == "join" and field != TOOLS)
+        try:
+            if field == TOOLS and isinstance(column, list):
+                column = [*map(tool_text, column)]
             return column_texts(column, lists)
         except CellError as error:
             place = f"{self.file}, record {self.rows.records[error.row]}"

@@ -8,6 +8,7 @@ from typing import Any
 
 from selfrep_sa.base.errors import InputError
 from selfrep_sa.corpus.documents import Role
+from selfrep_sa.corpus.layouts.fields import Field
 from selfrep_sa.corpus.layouts.finding import FieldFinder, is_restricted, without_inputs
 from selfrep_sa.corpus.layouts.known import KNOWN_LAYOUTS
 from selfrep_sa.corpus.layouts.names import INPUT_KINDS, SUMMARY_KINDS, TARGET_KINDS, folded
@@ -17,6 +18,7 @@ from selfrep_sa.corpus.layouts.turns import holds_turns
 from selfrep_sa.corpus.options import NO_FIELD, Lists, ReadOptions
 
 MAX_METADATA_FIELDS = 32
+_MAX_MEASUREMENTS = 2
 
 Fields = list[SampledField]
 
@@ -73,7 +75,7 @@ class _Chooser:
             tuple(chosen),
             id and id.path,
             input_id and input_id.path,
-            tuple(f.path for f in others if f.is_short and f.path[-1])[:MAX_METADATA_FIELDS],
+            _metadata(others),
             finder.boolean(self.row.negative_label),
             references[0].path if len(references) == 1 else None,
             tuple(field.path for field in prose),
@@ -226,6 +228,13 @@ class _Chooser:
             return "each" if self.row.several_outputs or self.turns or field.in_list else None
         unnamed = field.kind != "text" and field is not self.named
         return "join" if self.purpose == "corpus" and (unnamed or field.in_list) else None
+
+
+def _metadata(fields: Fields) -> tuple[Field, ...]:
+    """The short fields. A table of features would take longer to read than its text, so there are limits."""
+    short = [field for field in fields if field.is_short and field.path[-1]]
+    surplus = [field for field in short if field.is_measurement][_MAX_MEASUREMENTS:]
+    return tuple(field.path for field in short if field not in surplus)[:MAX_METADATA_FIELDS]
 
 
 def _is_ref(field: SampledField) -> bool:

@@ -13,12 +13,15 @@ from selfrep_sa.corpus.layouts.turns import (
     CALL_KEYS,
     CONTENT_KEYS,
     SPEAKER_KEYS,
+    TOOLS,
     Turn,
     answer_start,
     content_key,
     decoded,
     is_reasoning,
+    lists_tools,
     text_pieces,
+    tool_text,
     turns_of,
 )
 from selfrep_sa.corpus.options import Lists
@@ -64,7 +67,7 @@ class Place(NamedTuple):
     """Its number, from 0, among the record's documents of the same field and turn."""
     text: str
     pieces: Pieces
-    """The values whose texts, joined by `JOINER`, are `text`. Empty where the turns are encoded in a cell."""
+    """The values whose texts, joined by `JOINER`, are `text`. Empty for text that cannot be edited."""
     rejected: bool = False
     side: bool = False
 
@@ -120,6 +123,9 @@ def is_negative(label: str) -> bool:
 
 
 def _value_places(field: TextField, record: Any, turn: int) -> Iterator[Place]:
+    if field.path == TOOLS and lists_tools(tools := dig(record, TOOLS)):
+        yield Place(field.name, field.role, turn, 0, tool_text(tools), (), field.rejected, field.side)
+        return
     items = [[*pieces_of(value, steps)] or [(steps, "")] for steps, value in items_at(record, field.path)]
     documents = items if field.lists == "each" and items else [[piece for item in items for piece in item]]
     for item, pieces in enumerate(documents):

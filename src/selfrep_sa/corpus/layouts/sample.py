@@ -22,7 +22,8 @@ _MAX_MEMBERS = 64
 """An object with more distinct keys than this is keyed by data, such as ids, and its keys are no fields."""
 _LOOKED_AT_CHARACTERS = 300
 _LOOKED_AT_STRINGS = 600
-_LOOKED_AT_CONVERSATIONS = 50
+_LOOKED_AT_OBJECTS = 50
+_MAX_CATEGORIES = 50
 _SCALAR_TYPES = {str, int, float, bool, type(None)}
 _NUMBER = re.compile(r"\s*[-+]?[\d.,]*\d(e[-+]?\d+)?\s*", re.IGNORECASE)
 
@@ -54,7 +55,8 @@ class SampledField:
         if not any(issubclass(kind, str | bytes | dict) for kind in set(map(type, values))):
             return []
         found = []
-        for value in values[:: len(values) // _LOOKED_AT_STRINGS + 1]:
+        most = _LOOKED_AT_OBJECTS if isinstance(values[0], dict) else _LOOKED_AT_STRINGS
+        for value in values[:: len(values) // most + 1]:
             if not isinstance(value, str):
                 value = (
                     _start_of_text(value)
@@ -115,11 +117,19 @@ class SampledField:
     def is_short(self) -> bool:
         return self.is_scalar and max(map(len, self.strings), default=0) <= MAX_METADATA_CHARACTERS
 
+    @property
+    def is_measurement(self) -> bool:
+        """Whether it holds many different fractions, as a quality score does, and so forms no groups."""
+        fractions = {
+            value
+            for value in self.values
+            if isinstance(value, float) or (isinstance(value, str) and "." in value)
+        }
+        return len(fractions) > _MAX_CATEGORIES and not self.holds_text
+
     @cached_property
     def conversations(self) -> list[list[Turn]]:
-        return [
-            turns for value in self.values[:_LOOKED_AT_CONVERSATIONS] if (turns := turns_of(decoded(value)))
-        ]
+        return [turns for value in self.values[:_LOOKED_AT_OBJECTS] if (turns := turns_of(decoded(value)))]
 
     @property
     def ends_with_answer(self) -> bool:
@@ -168,7 +178,7 @@ def _are_turns(key: str, values: list[Any]) -> bool:
     filled = (
         value for value in values if value is not None and (not isinstance(value, str) or value[:1] in "[{")
     )
-    values = list(islice(filled, _LOOKED_AT_CONVERSATIONS))
+    values = list(islice(filled, _LOOKED_AT_OBJECTS))
     return any((lone or is_list(value)) and holds_turns(value) for value in map(decoded, values))
 
 

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from itertools import zip_longest
 from typing import Any, Literal, NamedTuple
 
-from selfrep_sa.corpus.layouts.cells import filled_pieces
+from selfrep_sa.corpus.layouts.cells import JOINER, as_text, filled_pieces
 from selfrep_sa.corpus.layouts.fields import Steps, is_list
 from selfrep_sa.corpus.layouts.names import kind_of
 
@@ -23,6 +23,8 @@ _SPELLINGS: dict[Speaker, str] = {
 }
 _SPEAKERS = {name: speaker for speaker, names in _SPELLINGS.items() for name in names.split()}
 
+TOOLS = ("tools",)
+"""The field that defines the tools which the assistant may call."""
 SPEAKER_KEYS = ("role", "from", "speaker", "author", "sender")
 CONTENT_KEYS = ("content", "value", "text", "parts", "message")
 CALL_KEYS = ("tool_calls", "function_call")
@@ -117,6 +119,25 @@ def text_pieces(value: Any, above: Steps) -> list[tuple[Steps, str]]:
     if isinstance(value, str):
         return [(above, value)] if value else []
     return list(filled_pieces(value, above, _is_text))
+
+
+def lists_tools(value: Any) -> bool:
+    """Whether the value of `tools` is a list of definitions, and not the same as a string of JSON."""
+    return is_list(value) and len(value) > 0 and isinstance(value[0], dict)
+
+
+def tool_text(value: Any) -> str:
+    """The names and descriptions in the definitions of tools: all their strings but the keys, in order."""
+    if not lists_tools(value):
+        return as_text(value)
+    found, waiting = [], [value]
+    while waiting:
+        value = waiting.pop()
+        if isinstance(value, str):
+            found.append(value)
+        elif isinstance(value, dict) or is_list(value):
+            waiting += reversed(value.values() if isinstance(value, dict) else value)
+    return JOINER.join(filter(None, found))
 
 
 def is_reasoning(part: Any) -> bool:

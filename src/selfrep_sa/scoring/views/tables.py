@@ -6,6 +6,7 @@ from functools import partial
 from selfrep_sa.scoring.scores import LOOP_WORDS, Score
 from selfrep_sa.views.spreadsheet import to_csv
 from selfrep_sa.views.tables import MISSING, Exhibit, Value
+from selfrep_sa.views.wording import counted
 
 _BY_PAPER: dict[str, Callable[[Score], Value]] = {
     "Score": lambda s: s.score,
@@ -48,7 +49,9 @@ def scores_exhibit(scores: Sequence[Score]) -> Exhibit:
     columns["Novel 1- to 4-grams, %"] = _novelty
     shown = {name: cell for name, cell in columns.items() if any(cell(s) is not None for _, s in rows)}
     notes += [
-        f"{s.name}: {s.blank_documents:,} blank summaries skipped." for s in scores if s.blank_documents
+        f"{s.name}: {counted(s.blank_documents, 'blank summary', 'blank summaries')} skipped."
+        for s in scores
+        if s.blank_documents
     ]
     decimals = {name: 1 if name.startswith("Length") else 4 for name in (*_BY_PAPER, *_BY_WORDS, "Loops")}
     return Exhibit(
@@ -61,7 +64,7 @@ def scores_exhibit(scores: Sequence[Score]) -> Exhibit:
 
 
 def per_summary_csv(scores: Sequence[Score]) -> str:
-    """With several sets, a last column names each row's."""
+    """A row for each summary. With several sets, a last column has the name of the row's set."""
     several = len(scores) > 1
     rows = (
         (*row, scored.name) if several else row
