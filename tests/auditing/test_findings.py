@@ -198,7 +198,9 @@ def test_checkpoints_say_what_they_gained_and_lost():
     assert "(400 outputs), late repeats itself most" in comparison_sentence(in_turn.comparison)
     assert in_turn.systems[1].findings == () and [f.phrase for f in against.systems[0].lost] == ["whereupon"]
     for system in (in_turn.systems[1], against.systems[0]):
-        assert f"gained “{ADVERT}” (0 → 250); and lost “whereupon” (40 → 0)" in change_sentence(system)
+        assert f"gained “{ADVERT}” (0.0% → 50.0%); and lost “whereupon” (10.0% → 0.0%)" in change_sentence(
+            system
+        )
     assert audit({"a": list(texts(0)), "b": list(texts(1, 800))}).comparison.most_repetitive is None
 
 
@@ -235,6 +237,19 @@ def test_the_turns_of_a_conversation_count_once():
         40,
         "chat",
     )
+
+
+def test_a_chat_that_echoes_its_earlier_turns_is_open_ended():
+    answers = [
+        f"{' '.join(text.split()[:12])} {new}"
+        for text, new in zip(texts(0), texts(1, 400, 12, "x"), strict=True)
+    ]
+    pairs = zip(texts(0), planted(answers, "happy to help"), strict=True)
+    chats = [
+        {"messages": [{"role": "user", "content": q}, {"role": "assistant", "content": a}]} for q, a in pairs
+    ]
+    assert audit(chats).systems[0].tested == ()
+    assert audit(answers, inputs=texts(0)).systems[0].tested == ("unsupported",)
 
 
 def test_a_corpus_of_long_documents_is_sent_to_profile():

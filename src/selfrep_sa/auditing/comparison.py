@@ -55,8 +55,8 @@ def change_between(earlier: Collection, later: Collection) -> Change:
 
 def change_from_the_rest(system: Collection, group: Collection) -> Change:
     """What one group of a system's outputs has more and less of than all the others."""
-    keys = [c.words.records.numbers() << 32 | c.words.records.turns() for c in (system, group)]
-    return change_between(system.subset(np.flatnonzero(~np.isin(*keys)), "the other groups"), group)
+    every, own = [c.words.records.numbers() << 32 | c.words.records.turns() for c in (system, group)]
+    return change_between(system.subset(np.flatnonzero(~np.isin(every, own)), "the other groups"), group)
 
 
 def _leads(first: tuple[float, float], second: tuple[float, float]) -> bool:

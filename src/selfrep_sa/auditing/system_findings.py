@@ -11,7 +11,7 @@ import numpy as np
 from selfrep_sa.auditing.findings.baselines import Baseline, as_baseline, pooled, sample_of, targets_by_fit
 from selfrep_sa.auditing.findings.debris import debris_findings
 from selfrep_sa.auditing.findings.finding import Finding
-from selfrep_sa.auditing.findings.origins import Controls, find_origins
+from selfrep_sa.auditing.findings.origins import Controls, Origin, find_origins
 from selfrep_sa.auditing.findings.overuse import OveruseTest
 from selfrep_sa.auditing.findings.samples import Sample
 from selfrep_sa.auditing.findings.search import Search
@@ -30,7 +30,7 @@ FIRST_SCREEN = 6
 
 _INPUTS_SEARCHED_FOR_TRIGGERS = 30
 _LONG_DOCUMENT_WORDS = 300
-_SEE_PROFILE = (
+SEE_PROFILE = (
     "These documents are long, and nearly all long documents share some phrase. For how much of a corpus is "
     "repeated, and for its duplicates, run `selfrep profile CORPUS -o DIR`."
 )
@@ -86,20 +86,25 @@ def find_in(collection: Collection, evidence: Evidence) -> Found:
             "The task is open-ended: most words are not in the inputs, so none is called unsupported."
         )
     if outputs.holder_count < collection.holder_count:
-        notes.append(f"Findings are counted in {outputs.holder_count:,} of the outputs.")
+        notes.append(
+            f"Findings are counted in {outputs.holder_count:,} of them: "
+            "rejected answers are left out, and a huge set is sampled."
+        )
     findings, lost = [], []
     if against or support:
         counts = count_spans(outputs, against or Sample(outputs.index, np.full_like(outputs.holders, -1)))
-        test = against and OveruseTest(outputs, against)
+        test = OveruseTest(outputs, against) if against else None
         findings = Search(collection, outputs, counts, test, baseline, support).findings(evidence.top)
         if evidence.baseline and against:
             lost = lost_findings(evidence.baseline, against, collection, outputs, counts, evidence.top)
     if not (against or support) and _is_long_corpus(collection):
-        notes.append(_SEE_PROFILE)
+        notes.append(SEE_PROFILE)
     else:
         # Debris that a model learned from its targets is debris all the same.
         excuse = None if baseline and baseline.kind == "training targets" else against
-        findings = _ranked(findings, debris_findings(collection, outputs, excuse, excuse and baseline))
+        findings = _ranked(
+            findings, debris_findings(collection, outputs, excuse, baseline if excuse else None)
+        )
     controls = Controls((against or outputs).index, against is not None, fitting)
     findings[: evidence.top] = _traced(collection, findings[: evidence.top], evidence, controls)
     if support:
@@ -164,14 +169,21 @@ def _ranked(findings: list[Finding], debris: list[Finding]) -> list[Finding]:
 def _traced(
     collection: Collection, findings: list[Finding], evidence: Evidence, controls: Controls
 ) -> list[Finding]:
-    """Add each finding's verdict and origin. A phrase that no corpus has is judged by its near variant."""
+    """Add each finding's verdict and origin.
+
+    A phrase that no corpus has is judged by its near variant, and a fragment by its fuller wording too.
+    """
     worded = [finding for finding in findings if finding.tokens]
     if not (evidence.parts and worded):
         return findings
     texts, words = [f.phrase for f in worded], [f.tokens for f in worded]
     traces = trace_words(texts, words, evidence.parts, len(worded), HITS, evidence.executor)
     matched = [traced.variants[0].tokens if traced.variants else traced.tokens for traced in traces]
-    origins = find_origins(matched, evidence.parts, controls)
+    both = find_origins(matched + list(map(_fuller_wording, worded)), evidence.parts, controls)
+    origins = [
+        fuller if _explained(fuller) and not _explained(own) else own
+        for own, fuller in zip(both, both[len(worded) :], strict=False)
+    ]
     phrases = Phrases.of_words(words)
     amplified = amplifications(collection, holder_df(collection, phrases).tolist(), phrases, evidence.parts)
     done = {
@@ -180,11 +192,24 @@ def _traced(
             trace=traced,
             amplification=rates,
             origins=own,
-            origin=next((o.corpus for o in own if o.explains), None),
+            origin=own[0].corpus if _explained(own) else None,
         )
         for finding, traced, rates, own in zip(worded, traces, amplified, origins, strict=True)
     }
     return [done.get(finding.rank, finding) for finding in findings]
+
+
+def _fuller_wording(finding: Finding) -> tuple[str, ...]:
+    """The best variant that has all of the finding's words and more; or else those words."""
+    own = finding.tokens
+    longer = (v.tokens for v in finding.variants if len(v.tokens) > len(own))
+    return next(
+        (words for words in longer if any(words[k : k + len(own)] == own for k in range(len(words)))), own
+    )
+
+
+def _explained(origins: Sequence[Origin]) -> bool:
+    return bool(origins) and origins[0].explains
 
 
 def _taught(

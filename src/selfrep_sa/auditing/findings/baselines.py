@@ -98,9 +98,11 @@ def _sure_excess(counts: F64, others: F64, allowance: float) -> F64:
 def _word_counts(*indexes: Index) -> list[F64]:
     """How often each index has each word of their joint vocabulary, in evenly spaced places."""
     words, tables = merge_vocabularies([index.vocabulary[0] for index in indexes])
-    counts = []
+    counts: list[F64] = []
     for index, table in zip(indexes, tables, strict=True):
         size = int(index.place_starts[-1])
         ids = index.tokens_at(np.arange(0, size, 1 + size // _WORDS_COUNTED))
-        counts.append(np.bincount(table, np.bincount(ids, minlength=len(table)), len(words))[1:])
+        counts.append(
+            np.bincount(table, np.bincount(ids, minlength=len(table)), len(words))[1:].astype(float)
+        )
     return counts

@@ -65,19 +65,31 @@ def debris_findings(
     theirs = _find_debris(against.index, filler) if against and kinds else {}
     findings = []
     for kind, pieces in sorted(kinds.items(), key=lambda entry: -len(entry[1])):
-        in_baseline = against and len(_one_per_holder(theirs.get(kind, []), against))
+        in_baseline = len(_one_per_holder(theirs.get(kind, []), against)) if against else None
         if (
             against
             and in_baseline
             and 2 * in_baseline * outputs.holder_count >= len(pieces) * against.holder_count
         ):
             continue
-        finding = _describe(collection, kind, pieces, in_baseline)
-        findings.append(replace(finding, why=why(finding, outputs.holder_count, baseline)))
+        finding = _describe(
+            collection,
+            kind,
+            pieces,
+            in_baseline,
+            (outputs.holder_count, baseline.documents if baseline else None),
+        )
+        findings.append(replace(finding, why=why(finding, baseline)))
     return findings
 
 
-def _describe(collection: Collection, kind: str, pieces: list[_Debris], in_baseline: int | None) -> Finding:
+def _describe(
+    collection: Collection,
+    kind: str,
+    pieces: list[_Debris],
+    in_baseline: int | None,
+    sizes: tuple[int, int | None],
+) -> Finding:
     index = collection.words
     records = index.records.numbers(np.array([piece.document for piece in pieces])).tolist()
     examples = tuple(
@@ -89,6 +101,8 @@ def _describe(collection: Collection, kind: str, pieces: list[_Debris], in_basel
     tokens = tuple(WORDS.words(text)) if is_filler else ()
     return Finding(
         **vars(Wording(phrase, tokens, is_filler, is_filler, len(pieces), in_baseline)),
+        out_of=sizes[0],
+        baseline_out_of=sizes[1],
         rank=0,
         label=f"Loops, such as “{phrase}”" if kind == _LOOP else phrase,
         kind="filler" if is_filler else "debris",

@@ -55,6 +55,8 @@ class Finding(Wording):
     """Something that a system overuses or makes up. The fields of `Wording` describe its main wording.
 
     Attributes:
+        out_of: The number of outputs that were searched, counted likewise.
+        baseline_out_of: The same for the baseline; None without one.
         rank: Its place among the system's findings, from 1.
         label: The phrase with the other parts of its template, as in "not only … but also".
         kind: A `filler` is a whole output, and `debris` is a special token or a loop.
@@ -85,6 +87,8 @@ class Finding(Wording):
         ('Click here for all the latest', 16, ('unsupported',))
     """
 
+    out_of: int
+    baseline_out_of: int | None
     rank: int
     label: str
     kind: Kind
@@ -108,12 +112,14 @@ class Finding(Wording):
     places: I64 | None = field(default=None, repr=False, compare=False, metadata=NOT_IN_JSON)
 
 
-def why(finding: Finding, outputs: int, baseline: Baseline | None, owner: str = "") -> str:
+def why(finding: Finding, baseline: Baseline | None, owner: str = "") -> str:
     """The counts of a finding, and what makes them stand out. `owner` names whose outputs have it."""
     verb = _VERBS[finding.opens, finding.closes]
     if finding.label != finding.phrase and finding.kind != "debris":
         verb = verb.replace("It", f"“{shortened(finding.phrase)}”", 1)
-    sentence = f"{verb} {finding.documents:,} of {counted(outputs, 'output')}{owner and f' of {owner}'}"
+    sentence = (
+        f"{verb} {finding.documents:,} of {counted(finding.out_of, 'output')}{owner and f' of {owner}'}"
+    )
     if baseline:
         theirs = f"{finding.baseline_documents:,}" if finding.baseline_documents else "none"
         what = f"outputs of {baseline.name}" if baseline.kind == "baseline" else baseline.kind
@@ -126,7 +132,7 @@ def why(finding: Finding, outputs: int, baseline: Baseline | None, owner: str = 
         share = "all" if lacking == finding.documents else f"{lacking:,} of the"
         claims.append(f"in {share} {finding.documents:,} the input does not support it")
     if "debris" in finding.reasons:
-        claims.append("it is left by the decoder, and is not text")
+        claims.append("that is debris from the decoder")
     if "filler" in finding.reasons:
         claims.append("one line for so many inputs is a filler, not an answer")
     return f"{sentence}: {', and '.join(claims)}."

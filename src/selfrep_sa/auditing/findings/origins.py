@@ -28,6 +28,7 @@ class Origin:
 
     Attributes:
         corpus: The name of the corpus.
+        tokens: The words that were counted: those of the finding, or of a variant of it.
         role: The role of the documents that explain the phrase best.
         documents: The number of those that have it.
         per_million: Its occurrences in a million of their words.
@@ -36,6 +37,7 @@ class Origin:
     """
 
     corpus: str
+    tokens: tuple[str, ...]
     role: Role
     documents: int
     per_million: float
@@ -90,7 +92,7 @@ def find_origins(
             explains &= (own_chances <= _MAX_CHANCE_IN_ANOTHER_DOMAIN) & (rates >= least_rates)
         for k in np.flatnonzero(own_counts).tolist():
             figures = int(documents[k]), 1e6 * float(rates[k]), float(own_chances[k]), bool(explains[k])
-            found[k].append(Origin(part.name, part.roles[0], *figures))
+            found[k].append(Origin(part.name, words[k], part.roles[0], *figures))
     return list(map(_best_of_each_corpus, found))
 
 

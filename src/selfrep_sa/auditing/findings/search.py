@@ -13,7 +13,7 @@ import numpy as np
 from selfrep_sa.auditing.findings.baselines import Baseline
 from selfrep_sa.auditing.findings.finding import Finding, Kind, Reason, Wording, why
 from selfrep_sa.auditing.findings.habits import Habit, group_into_habits
-from selfrep_sa.auditing.findings.overuse import OveruseTest
+from selfrep_sa.auditing.findings.overuse import Overuse, OveruseTest
 from selfrep_sa.auditing.findings.samples import Occurrences, Sample
 from selfrep_sa.auditing.findings.span_counts import SpanCounts
 from selfrep_sa.auditing.findings.unsupported import Support, unsupported_weights
@@ -86,9 +86,7 @@ class Search:
             finding = self._describe(rank, habit, wordings)
             if rank <= examined:
                 finding = replace(self._with_slot(finding, habit), examples=examples[rank - 1])
-            findings.append(
-                replace(finding, why=why(finding, self.outputs.holder_count, self.baseline, owner))
-            )
+            findings.append(replace(finding, why=why(finding, self.baseline, owner)))
         return findings
 
     @cached_property
@@ -129,13 +127,14 @@ class Search:
             label += (" " if frozenset(pair) in habit.touching else " … ") + wordings[pair[1]].phrase
         return Finding(
             **vars(head),
+            out_of=self.outputs.holder_count,
+            baseline_out_of=self.baseline.documents if self.baseline else None,
             rank=rank,
             label=label,
             kind="template" if " … " in label and not (head.opens or head.closes) else _kind(head),
             reasons=tuple(reason for reason, weights in tests if weights[habit.head]),
             why="",
-            overuse=self.overuse
-            and self.overuse.measure(head.documents, head.baseline_documents or 0, head.opens or head.closes),
+            overuse=self._overuse_of(head),
             unsupported_documents=wordings.lacking.get(habit.head),
             in_own_input=wordings.in_own_input.get(habit.head),
             variants=tuple(wordings[row] for row in shown),
@@ -143,6 +142,13 @@ class Search:
                 dict.fromkeys(wordings[r].phrase for r in (habit.head, *shown) if self._can_ban(r, wordings))
             ),
             places=habit.places,
+        )
+
+    def _overuse_of(self, wording: Wording) -> Overuse | None:
+        if self.overuse is None or wording.baseline_documents is None:
+            return None
+        return self.overuse.measure(
+            wording.documents, wording.baseline_documents, wording.opens or wording.closes
         )
 
     def _with_slot(self, finding: Finding, habit: Habit) -> Finding:
@@ -176,11 +182,10 @@ class Search:
         copied = wordings.in_own_input.get(row, 0) > _MAX_BANNED_SHARE_IN_INPUTS * wording.documents
         if short or name or copied or not wording.phrase.isprintable():
             return False
-        if self._unsupported[row] or self.overuse is None:
+        overuse = self._overuse_of(wording)
+        if self._unsupported[row] or not (overuse and self.baseline):
             return True
-        theirs = wording.baseline_documents or 0
-        overuse = self.overuse.measure(wording.documents, theirs, wording.opens or wording.closes)
-        rare = theirs <= _MAX_BANNED_SHARE_IN_BASELINE * self.overuse.baseline.holder_count
+        rare = (wording.baseline_documents or 0) <= _MAX_BANNED_SHARE_IN_BASELINE * self.baseline.documents
         return rare and overuse.low >= _MIN_BANNED_RATIO * overuse.from_length
 
 

@@ -20,6 +20,8 @@ from selfrep_sa.repetition.slots import first_in_each_holder
 from selfrep_sa.scoring.collection import Collection
 from selfrep_sa.text.tokens import Tokens
 
+# Answers echo their prompts and the earlier turns, without drawing on them as a summary does.
+_LEAST_SHARE_BY_LAYOUT = {"instruction": 0.5, "chat": 0.6, "preference": 0.6}
 _MIN_MISSING_NATS = 3
 _INFORMATIVE_NATS = 1.0
 _LONGEST_RUN = 12
@@ -60,7 +62,8 @@ class Support:
             parts.append((idf[tokens.ids], ~found.supported, (found.input_counts == 0)[tokens.ids]))
             shares.append(found.supported_share(tokens))
         nats, missing, in_no_input = map(np.concatenate, zip(*parts, strict=True))
-        return cls(nats, missing, in_no_input, bool(np.mean(shares) < OPEN_ENDED_BELOW))
+        least = _LEAST_SHARE_BY_LAYOUT.get(collection.read.layout, OPEN_ENDED_BELOW)
+        return cls(nats, missing, in_no_input, bool(np.mean(shares) < least))
 
     @cached_property
     def sums(self) -> F64:
@@ -81,7 +84,7 @@ class Support:
 
         It is never under a half for one missing word: rare words are often reworded, and "most" is the claim.
         """
-        missed = offsets_of(self.missing[self.nats >= _INFORMATIVE_NATS][:_RUNS_SAMPLED])
+        missed = offsets_of(self.missing[self.nats >= _INFORMATIVE_NATS][:_RUNS_SAMPLED].view(np.uint8))
         table = np.ones((_LONGEST_RUN + 1, _LONGEST_RUN + 1))
         for n in range(1, _LONGEST_RUN + 1):
             counts = np.bincount(missed[n:] - missed[:-n], minlength=_LONGEST_RUN + 1)
@@ -163,4 +166,4 @@ def _lack_function_words(outputs: Tokens, support: WordSupport) -> bool:
         np.bincount(w, minlength=len(outputs.words)) for w in (pairs & 0xFFFFFFFF, pairs >> 32, ids)
     )
     grammatical = (np.minimum(before, after) > 1) & (2 * uses >= uses[0])
-    return np.count_nonzero((grammatical & (100 * support.input_counts < support.inputs))[1:]) > 1
+    return int(np.count_nonzero((grammatical & (100 * support.input_counts < support.inputs))[1:])) > 1

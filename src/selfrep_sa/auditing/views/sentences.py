@@ -1,11 +1,13 @@
 """An audit in plain words, the same in the terminal, in a page and in a notebook."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from selfrep_sa.auditing.findings.finding import Finding, Wording, times
 from selfrep_sa.auditing.findings.origins import Origin
 from selfrep_sa.auditing.results import Audit, Comparison, SystemAudit, TrainingCorpus
+from selfrep_sa.auditing.system_findings import SEE_PROFILE
 from selfrep_sa.auditing.traced_families import TracedFamily
 from selfrep_sa.scoring.scores import Score
 from selfrep_sa.tracing.usage import Usage
@@ -21,6 +23,7 @@ REASONS = {
 REASON_COLOURS = {"overused": "red", "unsupported": "amber", "debris": "violet", "filler": "violet"}
 
 _SCORES_NAMED = 12
+_SIZES_ALIKE = 0.05
 _CHANGES_NAMED = 4
 _LONGEST_NAMED = 60
 
@@ -50,6 +53,8 @@ def answer(audit: Audit, system: SystemAudit, beside_slot: bool = True) -> Answe
         return Answer(headline, system.findings[0], explain_finding(system.findings[0]), overview)
     if system.tested:
         return Answer("Nothing stands out.", None, _what_was_tested(system), overview)
+    if SEE_PROFILE in system.notes:
+        return Answer("This looks like a corpus, not like a model's outputs.", None, "", overview)
     if system.notes:
         return Answer("Nothing stands out, but no test could be run.", None, "", overview)
     if not system.families:
@@ -88,10 +93,10 @@ def origin_verdict(finding: Finding) -> str:
 
 
 def origin_line(origin: Origin) -> str:
-    """One corpus's evidence, as in "train.jsonl: 4 targets, 2,151 per million words, chance level <1%"."""
+    """One corpus's counts of a phrase, and their chance level."""
     rate = f"{origin.per_million:,.0f}" if origin.per_million >= 10 else f"{origin.per_million:.2g}"
     figures = f"{counted(origin.documents, ROLE_NOUNS[origin.role])}, {rate} per million words"
-    return f"{origin.corpus}: {figures}, chance level {percent(origin.chance)}"
+    return f"“{shortened(' '.join(origin.tokens))}” in {origin.corpus}: {figures}, chance level {percent(origin.chance)}"
 
 
 def ratio(finding: Finding) -> str:
@@ -182,12 +187,17 @@ def corpus_line(corpus: TrainingCorpus) -> str:
 
 
 def _named(findings: Sequence[Finding], lost: bool) -> str:
-    """Each phrase with its count before and after."""
+    """Each phrase with its count before and after; or, if the two sets differ in size, its share."""
     names = []
     for finding in findings[:_CHANGES_NAMED]:
-        before, after = (finding.baseline_documents, finding.documents)[:: -1 if lost else 1]
+        sides = [
+            (finding.baseline_documents or 0, finding.baseline_out_of or 1),
+            (finding.documents, finding.out_of),
+        ]
+        alike = math.isclose(sides[0][1], sides[1][1], rel_tol=_SIZES_ALIKE)
+        before, after = (f"{n:,}" if alike else f"{n / size:.1%}" for n, size in sides[:: -1 if lost else 1])
         where = f"{position(finding)}, " if position(finding) else ""
-        names.append(f"“{shortened(finding.phrase, _LONGEST_NAMED)}” ({where}{before:,} → {after:,})")
+        names.append(f"“{shortened(finding.phrase, _LONGEST_NAMED)}” ({where}{before} → {after})")
     return ", ".join(names) + " and more" * (len(findings) > _CHANGES_NAMED) or "nothing"
 
 

@@ -122,7 +122,7 @@ def _findings(screen: Screen, system: SystemAudit, folder: str) -> None:
 
 
 def _finding_facts(finding: Finding, system: SystemAudit) -> list[str]:
-    facts = [f"{finding.documents:,} of {counted(system.scores.holders, 'output')}"]
+    facts = [f"{finding.documents:,} of {counted(finding.out_of, 'output')}"]
     if system.compared_with and finding.baseline_documents is not None:
         baseline = system.compared_with
         name = baseline.name if baseline.kind == "baseline" else baseline.kind
