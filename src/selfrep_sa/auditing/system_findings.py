@@ -11,7 +11,7 @@ import numpy as np
 from selfrep_sa.auditing.findings.baselines import Baseline, as_baseline, pooled, sample_of, targets_by_fit
 from selfrep_sa.auditing.findings.debris import debris_findings
 from selfrep_sa.auditing.findings.finding import Finding
-from selfrep_sa.auditing.findings.origins import Controls, Origin, find_origins
+from selfrep_sa.auditing.findings.origins import Controls, find_origins
 from selfrep_sa.auditing.findings.overuse import OveruseTest
 from selfrep_sa.auditing.findings.samples import Sample
 from selfrep_sa.auditing.findings.search import Search
@@ -169,21 +169,14 @@ def _ranked(findings: list[Finding], debris: list[Finding]) -> list[Finding]:
 def _traced(
     collection: Collection, findings: list[Finding], evidence: Evidence, controls: Controls
 ) -> list[Finding]:
-    """Add each finding's verdict and origin.
-
-    A phrase that no corpus has is judged by its near variant, and a fragment by its fuller wording too.
-    """
+    """Add each finding's verdict and origin. A phrase that no corpus has is judged by its near variant."""
     worded = [finding for finding in findings if finding.tokens]
     if not (evidence.parts and worded):
         return findings
     texts, words = [f.phrase for f in worded], [f.tokens for f in worded]
     traces = trace_words(texts, words, evidence.parts, len(worded), HITS, evidence.executor)
     matched = [traced.variants[0].tokens if traced.variants else traced.tokens for traced in traces]
-    both = find_origins(matched + list(map(_fuller_wording, worded)), evidence.parts, controls)
-    origins = [
-        fuller if _explained(fuller) and not _explained(own) else own
-        for own, fuller in zip(both, both[len(worded) :], strict=False)
-    ]
+    origins = find_origins(matched, evidence.parts, controls)
     phrases = Phrases.of_words(words)
     amplified = amplifications(collection, holder_df(collection, phrases).tolist(), phrases, evidence.parts)
     done = {
@@ -192,24 +185,11 @@ def _traced(
             trace=traced,
             amplification=rates,
             origins=own,
-            origin=own[0].corpus if _explained(own) else None,
+            origin=next((o.corpus for o in own if o.explains), None),
         )
         for finding, traced, rates, own in zip(worded, traces, amplified, origins, strict=True)
     }
     return [done.get(finding.rank, finding) for finding in findings]
-
-
-def _fuller_wording(finding: Finding) -> tuple[str, ...]:
-    """The best variant that has all of the finding's words and more; or else those words."""
-    own = finding.tokens
-    longer = (v.tokens for v in finding.variants if len(v.tokens) > len(own))
-    return next(
-        (words for words in longer if any(words[k : k + len(own)] == own for k in range(len(words)))), own
-    )
-
-
-def _explained(origins: Sequence[Origin]) -> bool:
-    return bool(origins) and origins[0].explains
 
 
 def _taught(

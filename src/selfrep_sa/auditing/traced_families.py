@@ -1,8 +1,9 @@
 """A system's families of repeats, counted in its references and inputs, and traced to its training data."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -120,23 +121,23 @@ class FamilyTracer:
 
 def with_suspects(families: Families, findings: Sequence[Finding]) -> Families:
     """Mark each family that has the words of a finding in its head or in a listed variant."""
-    by_first_word: dict[str, list[Finding]] = {}
+    by_start: dict[tuple[str, ...], list[Finding]] = {}
     for finding in findings:
         if finding.tokens:
-            by_first_word.setdefault(finding.tokens[0], []).append(finding)
+            by_start.setdefault(finding.tokens[:2], []).append(finding)
+
+    def held(words: tuple[str, ...]) -> Iterator[int]:
+        for start in by_start.keys() & {*zip(words), *pairwise(words)}:
+            for finding in by_start[start]:
+                last = len(words) - len(finding.tokens)
+                places = range(last if finding.closes else 0, (0 if finding.opens else last) + 1)
+                if any(words[k : k + len(finding.tokens)] == finding.tokens for k in places):
+                    yield finding.rank
 
     def marked(family: TracedFamily) -> TracedFamily:
-        ranks = (
-            finding.rank
-            for words in (family.tokens, *(variant.tokens for variant in family.variants))
-            if not by_first_word.keys().isdisjoint(words)
-            for start, word in enumerate(words)
-            for finding in by_first_word.get(word, ())
-            if words[start : (end := start + len(finding.tokens))] == finding.tokens
-            and not (finding.opens and start > 0)
-            and not (finding.closes and end < len(words))
+        best = min(
+            (rank for member in (family, *family.variants) for rank in held(member.tokens)), default=None
         )
-        best = min(ranks, default=None)
         return family if best is None else replace(family, suspect=True, finding=best)
 
-    return tuple(map(marked, families)) if by_first_word else families
+    return tuple(map(marked, families)) if by_start else families

@@ -28,7 +28,7 @@ class Origin:
 
     Attributes:
         corpus: The name of the corpus.
-        tokens: The words that were counted: those of the finding, or of a variant of it.
+        tokens: The words that were counted: those of the finding, or of its near variant.
         role: The role of the documents that explain the phrase best.
         documents: The number of those that have it.
         per_million: Its occurrences in a million of their words.

@@ -96,7 +96,8 @@ def origin_line(origin: Origin) -> str:
     """One corpus's counts of a phrase, and their chance level."""
     rate = f"{origin.per_million:,.0f}" if origin.per_million >= 10 else f"{origin.per_million:.2g}"
     figures = f"{counted(origin.documents, ROLE_NOUNS[origin.role])}, {rate} per million words"
-    return f"“{shortened(' '.join(origin.tokens))}” in {origin.corpus}: {figures}, chance level {percent(origin.chance)}"
+    phrase = shortened(" ".join(origin.tokens))
+    return f"“{phrase}” in {origin.corpus}: {figures}, chance level {percent(origin.chance)}"
 
 
 def ratio(finding: Finding) -> str:
