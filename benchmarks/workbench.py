@@ -15,7 +15,7 @@ from harness import SELFREP, WORK, corpus, duration, heading, lines, row, run, s
 from selfrep_sa.cleanup.plan_file import open_plan
 
 FOLDER = WORK / "workbench"
-COPIES, PLAN_ROWS, RECORDS_A_ROW, RUNS = 10, 50_000, 6, 7
+COPIES, PLAN_ROWS, RECORDS_A_ROW, RUNS = 10, 50_100, 6, 7
 
 
 def write_recurring_sentences(path):
