@@ -4,7 +4,7 @@ pages    the boilerplate removed from scraped pages, and the content lost
 safety   what goes from sets that have no boilerplate, and from Python's standard library
 sample   100 random cuts from the second half of `news`, or from --file, for labelling
 speed    plan and apply on `news`; with --released SRC also by that checkout's code
-cores    the gain from a second core, on three times `news`
+cores    the gain from a second core, on 237 MB of generated text
 peer     against datatrove's sentence deduplication
 scale    ten times the size, within --memory 1G
 """

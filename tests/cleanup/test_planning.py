@@ -72,6 +72,6 @@ def test_real_news(data):
     plan = plan_cleanup(data / "news/news.jsonl.zst")
     cuts = [row for row in plan.rows if row.action == "cut" and row.roles]
     assert sum(row.share for row in cuts) >= 0.005
-    assert next(row for row in cuts if row.text == "Click here for reprint permission.").documents >= 1270
+    assert next(row for row in cuts if row.text == "Click here for reprint permission.").documents == 1276
     assert next(row for row in cuts if "contributed to this report" in row.text).documents >= 489
     assert ("span", "Replay More Videos ... MUST WATCH") in [(row.kind, row.text) for row in plan.rows]

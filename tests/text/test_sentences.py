@@ -74,4 +74,5 @@ def test_sentences_hold_every_word_and_no_outer_space(texts):
 def test_quoted_words_and_stops():
     _, found = split('He said "one two. Three," and left. “Four” too... A heading')
     assert found.quoted.tolist() == [2, 1, 1, 0]
+    assert split("He said “one. Two. Three.", "“Four. Five.” Six.")[1].quoted.tolist() == [1, 0, 0, 1, 1, 0]
     assert found.stopped.tolist() == [True, True, False, False]

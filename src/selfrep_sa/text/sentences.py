@@ -18,7 +18,7 @@ CAPITAL, LOWER, NUMBER, ABBREVIATION, STARTER, QUOTED = (1 << bit for bit in ran
 often begins a sentence and is no name. A quoted word stands within quotation marks."""
 
 QUOTE_SENTENCES = 8
-"""An opening quotation mark that nothing closes holds for this many sentences."""
+"""An opening quotation mark counts only if another mark follows within this many sentences."""
 WRAPPED_BYTES = 50
 """A line of this length that ends in a lower-case word may have been wrapped."""
 
@@ -202,6 +202,15 @@ def _is_abbreviated(edges: U32, traits: U8, word: int, first: int, cased: bool) 
     return bool((following & NUMBER and short) or (following & LOWER and cased))
 
 
+@helper
+def _unquote(traits: U8, rows: I32, opened: int, latest: int) -> None:
+    """Take back a quotation that nothing closed, in the sentences after the one that opened it."""
+    for sentence in range(opened + 1, latest + 1):
+        rows[_COLUMNS * sentence + 3] = 0
+    for word in range(rows[_COLUMNS * opened], rows[_COLUMNS * latest]):
+        traits[word] &= 0xFF ^ QUOTED
+
+
 @kernel
 def _split(
     data: U8, offsets: I64, edges: U32, before: I64, traits: Out[U8], marks: U8, rows: Out[I32]
@@ -211,6 +220,7 @@ def _split(
     for text in range(len(offsets) - 1):
         first, last, line = before[text], before[text + 1], offsets[text]
         start = quote = quoted = 0
+        opened = count  # the sentence of the latest quotation mark
         cased = False
         for word in range(first, last + (last > first)):
             opening = word == before[text]
@@ -220,6 +230,7 @@ def _split(
                 ends, end, restart, lead, solid, quote, stops, broken = _read_gap(
                     data, gap, stop, marks, quote
                 )
+                opened = count if quote in (0, QUOTE_SENTENCES) else opened
                 if opening:
                     start, ends = lead, _NEVER
                 elif word == last:
@@ -238,6 +249,8 @@ def _split(
                 if ends:
                     row = rows[_COLUMNS * count :]
                     row[0], row[1], row[2], row[3], row[4] = word, start, end, quoted, 0 < stops < 3
+                    if quote == 1 or (quote and word == last):
+                        _unquote(traits, rows, opened, count)
                     count, first, start, quote, quoted = count + 1, word, restart, max(quote - 1, 0), 0
             if word < last:
                 quoted, cased = quoted + (quote > 0), cased or traits[word] & CAPITAL != 0

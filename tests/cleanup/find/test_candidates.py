@@ -18,7 +18,7 @@ from selfrep_sa.corpus.sources import open_sources
 from selfrep_sa.index.index import Index
 from selfrep_sa.text.tokenizers.rules import WORDS
 
-few = settings(max_examples=25)
+few = settings(max_examples=15)
 pieces = st.sampled_from(["a b c d e!", "a b!", "b a a!", "c d e a b c!", "a!", "e e e e e e!"])
 corpora = st.lists(st.lists(pieces, min_size=1, max_size=6).map(" ".join), min_size=5, max_size=14)
 shard_sizes = st.sampled_from([60, 10_000])

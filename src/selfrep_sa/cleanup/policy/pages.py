@@ -12,7 +12,18 @@ from functools import partial
 
 import numpy as np
 
-from selfrep_sa.base.arrays import F64, I64, U8, Bool, Out, distinct, groups_of, is_among, offsets_of
+from selfrep_sa.base.arrays import (
+    F64,
+    I64,
+    U8,
+    Bool,
+    Out,
+    concatenated_ranges,
+    distinct,
+    groups_of,
+    is_among,
+    offsets_of,
+)
 from selfrep_sa.base.jit import helper, kernel
 from selfrep_sa.base.threads import thread_map
 from selfrep_sa.cleanup.find.page_lines import (
@@ -133,7 +144,7 @@ class _Layout:
         return _keys_once(original, self.lines[(self.zones >= _BODY) & is_prose(self.lines)])
 
     def furniture(self, shared: _Counts, in_bodies: _Counts) -> Table:
-        """The runs of lines to cut, each with the key and the count of its most widespread line."""
+        """The runs of lines to cut, each with the key and the count of the line that costs the most words."""
         lines, zones = self.lines, self.zones
         counts, as_body = shared.of(lines["key"]), in_bodies.of(lines["key"])
         prose, length, few = is_prose(lines), lines["length"], counts < _SYNDICATED
@@ -148,23 +159,22 @@ class _Layout:
         title = (np.diff(lines["document"], prepend=-1) != 0) & (counts < MIN_HOLDERS)
         first, last = runs_of(lines, cut & self.on_page & ~title)
         words = offsets_of(lines["words"])
-        ranked = np.append(counts << 32 | len(lines) - np.arange(len(lines)), 0)
-        widest = (
-            np.maximum.reduceat(ranked, np.stack([first, last], axis=1).ravel())[::2] if len(first) else first
-        )
+        # Long common lines tell one site from another, where every site has "Home".
+        weights = np.where(counts >= MIN_HOLDERS, lines["words"].astype(np.int64) * counts, 0)
+        telling = _heaviest(weights, first, last)
         return table_of(
             _RUN,
             document=lines["document"][first],
             start=lines["start"][first],
             end=lines["end"][last - 1],
             words=words[last] - words[first],
-            key=lines["key"][len(lines) - (widest & 0xFFFFFFFF)],
-            count=widest >> 32,
+            key=lines["key"][telling],
+            count=counts[telling],
         )
 
 
 def _proposals(data: TrainingData, runs: Table, scraped: bool) -> Iterator[Proposal]:
-    """A row for the runs with the same most widespread line, and one for all that have no common line."""
+    """A row for the runs with the same costliest line, and one for all that have no common line."""
     keys = np.where(runs["count"] >= MIN_HOLDERS, runs["key"], 0)
     groups = [runs[members] for _, members in groups_of(np.unique(keys, return_inverse=True)[1])]
     texts = read_spans(data.index, np.array([*map(_typical, groups)], _RUN), _SHOWN_BYTES)
@@ -191,6 +201,13 @@ def _keys_once(original: Bool, lines: Table) -> I64:
     keys, pairs = lines["key"][counted], (lines["key"] + lines["document"])[counted]
     order = np.argsort(pairs)
     return keys[order[np.append(True, np.diff(pairs[order]) != 0)[: len(order)]]]
+
+
+def _heaviest(weights: I64, first: I64, last: I64) -> I64:
+    """The line with the highest weight in each run."""
+    members = concatenated_ranges(first, last - first)
+    order = np.lexsort((-weights[members], np.repeat(first, last - first)))
+    return members[order[offsets_of(last - first)[:-1]]]
 
 
 def _covered(first: I64, last: I64, chosen: Bool, size: int) -> Bool:

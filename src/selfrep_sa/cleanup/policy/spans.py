@@ -24,7 +24,8 @@ MAX_SPANS = 200
 """Of the spans without a cue, those that cost the most words are looked at."""
 
 _LABELS_IN_A_ROW = 3
-_ORDINARY_STARTS = 0.2
+# The share of places at which a word such as "The" must follow a label, and a span that is only listed.
+_ORDINARY_STARTS, _FEW_ORDINARY_STARTS = 0.2, 0.05
 
 
 def with_spans(data: TrainingData, spans: Table, cues: Cues, listed: list[Proposal]) -> list[Proposal]:
@@ -37,32 +38,29 @@ def with_spans(data: TrainingData, spans: Table, cues: Cues, listed: list[Propos
         return listed
     places = find_phrases(data, Phrases.of_words(wordings))
     places = places[~places["code"] & places["balanced"]]
-    places = places[~overlapping(places, all_cuts([p for p in listed if p.action == "cut"]))]
+    settled = all_cuts([p for p in listed if p.action == "cut" or p.kind == "furniture"])
+    places = places[~overlapping(places, settled)]
     is_cued = np.array([cues.find(words) is not None for words in wordings])
     leading = _leading(places, is_cued[places["phrase"]])
-    free = ~overlapping(places, all_cuts([p for p in listed if p.action != "cut" and p.kind == "furniture"]))
-    in_review = overlapping(places, all_cuts([p for p in listed if p.action != "cut"]))
+    # Longer wordings go first, and take their places from the shorter ones inside them.
     groups = sorted(groups_of(places["phrase"].copy()), key=lambda group: -len(wordings[group[0]]))
-
-    added: dict[Proposal, Table] = {}
-    proposals = []
-    for phrase, rows in groups:
-        if not is_cued[phrase]:
-            continue
+    free = np.ones(len(places), bool)
+    extended, proposals = {}, []
+    for words, rows in ((wordings[phrase], rows) for phrase, rows in groups if is_cued[phrase]):
         rows = rows[free[rows] & ~places["quoted"][rows]]
         own = places[rows]
-        glued = rows[own["closes"] & own["capital"] & ~own["after_pause"] & (wordings[phrase] in notices)]
+        taken = rows[own["closes"] & own["capital"] & ~own["after_pause"] & (words in notices)]
+        if len(taken):
+            extended[notices[words]] = _extended(notices[words], places["padded"][taken])
         labels = rows[leading[rows] & own["before_capital"]]
-        if len(glued):
-            added[notices[wordings[phrase]]] = places["padded"][glued]
         if _is_label(data, places[labels]):
             reason = "a label or appeal that runs into the next sentence"
             proposals.append(Proposal("label", "cut", None, reason, places["padded"][labels]))
-            glued = np.append(glued, labels)
-        free &= ~overlapping(places, places[glued]) if len(glued) else True
-    free &= ~in_review
-    proposals += _inner_spans(data, places, groups, free)
-    return [*(_extended(p, added[p]) if p in added else p for p in listed), *proposals]
+            taken = np.append(taken, labels)
+        if len(taken):
+            free &= ~overlapping(places, places[taken])
+    proposals += _inner_spans(data, places, groups, free & ~overlapping(places, all_cuts(listed)))
+    return [*(extended.get(proposal, proposal) for proposal in listed), *proposals]
 
 
 def _common_spans(data: TrainingData, spans: Table, cues: Cues) -> list[Wording]:
@@ -106,18 +104,23 @@ def _inner_spans(
         sample = _one_a_holder(data, own)
         if len(sample) < MANY_HOLDERS:
             continue
-        set_off = np.mean(sample["capital"] & (sample["before_capital"] | sample["closes"])) >= MOSTLY
-        # A title is followed by a name, and seldom opens a sentence.
-        set_off &= (
-            np.mean(sample["before_starter"] | sample["closes"]) >= _ORDINARY_STARTS / 4
-            or sample["opens"].mean() >= 0.5
-        )
-        set_off &= _varies(data, sample["place"] + sample["words"]) and not sample["unfinished"].any()
+        set_off = _is_set_off(data, sample)
         if set_off or sample["words"][0] >= LONG_SPAN:
             free &= ~overlapping(places, own)
             reason = f"recurs in {counted(len(sample), 'record')} inside sentences that vary"
             stumps = "; cutting it may leave broken sentences" * (not set_off)
             yield Proposal("span", "review", None, reason + stumps, own["padded"])
+
+
+def _is_set_off(data: TrainingData, places: Table) -> bool:
+    """Whether a span starts with a capital and another follows it, and yet it is no title before a name."""
+    before_a_sentence = np.mean(places["before_starter"] | places["closes"]) >= _FEW_ORDINARY_STARTS
+    return bool(
+        np.mean(places["capital"] & (places["before_capital"] | places["closes"])) >= MOSTLY
+        and (before_a_sentence or places["opens"].mean() >= 0.5)
+        and _varies(data, places["place"] + places["words"])
+        and not places["unfinished"].any()
+    )
 
 
 def _one_a_holder(data: TrainingData, places: Table) -> Table:
