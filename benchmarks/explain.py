@@ -142,7 +142,7 @@ def sample():
         found += [
             (span, output.text, sources[output.record - 1]) for output in told for span in output.unsupported
         ]
-    for span, text, source in random.Random(2).sample(found, 100):
+    for span, text, source in random.Random(3).sample(found, 100):
         print(json.dumps({"phrase": span.phrase, "start": span.start, "output": text, "input": source}))
 
 

@@ -36,7 +36,7 @@ def with_causes(drafts: Sequence[Draft]) -> tuple[tuple[ExplainedOutput, ...], t
     ranks = {key: rank for rank, key in enumerate(kept, 1)}
     causes = []
     for key, rank in ranks.items():
-        lesson, records = _first(groups[key]), tuple(drafts[row].place.record for row in groups[key])
+        lesson, records = _speaker(groups[key]), tuple(drafts[row].place.record for row in groups[key])
         trigger = lesson.triggers[0] if lesson.triggers else None
         causes.append(Cause(rank, lesson.taught, trigger, len(records), records, lesson.why))
     return tuple(_finished(draft, ranks) for draft in drafts), tuple(causes)
@@ -47,12 +47,13 @@ def _key(lesson: Lesson) -> _Key:
 
 
 def _importance(members: dict[int, Lesson]) -> tuple[int, int]:
-    lesson = _first(members)
+    lesson = _speaker(members)
     return len(members) * (_TRIGGER_WEIGHT if lesson.triggers else 1), lesson.trigger_pairs
 
 
-def _first(members: dict[int, Lesson]) -> Lesson:
-    return next(iter(members.values()))
+def _speaker(members: dict[int, Lesson]) -> Lesson:
+    """The lesson that speaks for a cause. One about a whole span is preferred, for its plainer sentence."""
+    return min(members.values(), key=lambda lesson: lesson.why.startswith("“"))
 
 
 def _finished(draft: Draft, ranks: dict[_Key, int]) -> ExplainedOutput:

@@ -19,8 +19,19 @@ def read_explanation(saved: str | os.PathLike[str]) -> Explanation:
     The last has only the outputs, so its explanation has no causes, inputs or sources. Its outputs are taken
     for training pairs if they were judged with training data and yet none has `origins`.
 
+    Args:
+        saved: The file or folder.
+
+    Returns:
+        The explanation, as `explain` returned it.
+
     Raises:
         InputError: If the file is missing, or is not an explanation.
+
+    Example:
+        >>> page = selfrep_sa.save_explanation(selfrep_sa.explain("data/explain/outputs.jsonl"), "saved")
+        >>> len(selfrep_sa.read_explanation("saved"))
+        8
     """
     path = Path(saved, REPORT_JSON) if Path(saved).is_dir() else Path(saved)
     if not path.is_file():
@@ -47,15 +58,15 @@ def read_explanation(saved: str | os.PathLike[str]) -> Explanation:
 
 
 def _output(saved: dict[str, Any]) -> ExplainedOutput:
-    return ExplainedOutput(**saved | {"unsupported": tuple(map(_span, saved["unsupported"]))})
+    saved["unsupported"] = tuple(map(_span, saved["unsupported"]))
+    return ExplainedOutput(**saved)
 
 
 def _span(saved: dict[str, Any]) -> UnsupportedSpan:
-    origins = tuple(map(_pair, saved["origins"]))
-    return UnsupportedSpan(**saved | {"triggers": tuple(saved["triggers"]), "origins": origins})
+    saved.update(triggers=tuple(saved["triggers"]), origins=tuple(map(_pair, saved["origins"])))
+    return UnsupportedSpan(**saved)
 
 
 def _pair(saved: dict[str, Any]) -> TeachingPair:
-    return TeachingPair(
-        **saved | {side: saved[side] and Excerpt(**saved[side]) for side in ("target", "input")}
-    )
+    saved.update(target=Excerpt(**saved["target"]), input=saved["input"] and Excerpt(**saved["input"]))
+    return TeachingPair(**saved)

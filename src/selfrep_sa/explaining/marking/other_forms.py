@@ -11,9 +11,9 @@ from selfrep_sa.explaining.marking.amounts import Amounts
 _WORD = re.compile(r"[^\W_]+")
 _NEXT_TWO_WORDS = re.compile(r"\b(?: (\w+)(?:[ -](\w+))?)?")
 _UNIT_SYMBOL = re.compile(r"(?!st|nd|rd|th)[a-z]")
-_AGE = re.compile(r"\d+|(?:,|age[ds]?|is|was|turn\w*)(?: of)? [\w-]+(?: (?:and|to) \w+)?|\b[\w-]+ ?year")
+_AGE = re.compile(r"\d+|(?:,|age[ds]?|is|was|turn\w*)(?: of)? [\w-]+(?: (?:and|to) \w+)?|\b[\w-]{1,20} ?year")
 _LINK = re.compile(r" (?:of|for|and|the|on|de|du|der|für)(?= )")
-_CAPITALIZED_RUN = re.compile(r"[A-Z]\w*(?:(?:[ .-]|(?: (?:of|for|and|the|on|de|du|der|für))+ )[A-Z]\w*)+")
+_CAPITALIZED_RUN = re.compile(r"\b[A-Z]\w*(?:(?:[ .-]|(?: (?:of|for|and|the|on|de|du|der|für))+ )[A-Z]\w*)+")
 _PRONOUNCEABLE = re.compile("[^aeiou][aeiou]")
 _SHORTEST_COMPOUND_PART, _MOST_INITIALS, _MEASURE_WINDOW, _COUNT_WINDOW = 5, 5, 24, 10
 

@@ -45,8 +45,8 @@ class OutputWords:
     def of(cls, part: slice, outputs: Texts, tokens: Tokens, kinds: U8, support: WordSupport) -> OutputWords:
         """The words of the outputs in `part`. `kinds` has an entry for each word of the vocabulary."""
         texts = outputs.slice(part.start, part.stop)
-        edges, before = find_tokens(texts, word_classes())
-        edges, offsets = (character_offsets(texts.data, at) for at in (edges, texts.offsets))
+        byte_edges, before = find_tokens(texts, word_classes())
+        edges, offsets = (character_offsets(texts.data, at) for at in (byte_edges, texts.offsets))
         output = np.repeat(np.arange(len(texts)), np.diff(before))
         position = np.arange(len(output)) + output + tokens.offsets[part.start]
         ids = tokens.ids[position]
@@ -108,6 +108,14 @@ class OutputWords:
         """Which words are the second or later part of a number, as in "10,000", "1.5" and "2-1"."""
         separator = np.isin(self.characters[self.start - 1], [",", ".", ":", "-", "/"])
         return self.digits & previous(self.digits) & (self.gap == 1) & separator
+
+    @cached_property
+    def numbers_an_item(self) -> Bool:
+        """Which words only number the items of a list, as "1." and "2)" do."""
+        closed = np.isin(self.characters[self.end], [".", ")"]) & following(
+            (self.gap > 0) & ~self.continues_number
+        )
+        return self.digits & self.starts_sentence & (self.length <= 2) & closed
 
     @cached_property
     def starts_sentence(self) -> Bool:

@@ -3,8 +3,6 @@
 Most missing words are mere rewording, so an ordinary word counts only as part of a phrase.
 """
 
-from itertools import chain
-
 import numpy as np
 
 from selfrep_sa.base.arrays import I64, Bool
@@ -40,62 +38,66 @@ class WordRules:
         short = words.length < np.where(words.characters[words.start] < _FIRST_SCRIPT_WITHOUT_VOWELS, 4, 2)
         common = words.input_counts > max(_COMMON_SHARE * input_count, _COMMON_INPUTS)
         function = np.where(english, kind == Kind.FUNCTION, short & ~words.digits & ~words.unspaced)
-        # "US" and "WHO" share their stems with function words, so only the input's text can tell.
+        self._unlisted = np.where(english, (kind == Kind.UNLISTED) | (kind == Kind.CALENDAR), ~common)
+
         initials = (words.cased & words.all_capitals) | (words.is_any("us") & previous(words.is_any("the a")))
         proper = initials | (words.cased & words.capital & ~words.starts_sentence)
         self._unit = english & ((kind == Kind.UNIT) | (kind == Kind.PERIOD)) & ~words.starts_clause & ~proper
-        spelled = (
-            (kind == Kind.NUMBER) | (kind == Kind.ORDINAL) | (words.is_any("one") & following(self._unit))
-        )
-        list_item = (
-            words.starts_sentence & (words.length <= 2) & np.isin(words.characters[words.end], [".", ")"])
-        )
-        list_item &= words.digits & ~following(words.continues_number) & following(words.gap > 0)
-        self._number = (words.digits & ~list_item) | (english & spelled & ~words.digits)
-        self._unlisted = np.where(english, (kind == Kind.UNLISTED) | (kind == Kind.CALENDAR), ~common)
-        by_spelling = np.where(
-            words.cased, self._unlisted & words.capital, self._unlisted | (kind == Kind.INSTITUTION)
-        )
-        self.content = (~function | initials | self._number | (proper & ~english)) & ~list_item
+        spelled = (kind == Kind.NUMBER) | (kind == Kind.ORDINAL)
+        spelled |= words.is_any("one") & following(self._unit)
+        self._number = (words.digits | (english & spelled)) & ~words.numbers_an_item
+        self.content = (~function | initials | self._number | (proper & ~english)) & ~words.numbers_an_item
+
+        without_case = self._unlisted | (kind == Kind.INSTITUTION)
+        by_spelling = np.where(words.cased, self._unlisted & words.capital, without_case)
         self._name = self.content & ~self._number & ~words.unspaced & (proper | by_spelling)
+        self._continues_name = self._name & previous(self._name) & (words.gap == 1) & ~words.starts_clause
+        # "US" and "WHO" share their stems with function words, so only the input's text can tell.
         self.missing = self.content & (~words.supported | (function & initials))
 
     def missing_names(self, judged: Bool) -> Bool:
         """The words of names that the input lacks in every form."""
-        words, unlisted = self._words, self._unlisted
-        missing = self._name & (self.missing | words.is_any(_PLACES_NAMED_LIKE_LANGUAGES)) & judged
-        whole = self._name | (words.capital & (words.length == 1))
-        whole |= words.is_any("of for and") & previous(whole) & following(whole) & words.cased
-        with_next = missing | (previous(missing) & self.content & ~words.cased)
-        runs = (
-            self._runs_with(own, missing, words.starts_clause)
-            for own in (whole, self._name, with_next, missing)
-        )
-        for first, stop in dict.fromkeys(chain.from_iterable(runs)):
-            if self._input(first).has_name(self._text(first, stop), in_compounds=not words.english[first]):
-                missing[first:stop] = False
-        continues = self._name & previous(self._name) & (words.gap == 1) & ~words.starts_clause
+        words, continues = self._words, self._continues_name
+        doubtful = self._name & (self.missing | words.is_any(_PLACES_NAMED_LIKE_LANGUAGES)) & judged
+        missing = doubtful & ~self._in_another_form(doubtful)
         # A lone initial says nothing, nor does the "City" of "Swansea City" if the input has "Swansea".
         missing &= (words.length > 1) | (continues & previous(missing)) | following(continues & missing)
         generic_end = continues & (words.kind == Kind.INSTITUTION) & ~following(continues)
-        missing &= ~(generic_end & previous(unlisted & ~missing))
-        apart = (
-            following(continues & unlisted & words.supported & ~words.follows)
-            & words.capital
-            & words.supported
-        )
-        for word in np.flatnonzero(apart & ~continues & judged).tolist():
-            pair = self._text(word, word + 1), self._text(word + 1, word + 2)
-            missing[word] |= self._input(word).has_only_in_other_names(*pair)
+        missing &= ~(generic_end & previous(self._unlisted & ~missing))
+        missing |= self._borrowed_first_names(judged)
         # A sentence's first word may start a name or a title, though it is ordinary: "Tiger Woods".
         opens = words.starts_sentence & following(self._name & ~words.starts_clause) & ~self._name
         missing |= opens & self.missing & ~self._number & judged
         # The "New" of "New York" is part of the missing name, though the input has it as an ordinary word.
-        missing |= self._name & ~unlisted & ~words.follows & following(missing & continues)
-        links = words.is_any("of the for de") & words.cased & words.english
-        return between(
-            missing, np.cumsum(words.starts_clause | ~(links | missing) | previous(~(links | missing)))
-        )
+        missing |= self._name & ~self._unlisted & ~words.follows & following(missing & continues)
+        # Linking words join what is missing into one name: "Queen of the South".
+        outside = ~(missing | (words.is_any("of the for de") & words.cased & words.english))
+        return between(missing, np.cumsum(words.starts_clause | outside | previous(outside)))
+
+    def _in_another_form(self, doubtful: Bool) -> Bool:
+        """Which words the input has in another form: alone, or as part of a longer name."""
+        words = self._words
+        linked = self._name | (words.capital & (words.length == 1))
+        linked |= words.is_any("of for and") & previous(linked) & following(linked) & words.cased
+        with_next = doubtful | (previous(doubtful) & self.content & ~words.cased)
+        extents = linked, self._name, with_next, doubtful
+        found = np.zeros(len(words), np.bool_)
+        for first, stop in sorted(
+            {run for own in extents for run in self._runs_with(own, doubtful, words.starts_clause)}
+        ):
+            if self._input(first).has_name(self._text(first, stop), in_compounds=not words.english[first]):
+                found[first:stop] = True
+        return found
+
+    def _borrowed_first_names(self, judged: Bool) -> Bool:
+        """First names that the input has, but only for somebody else."""
+        words, continues = self._words, self._continues_name
+        apart = following(continues & self._unlisted & words.supported & ~words.follows)
+        found = apart & words.capital & words.supported & ~continues & judged
+        for word in np.flatnonzero(found).tolist():
+            names = self._text(word, word + 1), self._text(word + 1, word + 2)
+            found[word] = self._input(word).has_only_in_other_names(*names)
+        return found
 
     def missing_numbers(self, judged: Bool) -> Bool:
         """Numbers whose value the input lacks, or has only with another unit."""
@@ -143,7 +145,7 @@ class WordRules:
         """Runs of missing words that are too long for rewording, and sentences that are nearly all new."""
         words, ordinary = self._words, self.ordinary_missing()
         missing = ordinary | keys
-        run, sentence = self._missing_runs(missing), np.cumsum(words.starts_sentence)
+        run, sentence = self._missing_runs(missing), np.cumsum(words.starts_sentence, dtype=np.int64)
         long = _totals(run, ordinary) >= np.maximum(_LONG_PHRASE, 2 * _totals(run, keys))
         new = _totals(sentence, missing) >= _SENTENCE_SHARE * _totals(sentence, self.content)
         new &= _totals(sentence, ordinary) >= np.maximum(_SENTENCE_WORDS, 2 * _totals(sentence, keys))

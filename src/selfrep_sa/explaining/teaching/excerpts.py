@@ -49,20 +49,20 @@ def places_of(index: Index, documents: I64) -> list[Place]:
 
 def teaching_pairs(pairs: TrainingPairs, ranked: Ranked, lengths: I64) -> list[TeachingPair]:
     """Spell out ranked pairs. `lengths` has the number of traced words for each."""
-    _, pair, target_token, lacks, same_context, trigger, segment, token = ranked
-    has_input, has_trigger = pairs.has_input[pair], trigger < MAX_TRIGGERS
-    targets, starts = _excerpts(pairs.targets.records.texts, pair, target_token, lengths, _TARGET_WORDS)
-    spans = token[has_input], has_trigger[has_input].astype(np.int64)
-    documents = pairs.input_documents[segment[has_input]]
-    inputs = iter(_excerpts(pairs.everything.records.texts, documents, *spans, _INPUT_WORDS)[0])
+    read_target, read_input = pairs.targets.records.texts, pairs.everything.records.texts
+    targets, starts = _excerpts(read_target, ranked.pair, ranked.target_token, lengths, _TARGET_WORDS)
+    given = pairs.has_input[ranked.pair]
+    documents = pairs.input_documents[ranked.segment[given]]
+    trigger_lengths = (ranked.trigger[given] < MAX_TRIGGERS).astype(np.int64)
+    inputs = iter(_excerpts(read_input, documents, ranked.token[given], trigger_lengths, _INPUT_WORDS)[0])
+    flags = np.column_stack([given, ranked.lacks, ranked.same_context]).astype(np.bool_).tolist()
     found = []
-    columns = (column.astype(bool).tolist() for column in (has_input, lacks, same_context))
-    for where, target, start, given, lacking, same in zip(
-        places_of(pairs.targets, pair), targets, starts, *columns, strict=True
+    for where, target, start, (has_input, lacks, same) in zip(
+        places_of(pairs.targets, ranked.pair), targets, starts, flags, strict=True
     ):
-        source = next(inputs) if given else None
-        word, end = source and (source.match or None), start + len(target.match)
-        found.append(TeachingPair(*where, start, end, lacking if given else None, word, same, target, source))
+        source, unsupported = (next(inputs), lacks) if has_input else (None, None)
+        trigger, end = source.match if source and source.match else None, start + len(target.match)
+        found.append(TeachingPair(*where, start, end, unsupported, trigger, same, target, source))
     return found
 
 

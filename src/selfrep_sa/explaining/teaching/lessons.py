@@ -17,7 +17,7 @@ from selfrep_sa.explaining.support import word_support
 from selfrep_sa.explaining.teaching.excerpts import cut_words, teaching_pairs
 from selfrep_sa.explaining.teaching.ranking import rank_pairs
 from selfrep_sa.explaining.teaching.training_pairs import TrainingPairs
-from selfrep_sa.explaining.teaching.triggers import Occurrences, Queries, find_triggers
+from selfrep_sa.explaining.teaching.triggers import Occurrences, Queries, Triggers, find_triggers
 from selfrep_sa.index.query.phrases import Phrases
 from selfrep_sa.text.texts import Texts
 from selfrep_sa.text.tokenizers.rules import WORDS
@@ -88,9 +88,8 @@ def teach(
     # A part speaks for its span only if it has a trigger and the whole, which comes first, has none.
     whole = np.diff(owners, prepend=-1) > 0
     order = np.lexsort((np.where(whole & (found.log_chance < 0), -np.inf, found.log_chance), owners))
-    occurrences, found = (
-        type(table)(*(column[order[whole]] for column in table)) for table in (occurrences, found)
-    )
+    occurrences = Occurrences._make(column[order[whole]] for column in occurrences)
+    found = Triggers._make(column[order[whole]] for column in found)
 
     ranked = rank_pairs(pairs, queries, occurrences, found.positions, holders, lacks, limit)
     origins = _split(

@@ -25,7 +25,7 @@ from selfrep_sa.base.arrays import (
 )
 from selfrep_sa.base.jit import helper, kernel
 from selfrep_sa.base.threads import thread_map
-from selfrep_sa.explaining.teaching.training_pairs import Holders, TrainingPairs, read_segment
+from selfrep_sa.explaining.teaching.training_pairs import Arguments, Holders, TrainingPairs, read_segment
 from selfrep_sa.explaining.teaching.triggers import MAX_TRIGGERS, Occurrences, Queries
 
 _CONTEXT_WORDS = 3
@@ -85,18 +85,36 @@ def rank_pairs(
 
         first_listed = offsets_of(np.minimum(high - low, limit + _SPARE_PAIRS))
         listed, scores = np.empty(first_listed[-1], np.int64), np.empty(first_listed[-1], np.uint8)
-        asked = queries.output_offsets, queries.output_words, output, position, length, own[members], words
-        known = *targets[1:], holders.pairs, holders.tokens, lacks, pairs.has_input, low, high, starts, has
-        spare = np.empty((high - low).max(initial=0), np.uint8), np.empty(_SCORES, np.int64)
-        _shortlist(*asked, *known, first_listed, *spare, listed, scores)
-
-        pair, similarities, found = (
-            holders.pairs[listed],
-            np.empty(len(listed)),
-            np.empty((len(listed), 3), np.int64),
+        asked: Arguments = (
+            queries.output_offsets,
+            queries.output_words,
+            output,
+            position,
+            length,
+            own[members],
+            words,
         )
-        asked = queries.input_offsets, queries.input_words, output, words
-        _compare_inputs(*inputs, *asked, first_listed, pair, idf, scratch, similarities, found.ravel())
+        known: Arguments = (
+            *targets[1:],
+            holders.pairs,
+            holders.tokens,
+            lacks,
+            pairs.has_input,
+            low,
+            high,
+            starts,
+            has,
+        )
+        all_scores = np.empty((high - low).max(initial=0), np.uint8)
+        results: Arguments = first_listed, all_scores, np.empty(_SCORES, np.int64), listed, scores
+        _shortlist(*asked, *known, *results)
+
+        pair, similarities = holders.pairs[listed], np.empty(len(listed))
+        found = np.empty((len(listed), 3), np.int64)
+        asked = queries.input_offsets, queries.input_words, output, words, first_listed, pair, idf
+        results = scratch, similarities, found.ravel()
+        compared: Arguments = *inputs, *asked, *results
+        _compare_inputs(*compared)
         owners = np.repeat(members, np.diff(first_listed))
         order = np.lexsort((-similarities, ~scores, owners))
         kept = order[concatenated_ranges(first_listed[:-1], np.minimum(high - low, limit))]

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -30,6 +30,9 @@ from selfrep_sa.text.texts import Texts
 from selfrep_sa.text.tokenizers.rules import WORDS
 from selfrep_sa.text.vocabulary import UNKNOWN, look_up, sorted_vocabulary
 from selfrep_sa.text.word_forms import stems
+
+Arguments = tuple[Any, ...]
+"""Some consecutive arguments of a kernel, which checks their types itself."""
 
 _SMALLEST_SHARE, _PARTS_PER_THREAD = 1024, 8
 _prepared: WeakKeyDictionary[Index, TrainingPairs] = WeakKeyDictionary()

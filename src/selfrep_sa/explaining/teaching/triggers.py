@@ -13,7 +13,7 @@ import numpy as np
 from selfrep_sa.base.arrays import F64, I32, I64, U32, Bool, Out, offsets_of
 from selfrep_sa.base.jit import as_int, helper, kernel
 from selfrep_sa.base.threads import thread_map
-from selfrep_sa.explaining.teaching.training_pairs import Holders, TrainingPairs, read_segment
+from selfrep_sa.explaining.teaching.training_pairs import Arguments, Holders, TrainingPairs, read_segment
 
 MAX_TRIGGERS = 3
 FALSE_ALARM_RATE = 0.01
@@ -63,21 +63,32 @@ def find_triggers(
     """Test each occurrence, and tell which holders' inputs lack half or more of their group's `stems`."""
     order = np.argsort(occurrences.group, kind="stable")
     first_member = occurrences.group[order].searchsorted(np.arange(len(stems) + 1))
-    groups = first_member, order, holders.offsets, holders.pairs
-    wanted = (
+    groups: Arguments = first_member, order, holders.offsets, holders.pairs
+    wanted: Arguments = (
         offsets_of(np.array(list(map(len, stems)), np.int64)),
         np.concatenate([np.empty(0, np.uint32), *stems]),
     )
-    known = *pairs.input_segments, pairs.stem_table.entries, pairs.input_counts, pairs.log_factorials
+    known: Arguments = (
+        *pairs.input_segments,
+        pairs.stem_table.entries,
+        pairs.input_counts,
+        pairs.log_factorials,
+    )
     lacks, counts = np.zeros(len(holders.pairs), np.bool_), np.zeros((len(order), 4), np.int64)
     positions, chances = np.full((len(order), MAX_TRIGGERS), -1), np.zeros((len(order), MAX_TRIGGERS))
     own = holders.numbers_of(occurrences.group, queries.own_pairs[occurrences.output])
     size = len(pairs.words)
 
     def test(part: slice) -> None:
-        scratch = np.zeros(size, np.bool_), np.zeros(size, np.int64)
-        asked = occurrences.output, queries.input_offsets, queries.input_words, queries.own_pairs, own
-        results = lacks, counts.ravel(), positions.ravel(), chances.ravel()
+        scratch: Arguments = np.zeros(size, np.bool_), np.zeros(size, np.int64)
+        asked: Arguments = (
+            occurrences.output,
+            queries.input_offsets,
+            queries.input_words,
+            queries.own_pairs,
+            own,
+        )
+        results: Arguments = lacks, counts.ravel(), positions.ravel(), chances.ravel()
         _test_groups(part.start, part.stop, *groups, *wanted, *known, *asked, *scratch, *results)
 
     thread_map(test, holders.parts())

@@ -28,7 +28,7 @@ def headline(explanation: Explanation) -> str:
     if not marked:
         return f"Nothing is unsupported in {texts}."
     found = f"{marked:,} of {texts} ({percent(marked / judged)}) {'has' if marked == 1 else 'have'} "
-    found += f"names, numbers or phrases that their inputs lack: {counted(len(spans), 'span')}"
+    found += f"names, numbers or phrases that the input lacks: {counted(len(spans), 'span')}"
     if explanation.training_pairs is None:
         return found + "."
     return f"{found}, {sum(bool(span.triggers) for span in spans):,} of them with a trigger."

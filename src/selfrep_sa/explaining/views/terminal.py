@@ -43,12 +43,10 @@ def _print_text(screen: Screen, explanation: Explanation) -> None:
     screen.say(*_marked(output, whole=True))
     if not output.unsupported:
         screen.say((sentences.headline(explanation), "bold"))
-    for span in output.unsupported:
-        screen.say()
-        screen.say(
-            (f"“{shortened(span.phrase)}”", "bold"),
-            " is not in the input. " + span.why if span.why else " is not in the input.",
-        )
+    for number, span in enumerate(output.unsupported):
+        if span.why or not number:
+            screen.say()
+        screen.say((f"“{shortened(span.phrase)}”", "bold"), f" is not in the input. {span.why}".rstrip())
         for pair in span.origins:
             _print_pair(screen, pair, indent=2)
 
