@@ -3,42 +3,33 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextvars import copy_context
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import IO, Any, Unpack
+from typing import Any, Unpack
 
-from selfrep_sa.base import progress
 from selfrep_sa.base.errors import InputError
-from selfrep_sa.base.threads import at_most_threads, thread_count
-from selfrep_sa.cleanup.apply.cleaned import Cleaned, FileChecksum, Totals
+from selfrep_sa.base.threads import at_most_threads
+from selfrep_sa.cleanup.apply.cleaned import Cleaned, FileChecksum
 from selfrep_sa.cleanup.apply.destination import REPORT_HTML, REPORT_JSON, Destination, checksums
-from selfrep_sa.cleanup.apply.editing import FileEditor, SourceEditor, source_editors
-from selfrep_sa.cleanup.apply.measuring import ScoreSample, measure
+from selfrep_sa.cleanup.apply.editing import FileEditor
+from selfrep_sa.cleanup.apply.job import Job
 from selfrep_sa.cleanup.apply.recorded_fields import with_recorded_fields
-from selfrep_sa.cleanup.apply.removal_log import RemovalLog
 from selfrep_sa.cleanup.apply.report import report_page
 from selfrep_sa.cleanup.plan import CleanupPlan
 from selfrep_sa.cleanup.plan_file import PLAN_CSV, PLAN_JSON, Decisions
 from selfrep_sa.cleanup.planned_sources import in_planned_order, planned_reading
+from selfrep_sa.corpus.files import File
 from selfrep_sa.corpus.formats.memory import has_splits
-from selfrep_sa.corpus.locations.files import File
-from selfrep_sa.corpus.options import ALL_SPLITS, ReadOptions, for_other_files
+from selfrep_sa.corpus.options import ALL_SPLITS, ReadOptions
 from selfrep_sa.corpus.parts import Part
 from selfrep_sa.corpus.rewriting.dataset_notes import Shrinkage
 from selfrep_sa.corpus.rewriting.in_memory import Changed, rewrite_memory
-from selfrep_sa.corpus.rewriting.writing import check_rewritable, rewrite_file
-from selfrep_sa.corpus.sources import Corpus, Source, held_out_sources, open_sources, split_role
-from selfrep_sa.corpus.what_was_read import WhatWasRead
-from selfrep_sa.corpus.whole_records import aligned_with
+from selfrep_sa.corpus.rewriting.writing import rewrite_file
+from selfrep_sa.corpus.sources import Corpus, open_sources
 from selfrep_sa.index.build.memory_budget import threads_within
-from selfrep_sa.index.build.sharding import Batch
-from selfrep_sa.index.index import Index
-from selfrep_sa.index.loading import existing_index, load_corpora
-from selfrep_sa.text.tokenizers.rules import WORDS
+from selfrep_sa.index.loading import existing_index
 from selfrep_sa.views.json_output import to_json
 
 
@@ -97,7 +88,7 @@ def apply_cleanup(
     if first.format == 1:
         sources = [*map(with_recorded_fields, sources, decisions.sources)]
     with at_most_threads(threads_within(memory)):
-        job = _Job(decisions, sources, memory)
+        job = Job(decisions, sources, memory)
         job.find_tests(corpus, reading)
         if output is None:
             return _apply_in_memory(job, corpus)
@@ -106,7 +97,7 @@ def apply_cleanup(
         )
 
 
-def _apply_to_files(job: _Job, destination: Destination, of_plan: list[FileChecksum]) -> Cleaned:
+def _apply_to_files(job: Job, destination: Destination, of_plan: list[FileChecksum]) -> Cleaned:
     with destination.writing():
         with destination.data_files() as (targets, log_file):
 
@@ -133,7 +124,7 @@ def _apply_to_files(job: _Job, destination: Destination, of_plan: list[FileCheck
     return cleaned
 
 
-def _apply_in_memory(job: _Job, corpus: Any) -> Cleaned:
+def _apply_in_memory(job: Job, corpus: Any) -> Cleaned:
     changed: dict[str, Changed] = {}
 
     def write(part: Part, editor: FileEditor) -> None:
@@ -168,118 +159,3 @@ def _plan_checksums(plan: CleanupPlan | str | os.PathLike[str], decisions: Decis
         for path in (table, table.with_name(PLAN_JSON))
         for entry in checksums("plan", str(path), path, [path])
     ]
-
-
-class _Job:
-    """Reads the sources and measures their cleaned text. The writers run while that text is sorted."""
-
-    def __init__(self, decisions: Decisions, sources: Sequence[Source], memory: str | int | None):
-        self.decisions = decisions
-        self._sources = sources
-        self._memory = memory
-        self._editors = source_editors(sources, decisions.sources, list(decisions.cuts.values()))
-        self._tests: list[Index] = []
-        self._warnings: list[str] = []
-        dropping = [editor.source for editor in self._editors if editor.drops_records]
-        for number, reason in check_rewritable(sources).items():
-            if self._editors[number].drops_records:
-                raise InputError(
-                    f"no record can be dropped, because {reason}; mark the rows that drop records keep, "
-                    "or save the sheet as CSV and clean that"
-                )
-        for source, sibling in zip(dropping, aligned_with(dropping), strict=True):
-            if sibling:
-                self._warn(
-                    f"{source.name} had as many lines as {sibling} beside it, and now has fewer. "
-                    "If the two are parallel, clean them together as input=FILE target=FILE."
-                )
-
-    def find_tests(self, corpus: Corpus, reading: ReadOptions) -> None:
-        """Index the test sets that the plan names, and the held-out splits of the corpus."""
-        held_out = held_out_sources(corpus, reading)
-        own = {path.resolve() for source in held_out for path in source.paths}
-        paths = {argument: split_role(argument)[1] for argument in self.decisions.plan.test}
-        named = [Path(argument) for argument, path in paths.items() if Path(path).resolve() not in own]
-        try:
-            self._tests = load_corpora(named, {**for_other_files(reading), "split": "test"})
-            self._tests += [Index.of_sources([source], WORDS) for source in held_out]
-        except InputError as error:
-            self._tests = []
-            self._warn(f"Contamination was not measured: {error}.")
-        self._tests = [test for test in self._tests if test.tokens]
-
-    def run(self, write: Callable[[Part, FileEditor], None], log_file: IO[bytes] | None) -> Cleaned:
-        """Call `write` for each file, and gather all that the result says about the data."""
-        plan, editors = self.decisions.plan, self._editors
-        rows = [row for row in plan.rows if row.id in self.decisions.cuts]
-        log = RemovalLog(rows, sum(editor.removals for editor in editors), log_file)
-        sample = ScoreSample(plan)
-        files = [editor.files[part.origin.name] for editor in editors for part in editor.source.parts]
-
-        def write_all() -> None:
-            for part, file in zip((part for s in self._sources for part in s.parts), files, strict=True):
-                file.start(part.final_layout(), log)
-                write(part, file)
-
-        with ThreadPoolExecutor(1) as background, progress.task("Writing and measuring the cleaned data"):
-            written: list[Future[None]] = []
-
-            def batches() -> Iterator[Batch]:
-                yield from _cleaned_batches(editors, sample)
-                written.append(background.submit(copy_context().run, write_all))
-                if thread_count() == 1:
-                    written[0].result()
-
-            after, remaining = measure(plan.name, batches(), self._tests, self._memory)
-            written[0].result()
-            if any(file.spared for file in files):
-                sample = ScoreSample(plan)
-                as_written = _cleaned_batches([editor.as_written() for editor in editors], sample)
-                after, remaining = measure(plan.name, as_written, self._tests, self._memory)
-            score_before, score_after = sample.scores()
-        applied = log.applied_rows()
-        return Cleaned(
-            name=plan.name,
-            output=None,
-            files=(),
-            cuts=sum(row.cuts for row in applied),
-            characters_cut=sum(row.characters for row in applied),
-            records_dropped=sum(row.records_dropped for row in applied),
-            rows=tuple(applied),
-            samples=tuple(log.samples),
-            skipped=tuple(skipped for file in files for skipped in file.skipped),
-            undecided=self.decisions.undecided,
-            warnings=tuple(self._warnings),
-            totals_before=self._totals_before(),
-            totals_after=after,
-            remaining=remaining,
-            scored_role=sample.role,
-            scored_every=sample.every,
-            before=score_before,
-            after=score_after,
-            checksums=(),
-            read=WhatWasRead.merged(source.read for source in self._sources),
-            removed=log.entries,
-        )
-
-    def _totals_before(self) -> Totals:
-        """The plan has them, unless it is an old one or a test set must be looked for."""
-        plan = self.decisions.plan
-        if plan.repeated_tokens and not self._tests and not any(e.has_more_text for e in self._editors):
-            return Totals(plan.records, plan.documents, plan.words, plan.repeated_tokens)
-        batches = (
-            (number, batch) for number, source in enumerate(self._sources) for batch in source.batches()
-        )
-        with progress.task("Measuring the original"):
-            return measure(plan.name, batches, self._tests, self._memory)[0]
-
-    def _warn(self, warning: str) -> None:
-        self._warnings.append(warning)
-        progress.notes.warning(warning)
-
-
-def _cleaned_batches(editors: Sequence[SourceEditor], sample: ScoreSample) -> Iterator[Batch]:
-    for number, editor in enumerate(editors):
-        for before, after in editor.batches():
-            sample.add(before, after)
-            yield number, after

@@ -5,12 +5,16 @@ import codecs
 import gzip
 import lzma
 import os
+import sys
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import copy_context
 from functools import partial
 from pathlib import Path
 
-from selfrep_sa.base.threads import stream_map
+from selfrep_sa.base.threads import stream_map, thread_count
 from selfrep_sa.corpus.formats.table import batched
 from selfrep_sa.corpus.streams import COMPRESSIONS, open_bytes
 
@@ -21,6 +25,7 @@ _BLOCK_COMPRESSORS: dict[str | None, Callable[[bytes], bytes]] = {
     "bz2": bz2.compress,
     "lzma": lzma.compress,
 }
+_BLOCKS_WAITING = 2
 _MARKED_ENCODINGS = {
     "utf-8-sig": ("utf-8",),
     "utf-16": ("utf-16-le", "utf-16-be"),
@@ -41,12 +46,31 @@ def _write_compressed(path: Path, blocks: Iterable[bytes]) -> None:
             file.writelines(stream_map(compress, blocks))
             file.write(b"" if file.tell() else compress(b""))
         return
-    with open_bytes(path, "wb") as file, ThreadPoolExecutor(1) as background:
-        written = background.submit(file.write, b"")
+    with open_bytes(path, "wb") as file, in_background(_BLOCKS_WAITING) as run_later:
         for block in blocks:
-            written.result()
-            written = background.submit(file.write, block)
-        written.result()
+            run_later(partial(file.write, block))
+
+
+@contextmanager
+def in_background(most_waiting: int = sys.maxsize) -> Iterator[Callable[[Callable[[], object]], None]]:
+    """Yield a function that runs tasks in order on one more thread. The block ends when they all have."""
+    pending: deque[Future[object]] = deque()
+
+    def run_later(task: Callable[[], object]) -> None:
+        if thread_count() == 1:
+            task()
+            return
+        while pending and (pending[0].done() or len(pending) >= most_waiting):
+            pending.popleft().result()
+        pending.append(thread.submit(copy_context().run, task))
+
+    thread = ThreadPoolExecutor(1)
+    try:
+        yield run_later
+        for future in pending:
+            future.result()
+    finally:
+        thread.shutdown(cancel_futures=True)
 
 
 def _in_encoding_of(original: Path, encoding: str | None, blocks: Iterable[bytes]) -> Iterator[bytes]:
