@@ -7,6 +7,7 @@ import numpy as np
 
 from selfrep_sa.cleanup.plan import CleanupPlan, Edits, PlannedField, PlannedSource, PlanRow, proposed_losses
 from selfrep_sa.cleanup.planned_sources import identify
+from selfrep_sa.corpus.rewriting.changes import FlatCuts
 from selfrep_sa.corpus.rewriting.writing import rewrite_file
 from selfrep_sa.corpus.sources import open_sources
 
@@ -32,6 +33,9 @@ class MarkedChanges:
             for path, text in pieces
             if MARK in text
         }
+
+    def flat_cuts(self, first, count):
+        return FlatCuts({}, *np.zeros((4, 0), np.int64))
 
 
 def rewritten(path, dropped=(), **reading):

@@ -92,7 +92,7 @@ def test_cleaned_files_and_the_log_give_back_the_original(tmp_path_factory, reco
 def test_every_format_is_written_as_it_came(tmp_path, form):
     path = save(tmp_path, form, pairs())
     original = path.read_bytes()
-    cleaned = apply_cleanup(path, plan_cleanup(path), tmp_path / "out")
+    cleaned = clean(path, tmp_path / "out", dropped=[25 if form == "spaced.jsonl" else 13])
     assert (cleaned.cuts, cleaned.records_dropped, path.read_bytes()) == (12, 1, original)
     written = read_summaries(tmp_path / "out" / form)
     assert list(written.inputs) == stories(12)

@@ -13,15 +13,15 @@ from selfrep_sa.base.errors import InputError
 from selfrep_sa.base.threads import at_most_threads
 from selfrep_sa.cleanup.apply.cleaned import Cleaned, FileChecksum
 from selfrep_sa.cleanup.apply.destination import REPORT_HTML, REPORT_JSON, Destination, checksums
-from selfrep_sa.cleanup.apply.editing import FileEditor
+from selfrep_sa.cleanup.apply.file_editor import FileEditor
 from selfrep_sa.cleanup.apply.job import Job
 from selfrep_sa.cleanup.apply.recorded_fields import with_recorded_fields
 from selfrep_sa.cleanup.apply.report import report_page
 from selfrep_sa.cleanup.plan import CleanupPlan
 from selfrep_sa.cleanup.plan_file import PLAN_CSV, PLAN_JSON, Decisions
 from selfrep_sa.cleanup.planned_sources import in_planned_order, planned_reading
-from selfrep_sa.corpus.files import File
 from selfrep_sa.corpus.formats.memory import has_splits
+from selfrep_sa.corpus.locations.files import File
 from selfrep_sa.corpus.options import ALL_SPLITS, ReadOptions
 from selfrep_sa.corpus.parts import Part
 from selfrep_sa.corpus.rewriting.dataset_notes import Shrinkage

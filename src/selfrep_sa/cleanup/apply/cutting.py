@@ -4,17 +4,22 @@ from __future__ import annotations
 
 import json
 import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
+from itertools import groupby
+from operator import itemgetter
 from typing import Any, NamedTuple
 
+import numpy as np
+
+from selfrep_sa.base.arrays import I64, U8, Out
+from selfrep_sa.base.jit import as_int, helper, kernel
 from selfrep_sa.corpus.layouts.cells import JOINER
 from selfrep_sa.corpus.layouts.turns import CALL_KEYS
 from selfrep_sa.corpus.rewriting.changes import ValuePath, without
-from selfrep_sa.text.texts import decode, encode
+from selfrep_sa.text.texts import Texts
 
-_SPACE = re.compile(r"\s*")
 _OPENS_JSON = re.compile(r"\s*[\[{]")
-
 
 Span = tuple[int, int, int]
 """A start, an end, and the number of the plan's row that asks for the cut."""
@@ -28,22 +33,92 @@ class Piece(NamedTuple):
     spans: list[Span]
 
 
+def widen(texts: Texts, numbers: I64, starts: I64, ends: I64) -> I64:
+    """Widen cuts so that they leave no gap double.
+
+    Cut `i` is the bytes `starts[i]:ends[i]` of text `numbers[i]`, and the cuts are sorted and disjoint. A run
+    of cuts takes the gaps inside it, and the gap on the side with fewer line breaks; at the end of a text, it
+    takes the gap before it.
+
+    Returns:
+        A row for each cut: its start and end in bytes, and then in characters.
+    """
+    widened = np.stack([starts, ends, starts, ends], axis=1)
+    _widen(texts.data, texts.offsets, np.ascontiguousarray(numbers), widened.reshape(-1))
+    return widened
+
+
+@helper
+def _space_width(text: U8, at: int) -> int:
+    """The length in bytes of the white space character at `at`, as `str.isspace` knows them; or 0."""
+    lead = text[at]
+    if lead < 0xC2:
+        return 1 if 9 <= lead <= 13 or 28 <= lead <= 32 else 0
+    if lead == 0xC2:
+        return 2 if text[at + 1] == 0x85 or text[at + 1] == 0xA0 else 0
+    if not 0xE1 <= lead <= 0xE3:
+        return 0
+    code = (as_int(lead) & 15) << 12 | (as_int(text[at + 1]) & 63) << 6 | as_int(text[at + 2]) & 63
+    return 3 if 0x2000 <= code <= 0x200A or code in (0x1680, 0x2028, 0x2029, 0x202F, 0x205F, 0x3000) else 0
+
+
+@kernel
+def _widen(data: U8, offsets: I64, numbers: I64, cuts: Out[I64]) -> None:
+    """`cuts` has four entries a cut, the first two filled in. The cost is linear in the texts that are cut.
+
+    The cuts before `run` are final, and `characters` counts those before the byte `counted` of their text.
+    """
+    run = counted = characters = 0
+    for cut in range(len(numbers)):
+        text = data[offsets[numbers[cut]] : offsets[numbers[cut] + 1]]
+        following = cuts[4 * cut + 1]
+        breaks_after = 0
+        while following < len(text) and _space_width(text, following):
+            breaks_after += text[following] == 10
+            following += _space_width(text, following)
+        is_last = cut + 1 == len(numbers) or numbers[cut + 1] != numbers[cut]
+        if not is_last and cuts[4 * cut + 4] <= following:
+            cuts[4 * cut + 1] = cuts[4 * cut + 4]
+            continue
+        preceding = at = cuts[4 * run]
+        breaks_before = 0
+        while at and (text[at - 1] & 0xC0 == 0x80 or _space_width(text, at - 1)):
+            at -= 1
+            if text[at] & 0xC0 != 0x80:
+                breaks_before += text[at] == 10
+                preceding = at
+        is_wider_after = breaks_after > breaks_before or (
+            breaks_after == breaks_before and preceding == cuts[4 * run]
+        )
+        if following == len(text) or (preceding and is_wider_after):
+            cuts[4 * run] = preceding
+        else:
+            cuts[4 * cut + 1] = following
+        for member in range(run, cut + 1):
+            for edge in range(4 * member, 4 * member + 2):
+                for byte in text[counted : cuts[edge]]:
+                    characters += byte & 0xC0 != 0x80
+                counted, cuts[edge + 2] = cuts[edge], characters
+        run = cut + 1
+        if is_last:
+            counted = characters = 0
+
+
 def cut_pieces(strings: Sequence[tuple[ValuePath, str]], spans: list[Span]) -> Iterator[Piece]:
-    """Share out a document's spans, which count its bytes and are sorted and disjoint, among its strings."""
-    first = 0
-    for path, text in strings:
-        data = None if text.isascii() else encode(text)
-        last = first + len(text if data is None else data)
-        own = spans
-        if len(strings) > 1:
-            own = [
-                (max(a, first) - first, min(b, last) - first, row)
-                for a, b, row in spans
-                if a < last and b > first
-            ]
-        if own and text:
-            yield Piece(path, text, _with_space(text, own if data is None else _in_characters(data, own)))
-        first = last + len(JOINER)
+    """Share out the spans of a document, which count its bytes, among the strings that it joins."""
+    texts = Texts.of(text for _, text in strings)
+    firsts = (texts.offsets[:-1] + len(JOINER) * np.arange(len(texts))).tolist()
+    lasts = (firsts + texts.lengths).tolist()
+    shares = [
+        (number, max(start, firsts[number]) - firsts[number], min(end, lasts[number]) - firsts[number], row)
+        for start, end, row in spans
+        for number in range(bisect_right(lasts, start), bisect_left(firsts, end))
+        if firsts[number] < lasts[number]
+    ]
+    numbers, starts, ends, rows = np.array(shares, np.int64).reshape(-1, 4).T
+    widened = np.column_stack([numbers, widen(texts, numbers, starts, ends)[:, 2:], rows]).tolist()
+    for number, own in groupby(widened, itemgetter(0)):
+        yield Piece(*strings[number], [(start, end, row) for _, start, end, row in own])
 
 
 def breaks_structure(piece: Piece) -> bool:
@@ -60,52 +135,11 @@ def _structure(text: str) -> Any:
     def hollow(value: Any) -> Any:
         if isinstance(value, dict):
             return {key: item if key == "name" else hollow(item) for key, item in value.items()}
-        return (
-            [*map(hollow, value)]
-            if isinstance(value, list)
-            else ""
-            if isinstance(value, str)
-            else repr(value)
-        )
+        if isinstance(value, list):
+            return [*map(hollow, value)]
+        return "" if isinstance(value, str) else repr(value)
 
     try:
         return hollow(json.loads(text, strict=False)) if _OPENS_JSON.match(text) else None
     except (ValueError, RecursionError):
         return None
-
-
-def _in_characters(data: bytes, spans: list[Span]) -> list[Span]:
-    converted, byte, character = [], 0, 0
-    for start, end, row in spans:
-        first = character + len(decode(data[byte:start]))
-        byte, character = end, first + len(decode(data[start:end]))
-        converted.append((first, character, row))
-    return converted
-
-
-def _with_space(text: str, spans: list[Span]) -> list[Span]:
-    """Widen the spans so that no gap is left double.
-
-    A run of cuts takes the gaps inside it, and the gap on the side with fewer line breaks. At the end of the
-    text it takes the gap before it.
-    """
-    widened: list[Span] = []
-    run_start = 0
-    for place, (start, end, row) in enumerate(spans):
-        following = _SPACE.match(text, end).end()  # type: ignore[union-attr]
-        if place + 1 < len(spans) and spans[place + 1][0] <= following:
-            widened.append((start, spans[place + 1][0], row))
-            continue
-        widened.append((start, end, row))
-        first = preceding = widened[run_start][0]
-        while preceding and text[preceding - 1].isspace():
-            preceding -= 1
-        breaks_before, breaks_after = text.count("\n", preceding, first), text.count("\n", end, following)
-        if following == len(text) or (
-            preceding and (breaks_after, preceding == first) > (breaks_before, False)
-        ):
-            widened[run_start] = preceding, *widened[run_start][1:]
-        else:
-            widened[-1] = start, following, row
-        run_start = place + 1
-    return widened

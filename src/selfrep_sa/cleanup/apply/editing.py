@@ -8,37 +8,27 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
-from functools import cached_property
-from itertools import groupby
-from operator import itemgetter
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
 
 from selfrep_sa.base.arrays import I64, distinct, is_among, offsets_of
 from selfrep_sa.base.errors import InputError
 from selfrep_sa.cleanup.apply.cleaned import Skipped
-from selfrep_sa.cleanup.apply.cutting import breaks_structure, cut_pieces
-from selfrep_sa.cleanup.apply.removal_log import RemovalLog
+from selfrep_sa.cleanup.apply.cutting import widen
+from selfrep_sa.cleanup.apply.file_editor import WIDE_END, WIDE_START, FileEditor
 from selfrep_sa.cleanup.plan import END, FIELD, ITEM, NO_DROPS, NO_SPANS, RECORD, START, Edits, PlannedSource
 from selfrep_sa.corpus.documents import Documents, Role
-from selfrep_sa.corpus.layouts.places import Layout, Place
 from selfrep_sa.corpus.parallel_files import record_starts
-from selfrep_sa.corpus.rewriting.changes import Cuts
 from selfrep_sa.corpus.sources import Source
 from selfrep_sa.text.gather import gather_spans
 from selfrep_sa.text.texts import Texts
 from selfrep_sa.text.tokenizers.boundaries import blank
 
-ROW = END + 1
-"""The column that is added to the plan's spans and that holds the number of their row."""
-
 _WORD = re.compile(r"[^\W_]")
 _OFFSET_BITS = _ITEM_BITS = 30
+_MAY_OPEN_JSON = list(b"[{ \t\r\n")
 _EMPTIED = "no word would be left"
-_BROKEN = "a tool call or JSON would no longer be valid"
-_NOT_TEXT = "it is not stored as plain text"
 
 
 def source_editors(
@@ -145,10 +135,15 @@ class SourceEditor:
         start, stop = first + self._keys[first:last].searchsorted([keys[0], keys[-1] + 1])
         own = start + np.flatnonzero(is_among(self._keys[start:stop], keys))
         spans, rows = self._spans[own], filled[keys.searchsorted(self._keys[own])]
+        if not len(spans):
+            return documents
         if (spans[:, END] > documents.texts.lengths[rows]).any():
             raise self._other_text(documents.field, documents.role)
+        opening = documents.texts.data[documents.texts.offsets[rows]]
+        widened = widen(documents.texts, rows, spans[:, START], spans[:, END])
+        spans = np.column_stack([spans, widened, ~np.isin(opening, _MAY_OPEN_JSON)])
         texts = _without(documents.texts, rows, spans)
-        emptied = np.array([row for row in distinct(rows).tolist() if not _WORD.search(texts[row])], np.int64)
+        emptied = _wordless(texts, distinct(rows))
         if len(emptied):
             allowed = ~is_among(rows, emptied)
             rows, spans = rows[allowed], spans[allowed]
@@ -165,11 +160,23 @@ class SourceEditor:
 def _without(texts: Texts, rows: I64, spans: I64) -> Texts:
     if not len(rows):
         return texts
-    starts, ends = (texts.offsets[rows] + spans[:, column] for column in (START, END))
+    starts, ends = (texts.offsets[rows] + spans[:, column] for column in (WIDE_START, WIDE_END))
     data, _ = gather_spans(texts.data, np.append(0, ends), np.append(starts, len(texts.data)))
     lengths = texts.lengths
     np.subtract.at(lengths, rows, ends - starts)
     return Texts(data, offsets_of(lengths))
+
+
+def _wordless(texts: Texts, rows: I64) -> I64:
+    """Those of the rows whose text has no letter or digit. Most show one in their first few bytes."""
+    data, bounds = (
+        texts.data.data,
+        zip(texts.offsets[rows].tolist(), texts.offsets[rows + 1].tolist(), strict=True),
+    )
+    doubtful = [
+        not _WORD.search(str(data[start : min(end, start + 16)], "utf-8", "ignore")) for start, end in bounds
+    ]
+    return np.array([row for row in rows[doubtful].tolist() if not _WORD.search(texts[row])], np.int64)
 
 
 def _leading_records(batch: tuple[Documents, ...]) -> Iterator[I64]:
@@ -180,75 +187,3 @@ def _leading_records(batch: tuple[Documents, ...]) -> Iterator[I64]:
         else:
             firsts = batch[0].records[record_starts(batch[0].records)[:-1]]
             yield np.repeat(firsts, np.diff(record_starts(documents.records)))
-
-
-@dataclass(eq=False)
-class FileEditor:
-    """The `Changes` of one file, by its own record numbers. It logs each change as the writer makes it."""
-
-    name: str
-    is_first: bool
-    """Whether no parallel file comes before it."""
-    fields: dict[tuple[Role, str], int]
-    """The plan's number for each role and field."""
-    dropped: dict[int, int] = field(default_factory=dict)
-    """The row of the plan that drops each record."""
-    spans: list[I64] = field(default_factory=list)
-    ids: dict[int, str] = field(default_factory=dict)
-    skipped: list[Skipped] = field(default_factory=list)
-    spared: set[tuple[int, ...]] = field(default_factory=set)
-    """The field, record and item of each document whose cuts the writer found to be impossible."""
-
-    def note_ids(self, documents: Documents, rows: I64) -> None:
-        if documents.ids is not None and len(rows):
-            self.ids.update(zip(documents.records[rows].tolist(), documents.ids.take(rows), strict=True))
-
-    def start(self, layout: Layout, log: RemovalLog) -> None:
-        self._layout, self._log = layout, log
-
-    @cached_property
-    def touched(self) -> I64:
-        return distinct(np.fromiter(self.dropped, np.int64), self._records)
-
-    def drop(self, number: int, record: Any, source: str | None = None) -> None:
-        row = self.dropped[number]
-        self._log.drop(self.name, number, self.ids.get(number), row, record, source)
-        if self.is_first:
-            self._log.count_drop(self.name, number, row, record, self._layout)
-
-    def cut(self, number: int, record: Any) -> Cuts:
-        start, stop = self._records.searchsorted((number, number + 1))
-        documents: dict[int | None, list[Place]] = {}
-        for place in self._layout.places(record):
-            if place.text and not place.text.isspace():
-                documents.setdefault(self.fields.get((place.role, place.field)), []).append(place)
-        cuts: Cuts = {}
-        for (field_, item), spans in groupby(self._sorted[start:stop].tolist(), itemgetter(FIELD, ITEM)):
-            place = documents[field_][item]
-            pieces = list(cut_pieces(place.pieces, [tuple(span[START:]) for span in spans]))
-            is_text = pieces and all(isinstance(_value_at(record, piece.path), str) for piece in pieces)
-            if not is_text or any(map(breaks_structure, pieces)):
-                self.skipped.append(
-                    Skipped(self.name, number, place.field, _BROKEN if is_text else _NOT_TEXT)
-                )
-                self.spared.add((field_, number, item))
-                continue
-            for piece in pieces:
-                cuts[piece.path] = [span[:2] for span in piece.spans]
-                self._log.cut(self.name, number, self.ids.get(number), place, piece)
-        return cuts
-
-    @cached_property
-    def _sorted(self) -> I64:
-        spans = np.concatenate([np.zeros((0, ROW + 1), np.int64), *self.spans])
-        return spans[np.argsort(spans[:, RECORD], kind="stable")]
-
-    @cached_property
-    def _records(self) -> I64:
-        return self._sorted[:, RECORD].copy()
-
-
-def _value_at(record: Any, path: tuple[str | int, ...]) -> Any:
-    for step in path:
-        record = record[step]
-    return record

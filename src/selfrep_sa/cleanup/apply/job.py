@@ -10,7 +10,8 @@ from typing import IO
 from selfrep_sa.base import progress
 from selfrep_sa.base.errors import InputError
 from selfrep_sa.cleanup.apply.cleaned import Cleaned, Totals
-from selfrep_sa.cleanup.apply.editing import FileEditor, SourceEditor, source_editors
+from selfrep_sa.cleanup.apply.editing import SourceEditor, source_editors
+from selfrep_sa.cleanup.apply.file_editor import FileEditor
 from selfrep_sa.cleanup.apply.measuring import ScoreSample, measure
 from selfrep_sa.cleanup.apply.removal_log import RemovalLog
 from selfrep_sa.cleanup.plan_file import Decisions
@@ -24,6 +25,7 @@ from selfrep_sa.corpus.whole_records import aligned_with
 from selfrep_sa.index.build.sharding import Batch
 from selfrep_sa.index.index import Index
 from selfrep_sa.profiling.contamination import load_test_sets
+from selfrep_sa.profiling.record_table import RecordTable
 
 
 class Job:
@@ -114,10 +116,16 @@ class Job:
         )
 
     def _totals_before(self) -> Totals:
-        """The plan has them, unless it is an old one or a test set must be looked for."""
+        """The plan has them, unless it is an old one or saw other text or other test sets."""
         plan = self.decisions.plan
-        if plan.repeated_tokens and not self._tests and not any(e.has_more_text for e in self._editors):
-            return Totals(plan.records, plan.documents, plan.words, plan.repeated_tokens)
+        items = sum(len(RecordTable.of(test)) for test in self._tests) or None
+        if (
+            plan.repeated_tokens
+            and items in (None, plan.test_items)
+            and not any(e.has_more_text for e in self._editors)
+        ):
+            contaminated = None if items is None else plan.contaminated
+            return Totals(plan.records, plan.documents, plan.words, plan.repeated_tokens, items, contaminated)
         batches = (
             (number, batch) for number, source in enumerate(self._sources) for batch in source.batches()
         )

@@ -12,9 +12,9 @@ from json.encoder import encode_basestring
 from typing import IO, Any
 
 from selfrep_sa.cleanup.apply.cleaned import AppliedRow, Sample
-from selfrep_sa.cleanup.apply.cutting import Piece
+from selfrep_sa.cleanup.apply.cutting import Piece, Span
 from selfrep_sa.cleanup.plan import CutInContext, PlanRow
-from selfrep_sa.corpus.layouts.places import Layout, Place
+from selfrep_sa.corpus.layouts.places import Place
 from selfrep_sa.repetition.examples import excerpt
 from selfrep_sa.views.wording import clipped, shortened
 
@@ -47,28 +47,41 @@ class RemovalLog:
         self._drawn = set(random.Random(0).sample(range(removals), min(removals, _RANDOM_SAMPLES)))
         self._count = 0
 
+    def wants_sample(self, rows: list[int]) -> bool:
+        """Whether any of the next removals, which are for these rows, is to be shown in its context."""
+        places = range(self._count, self._count + len(rows))
+        return not (self._wanting.isdisjoint(rows) and self._drawn.isdisjoint(places))
+
     def cut(self, file: str, record: int, id: str | None, place: Place, piece: Piece) -> None:
         head = f'{_opening(file, record, id)}"field": {encode_basestring(place.field)}'
         if place.turn:
             head += f', "turn": {place.turn}'
         if piece.path not in ((), (place.field,)):
             items = [step for step in piece.path if isinstance(step, int)]
-            head += (
-                f', "item": {items}' * bool(items) + f', "path": {json.dumps(piece.path, ensure_ascii=False)}'
-            )
+            head += f', "item": {items}' * bool(items) + f', "path": {_ENCODER.encode(piece.path)}'
+        for count, (start, end, row) in enumerate(piece.spans, self._count):
+            if row in self._wanting or count in self._drawn:
+                found = excerpt(piece.text, start, end)
+                shown = CutInContext(
+                    file, record, place.field, found.before, clipped(found.match), found.after
+                )
+                self._sample(count, row, shown, whole_record=False)
+        texts = (encode_basestring(piece.text[start:end]) for start, end, _ in piece.spans)
+        self._add_cuts(head, piece.spans, texts)
+
+    def flat_cut(
+        self, file: str, record: int, id: str | None, field: str, spans: list[Span], texts: Iterator[str]
+    ) -> None:
+        """Log cuts in a top-level field that are no samples. `texts` gives what went, as JSON strings."""
+        self._add_cuts(f'{_opening(file, record, id)}"field": {encode_basestring(field)}', spans, texts)
+
+    def _add_cuts(self, head: str, spans: list[Span], texts: Iterator[str]) -> None:
         lines = []
-        for start, end, row in piece.spans:
-            text = encode_basestring(piece.text[start:end])
-            lines.append(f'{head}, "start": {start}, "end": {end}, "text": {text}{self._endings[row]}')
+        for start, end, row in spans:
+            lines.append(f'{head}, "start": {start}, "end": {end}, "text": {next(texts)}{self._endings[row]}')
             self._cuts[row] += 1
             self._characters[row] += end - start
-            if row in self._wanting or self._count in self._drawn:
-                found = excerpt(piece.text, start, end)
-                self._sample(
-                    row,
-                    CutInContext(file, record, place.field, found.before, clipped(found.match), found.after),
-                )
-            self._count += 1
+        self._count += len(spans)
         if self._file is None:
             self.entries += map(json.loads, lines)
         else:
@@ -84,14 +97,14 @@ class RemovalLog:
                 head + (as_json(value) if source is None else strict_json(source)) + self._endings[row]
             )
 
-    def count_drop(self, file: str, record: int, row: int, value: Any, layout: Layout) -> None:
+    def count_drop(self, file: str, record: int, row: int, places: list[Place]) -> None:
         """Add a dropped record to the totals. One that goes from parallel files is counted for the first."""
         self._drops[row] += 1
-        if row in self._wanting or self._count in self._drawn:
-            longest = max(layout.places(value), key=lambda place: len(place.text), default=None)
+        if self.wants_sample([row]):
+            longest = max(places, key=lambda place: len(place.text), default=None)
             name, text = (longest.field, longest.text) if longest else ("", "")
             start = CutInContext(file, record, name, "", shortened(text, _RECORD_START_CHARACTERS), "")
-            self._sample(row, start, whole_record=True)
+            self._sample(self._count, row, start, whole_record=True)
         self._count += 1
 
     def applied_rows(self) -> list[AppliedRow]:
@@ -107,8 +120,8 @@ class RemovalLog:
             if cuts or drops
         ]
 
-    def _sample(self, row: int, place: CutInContext, *, whole_record: bool = False) -> None:
-        if self._count in self._drawn:
+    def _sample(self, count: int, row: int, place: CutInContext, *, whole_record: bool) -> None:
+        if count in self._drawn:
             self.samples.append(Sample(self._rows[row].id, place, whole_record))
         if row in self._wanting:
             self._row_samples[row].append(place)

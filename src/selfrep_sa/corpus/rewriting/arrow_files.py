@@ -1,5 +1,6 @@
 """Writing Parquet and Arrow files again, with their types, compression, row groups and metadata."""
 
+import io
 import json
 import struct
 from collections.abc import Iterable, Iterator
@@ -10,14 +11,14 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from selfrep_sa.base.errors import InputError
-from selfrep_sa.corpus.rewriting.arrow_values import change_batch
+from selfrep_sa.corpus.rewriting.arrow_batches import change_batch
 from selfrep_sa.corpus.rewriting.changes import Changes
 
 _MAX_ROW_GROUP_BYTES = 128 << 20
 _PARQUET_BATCH_ROWS = 1024
 _PARQUET_CODECS = {"UNCOMPRESSED": "none", "LZ4_RAW": "lz4"}
 _IPC_CODECS = ("lz4", "zstd")
-_IPC_FILE_MAGIC = b"ARROW1\0\0"
+_IPC_FILE_MAGIC = b"ARROW1"
 
 
 class BatchEditor:
@@ -194,7 +195,7 @@ class IpcCopy:
         source = pa.memory_map(source) if isinstance(source, str) else source
         source.seek(0)
         self._is_file = source.read(len(_IPC_FILE_MAGIC)) == _IPC_FILE_MAGIC
-        self._codec = _ipc_codec(source, len(_IPC_FILE_MAGIC) * self._is_file)
+        self._codec = _ipc_codec(source, _first_batch_offset(source) if self._is_file else 0)
         source.seek(0)
         self._reader = pa.ipc.open_file(source) if self._is_file else pa.ipc.open_stream(source)
         self.schema = self._reader.schema
@@ -213,8 +214,23 @@ class IpcCopy:
                 writer.write_batch(editor(batch))
 
 
-def _ipc_codec(source: Any, start: int) -> str | None:
+def _first_batch_offset(source: Any) -> int | None:
+    """Where an Arrow file has its first batch, by Footer.recordBatches of Arrow's File.fbs."""
+    end = source.seek(-4 - len(_IPC_FILE_MAGIC), io.SEEK_END)
+    (size,) = struct.unpack("<i", source.read(4))
+    source.seek(end - size)
+    footer = source.read(size)
+    batches = _slot(footer, _follow(footer, 0), 3)
+    count, offset = (
+        struct.unpack_from("<Iq", footer + bytes(8), _follow(footer, batches)) if batches else (0, 0)
+    )
+    return offset if count else None
+
+
+def _ipc_codec(source: Any, start: int | None) -> str | None:
     """The compression of the first batch. Arrow does not report it, so it is read from the batch's header."""
+    if start is None:
+        return None
     source.seek(start)
     for message in pa.ipc.MessageReader.open_stream(source):
         if message.type == "record batch":

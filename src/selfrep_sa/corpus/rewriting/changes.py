@@ -1,7 +1,7 @@
 """What a writer is told to change. It leaves everything else as it is."""
 
 from collections.abc import Collection
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from selfrep_sa.base.arrays import I64
 
@@ -13,6 +13,22 @@ Ranges = list[tuple[int, int]]
 
 Cuts = dict[ValuePath, Ranges]
 """The characters to remove from each string of one record."""
+
+
+class FlatCuts(NamedTuple):
+    """The cuts of records that lose only prose from top-level fields, sorted by record, field and start.
+
+    Attributes:
+        keys: The key of each field, by its number.
+        records, fields: Where each cut is.
+        starts, ends: Its offsets in the UTF-8 bytes of the field's value.
+    """
+
+    keys: dict[int, str]
+    records: I64
+    fields: I64
+    starts: I64
+    ends: I64
 
 
 class Changes(Protocol):
@@ -27,10 +43,16 @@ class Changes(Protocol):
         """The numbers of the records that are dropped."""
 
     def drop(self, number: int, record: Any, source: str | None = None) -> None:
-        """Take note of a dropped record. `source` is its text, if the file is JSON."""
+        """Take note of a dropped record. For JSON, `source` is its text, and `record` may be None."""
 
     def cut(self, number: int, record: Any) -> Cuts:
         """Say what to remove from a record that stays."""
+
+    def flat_cuts(self, first: int, count: int) -> FlatCuts:
+        """The cuts among `count` records from number `first` that can be made without parsing the record."""
+
+    def made_flat_cuts(self, number: int, removed: list[str]) -> bool:
+        """Take note, in place of `cut`, of what goes from such a record, as JSON strings; or else decline."""
 
 
 def without(text: str, ranges: Ranges) -> str:

@@ -1,13 +1,14 @@
 """Text, JSON Lines and CSV. A record that is not touched is copied byte for byte."""
 
 import csv
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from selfrep_sa.corpus.formats.delimited import DelimitedTable
 from selfrep_sa.corpus.formats.json_spans import DECODER
 from selfrep_sa.corpus.formats.table import touched_rows
 from selfrep_sa.corpus.rewriting.changes import Changes, Ranges, cut_record, without
+from selfrep_sa.corpus.rewriting.flat_json import locate_cuts
 from selfrep_sa.corpus.rewriting.json_text import cut_json
 from selfrep_sa.corpus.streams import Lines
 
@@ -23,27 +24,36 @@ def changed_text(number: int, text: str, changes: Changes) -> str | None:
 def changed_json(number: int, text: str, changes: Changes) -> str | None:
     """A touched record that is JSON, after its changes; None if it is dropped."""
     source = text.removeprefix("\ufeff")
-    record = DECODER.decode(source)
     if number in changes.dropped:
-        changes.drop(number, record, source)
+        changes.drop(number, None, source)
         return None
+    record = DECODER.decode(source)
     return cut_json(text, 0, record, changes.cut(number, record))
 
 
-def changed_lines(
-    blocks: Iterable[Lines], changes: Changes, change: Callable[[int, str, Changes], str | None]
-) -> Iterator[bytes]:
-    """The blocks of a file with a record on each line. `change` gets a touched line without its end."""
+def changed_lines(blocks: Iterable[Lines], changes: Changes, *, is_json: bool) -> Iterator[bytes]:
+    """The blocks of a file that has a record on each line."""
     for lines in blocks:
-        data, pieces, reached = memoryview(lines.data), list[bytes | memoryview](), 0
+        flat = locate_cuts(lines, changes.flat_cuts(lines.first, len(lines))) if is_json else {}
+        data, offsets, pieces, reached = (
+            memoryview(lines.data),
+            lines.offsets.tolist(),
+            list[bytes | memoryview](),
+            0,
+        )
         for row in touched_rows(changes.touched, lines.first, len(lines)):
-            start, stop = lines.offsets[row : row + 2].tolist()
-            end = (
-                stop
-                - lines.data.endswith(lines.newline, start, stop)
-                - lines.data.endswith(b"\r\n", start, stop)
-            )
-            text = change(lines.first + row, str(data[start:end], "utf-8"), changes)
+            number = lines.first + row
+            ranges = flat.get(number)
+            if ranges and changes.made_flat_cuts(
+                number, [f'"{lines.data[a:b].decode()}"' for a, b in ranges]
+            ):
+                for start, end in sorted(ranges):
+                    pieces.append(data[reached:start])
+                    reached = end
+                continue
+            start, stop = offsets[row : row + 2]
+            end = stop - sum(lines.data.endswith(ending, start, stop) for ending in (lines.newline, b"\r\n"))
+            text = (changed_json if is_json else changed_text)(number, str(data[start:end], "utf-8"), changes)
             pieces += data[reached:start], b"" if text is None else text.encode()
             reached = stop if text is None else end
         yield b"".join([*pieces, data[reached:]])

@@ -21,7 +21,6 @@ from selfrep_sa.corpus.rewriting.byte_output import write_text
 from selfrep_sa.corpus.rewriting.changes import Changes
 from selfrep_sa.corpus.rewriting.json_files import changed_json_file
 from selfrep_sa.corpus.rewriting.lines import (
-    changed_json,
     changed_lines,
     changed_rows,
     changed_text,
@@ -122,13 +121,13 @@ def rewrite_file(part: Part, changes: Changes, target: Path, *, same_columns: bo
 
 def _changed_blocks(table: Table, part: Part, file: File, changes: Changes) -> Iterable[bytes] | None:
     if isinstance(table, JsonLinesTable):
-        return changed_lines(table.blocks, changes, changed_json)
+        return changed_lines(table.blocks, changes, is_json=True)
     if isinstance(table, DelimitedTable):
         return changed_rows(table, changes)
     if isinstance(table, JsonTable):
         return changed_json_file(Stream(file.name, file.path, part.reading), table, changes)
     assert isinstance(table, TextTable)
-    return changed_lines(table.stream.lines(), changes, changed_text)
+    return changed_lines(table.stream.lines(), changes, is_json=False)
 
 
 def _rewrite_documents(part: Part, folder: File, changes: Changes, target: Path) -> None:

@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from selfrep_sa.base.arrays import Bool
+from selfrep_sa.corpus.formats.arrow_values import python_records
 from selfrep_sa.corpus.formats.table import touched_rows
 from selfrep_sa.corpus.rewriting.changes import Changes, Cuts, by_first_step, without
 
@@ -35,9 +36,7 @@ def change_batch(batch: pa.RecordBatch, first: int, changes: Changes, read: set[
 
 
 def _records(batch: pa.RecordBatch, rows: Bool) -> list[dict[str, Any]]:
-    names = _distinct(batch.schema.names)
-    columns = [exact_values(select(column, rows)) for column in batch.columns]
-    return [dict(zip(names, values, strict=True)) for values in zip(*columns, strict=True)]
+    return python_records(pa.record_batch([select(column, rows) for column in batch.columns], batch.schema))
 
 
 def select(array: pa.Array, rows: Bool) -> pa.Array:
@@ -97,68 +96,5 @@ def _cut_lists(array: pa.Array, cuts: Cuts) -> pa.Array:
     return pa.Array.from_buffers(kind, len(array), buffers, children=[cut_array(array.values, below)])
 
 
-def exact_values(array: pa.Array) -> list[Any]:
-    """`array.to_pylist`, but with dates and times as ISO 8601 text.
-
-    Python's own types have no nanoseconds, and end with the year 9999.
-    """
-    kind = array.type
-    if isinstance(kind, pa.BaseExtensionType):
-        return exact_values(array.storage)
-    if pa.types.is_dictionary(kind):
-        return exact_values(array.dictionary_decode()) if _needs_care(kind.value_type) else array.to_pylist()
-    if not _needs_care(kind):
-        return array.to_pylist()
-    values: list[Any]
-    if pa.types.is_struct(kind):
-        names = _distinct([field.name for field in kind])
-        columns = map(exact_values, array.flatten())
-        values = [dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True)]
-    elif pa.types.is_nested(kind) and kind.num_fields == 1:
-        values = [exact_values(items.values) if items.is_valid else None for items in array]
-    elif pa.types.is_nested(kind):
-        values = [str(value) for value in array]
-    else:
-        values = _times(array)
-    return [
-        value if valid else None for value, valid in zip(values, array.is_valid().to_pylist(), strict=True)
-    ]
-
-
-def _times(array: pa.Array) -> list[Any]:
-    kind = array.type
-    if pa.types.is_interval(kind):
-        return [
-            value and {"months": value[0], "days": value[1], "ns": value[2]} for value in array.to_pylist()
-        ]
-    if pa.types.is_time(kind):
-        return array.cast(pa.string()).to_pylist()
-    counts = [
-        count or 0 for count in array.view(pa.int32() if kind.bit_width == 32 else pa.int64()).to_pylist()
-    ]
-    if pa.types.is_duration(kind):
-        return [f"{count} {kind.unit}" for count in counts]
-    unit = "D" if pa.types.is_date32(kind) else "ms" if pa.types.is_date64(kind) else kind.unit
-    zone = "Z" if getattr(kind, "tz", None) else ""
-    return [text + zone for text in np.datetime_as_string(np.array(counts, f"M8[{unit}]")).tolist()]
-
-
-def _needs_care(kind: pa.DataType) -> bool:
-    """Whether the type holds dates, times or extension types, which `to_pylist` may change or refuse."""
-    if isinstance(kind, pa.BaseExtensionType) or pa.types.is_temporal(kind):
-        return True
-    if pa.types.is_dictionary(kind):
-        return _needs_care(kind.value_type)
-    return any(_needs_care(kind.field(number).type) for number in range(kind.num_fields))
-
-
 def _is_list(kind: pa.DataType) -> bool:
     return pa.types.is_nested(kind) and hasattr(kind, "value_type")
-
-
-def _distinct(names: list[str]) -> list[str]:
-    """Column names as the keys of a record: a name that came before gets its column's number."""
-    keys: dict[str, None] = {}
-    for number, name in enumerate(names, 1):
-        keys[f"{name} (column {number})" if name in keys else name] = None
-    return list(keys)
