@@ -1,3 +1,4 @@
+import json
 from pathlib import Path
 
 import pyarrow as pa
@@ -60,6 +61,13 @@ def test_tools_ids_and_labels():
     (only,) = conversations(open_sources([record])[0])
     assert (only.id, only.tools, only.rejected) == ("7", [{"name": "weather", "about": "The sky"}], True)
     assert only.messages == [USER, SAID]
+
+
+def test_tools_stay_whole_in_a_file_that_arrow_would_parse(tmp_path, monkeypatch):
+    monkeypatch.setattr("selfrep_sa.corpus.formats.jsonl.ARROW_FROM_BYTES", 0)
+    tools = [{"name": "weather", "about": "Tells of the sky"}]
+    (tmp_path / "a.jsonl").write_text(json.dumps({"tools": tools, "messages": [USER, SAID]}) + "\n")
+    assert [each.tools for each in conversations(open_sources(tmp_path / "a.jsonl")[0])] == [tools]
 
 
 def test_parallel_files(tmp_path):

@@ -41,6 +41,14 @@ def test_loops_equal_brute_force(documents, n):
     assert score([" ".join(words) for words in documents], n=n).loops == expected
 
 
+def test_an_index_scores_the_same_documents_as_its_file():
+    titled = [{"text": f"Story {number}.", "title": f"{number}: {AD}"} for number in range(3)]
+    pairs = [{"prompt": f"Ask {number}", "chosen": f"Say {number}", "rejected": AD} for number in range(3)]
+    for records in (titled, pairs):
+        for scored in (score(records), score(Index.of(records))):
+            assert (scored.documents, scored.score) == (3, 0) and scored.read.left_out
+
+
 def test_the_turns_of_a_conversation_do_not_repeat_each_other():
     def chat(*answers):
         return {

@@ -34,7 +34,7 @@ def _flag(name: str, kind: Any) -> inspect.Parameter:
     option = typer.Option(
         metavar=metavar, help=_READING_HELP[name], rich_help_panel="Reading", show_default=False
     )
-    annotation = Annotated[kind, option]  # type: ignore[valid-type]
+    annotation = Annotated[kind, option]
     return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
 
 

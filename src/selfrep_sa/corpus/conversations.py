@@ -12,8 +12,8 @@ import numpy as np
 
 from selfrep_sa.base.arrays import I64, offsets_of
 from selfrep_sa.corpus.documents import Documents
-from selfrep_sa.corpus.layouts.cells import as_text, cell_texts
-from selfrep_sa.corpus.layouts.fields import dig, is_list
+from selfrep_sa.corpus.layouts.cells import JOINER, as_text, cell_texts
+from selfrep_sa.corpus.layouts.fields import Field, dig, is_list
 from selfrep_sa.corpus.layouts.names import folded, kind_of_field
 from selfrep_sa.corpus.layouts.places import Layout, TextField, is_negative
 from selfrep_sa.corpus.layouts.turns import (
@@ -32,6 +32,7 @@ from selfrep_sa.text.texts import Texts, decode
 Message = dict[str, Any]
 """`role` and `content`, as chat templates take them, and `tool_calls` if the assistant makes any."""
 
+_TOOL_FIELDS = ("tool", "tools", "function", "functions")
 _CALLERS = ("function_call", "tool_call")
 
 
@@ -63,8 +64,8 @@ def conversations(source: Source) -> Iterator[Conversation]:
     A record with several alternative targets gives one conversation for each.
     """
     if len(source.parts) > 1:
-        for batch in source.batches():
-            yield from _of_parallel_files(batch)
+        for fields in source.batches():
+            yield from _of_parallel_files(fields)
         return
     (part,) = source.parts
     for batch in part.record_batches("pairs"):
@@ -91,6 +92,7 @@ def preceding_text(others: Sequence[Documents], targets: Documents) -> Context:
     is_target = np.arange(len(every)) >= len(every) - len(targets)
     order = np.lexsort((is_target, turns, every.records))
     transcript = as_lines(every.texts.take(order))
+    # Targets of the same turn are one step, so that none is in the input of another.
     records, steps = every.records[order], 2 * turns[order] + is_target[order]
     new_record = np.diff(records, prepend=-1) != 0
     new_step = new_record | (np.diff(steps, prepend=-1) != 0)
@@ -117,54 +119,64 @@ def _values(column: Any) -> Sequence[Any]:
 
 def _of_parallel_files(batch: tuple[Documents, ...]) -> Iterator[Conversation]:
     *inputs, targets = batch
+    # Empty lines can give the same example another number in each file.
     numbers = np.unique(inputs[0].records)[np.unique(targets.records, return_inverse=True)[1]]
     transcript, starts, ends = preceding_text(inputs, Documents("", "", "target", targets.texts, numbers))
     for row, answer in enumerate(targets.texts):
         asked = decode(transcript.data[starts[row] : ends[row]])
         messages = [{"role": "user", "content": asked}, {"role": "assistant", "content": answer}]
-        yield Conversation(int(targets.records[row]), targets.ids and targets.ids[row], messages, [1])
+        yield Conversation(
+            int(targets.records[row]), targets.ids[row] if targets.ids else None, messages, [1]
+        )
 
 
-def _of_record(layout: Layout, values: dict[Any, Any], number: int, id: str | None) -> Iterator[Conversation]:
-    system, asked, tools = [], [], None
-    turns: list[Message] = []
+def _of_record(
+    layout: Layout, values: dict[Field, Any], number: int, id: str | None
+) -> Iterator[Conversation]:
+    messages: list[Message] = []
     answers: list[int] = []
-    alternatives: list[str | None] = [None]
+    inputs: dict[str, list[str]] = {"user": [], "system": []}
+    targets = tools = None
     for field in layout.text_fields:
         value = values[field.path]
         if field.turns:
-            _add_turns(field, turns_of(decoded(value)), turns, answers)
+            _add_turns(field, turns_of(decoded(value)), messages, answers)
         elif field.role == "target":
-            alternatives = [*cell_texts(value, field.lists)]
-        elif field.path and folded(field.path[-1]).removesuffix("s") in ("tool", "function"):
-            tools = _parsed(value)
-        elif (text := as_text(value)).strip():
-            (system if field.path and kind_of_field(field.path) == "system" else asked).append(text)
-    opening = [
-        {"role": role, "content": "\n\n".join(texts)}
-        for role, texts in (("system", system), ("user", asked))
-        if texts
-    ]
-    if asked and turns and turns[0]["role"] in ("system", "user"):
-        # Chat templates want the roles to alternate, so a passage goes into the user's first turn.
-        first = next((turn for turn in turns if turn["role"] == "user"), turns[0])
-        first["content"] = f"{opening.pop()['content']}\n\n{first['content']}"
-    rejected = bool(layout.negative_label) and is_negative(as_text(values[layout.negative_label]))
-    for answer in alternatives:
-        last = [] if answer is None else [{"role": "assistant", "content": answer}]
-        places = [len(opening) + index for index in [*answers, *[len(turns)] * len(last)]]
-        listed = list(tools) if is_list(tools) and len(tools) else None
-        yield Conversation(number, id, [*opening, *turns, *last], places, listed, rejected)
+            targets = cell_texts(value, field.lists)
+        elif field.path and folded(field.path[-1]) in _TOOL_FIELDS:
+            tools = list(listed) if is_list(listed := _parsed(value)) and len(listed) else None
+        elif (text := JOINER.join(string for _, string in text_pieces(value, ()))).strip():
+            inputs["system" if kind_of_field(field.path) == "system" else "user"].append(text)
+    turns = len(messages)
+    for role, texts in inputs.items():
+        _put_first(role, texts, messages)
+    answers = [index + len(messages) - turns for index in answers]
+    rejected = layout.negative_label is not None and is_negative(as_text(values[layout.negative_label]))
+    if targets is None:
+        yield Conversation(number, id, messages, answers, tools, rejected)
+    for target in targets or ():
+        answered = [*messages, {"role": "assistant", "content": target}]
+        yield Conversation(number, id, answered, [*answers, len(messages)], tools, rejected)
+
+
+def _put_first(role: str, texts: list[str], messages: list[Message]) -> None:
+    """Open the conversation with these texts. Chat templates refuse two turns of one role in a row."""
+    place = int(role == "user" and bool(messages) and messages[0]["role"] == "system")
+    if texts and place < len(messages) and messages[place]["role"] == role:
+        messages[place]["content"] = "\n\n".join([*texts, messages[place]["content"]])
+    elif texts:
+        messages.insert(place, {"role": role, "content": "\n\n".join(texts)})
 
 
 def _add_turns(field: TextField, turns: list[Turn], messages: list[Message], answers: list[int]) -> None:
+    """Append a field's turns to `messages`, and the indexes of the targets among them to `answers`."""
     start = 0 if field.turns == "chat" else answer_start(turns)
-    if field.turns == "answer" and start:
+    if field.turns == "answer" and start:  # It brings its own copy of the prompt.
         messages.clear()
     for index, turn in enumerate(turns):
         speaks_last = index >= start and turn.speaker in ("assistant", "unknown")
         if field.turns == "prompt" and speaks_last and turn.speaker == "assistant":
-            break
+            break  # A gold answer at the end of a prompt must not reach the model.
         role = turn.speaker
         if role == "unknown":
             role = "assistant" if field.turns == "answer" else "user"
@@ -174,18 +186,20 @@ def _add_turns(field: TextField, turns: list[Turn], messages: list[Message], ans
 
 
 def _message(role: str, message: Any) -> Message:
+    """One turn, with its parts joined and its tool calls in OpenAI's form, however the file spells them."""
     if not isinstance(message, dict):
         return {"role": role, "content": as_text(message)}
     content = message.get(content_key(message))
-    calls = [*(message.get("tool_calls") if is_list(message.get("tool_calls")) else ())]  # type: ignore[misc]
+    calls = list(listed) if is_list(listed := message.get("tool_calls")) else []
     calls += [message["function_call"]] if message.get("function_call") else []
     said = []
     calling = any(message.get(key) in _CALLERS for key in SPEAKER_KEYS)
-    for part in content if is_list(content) else [content]:
-        kind = part.get("type") if isinstance(part, dict) else None
+    parts: Sequence[Any] = content if is_list(content) else [content]
+    for part in parts:
+        kind = dig(part, ("type",))
         text = "\n".join(string for _, string in text_pieces(part, ()))
         if kind == "tool_use":
-            calls.append({"id": part.get("id"), "name": part.get("name"), "arguments": part.get("input")})
+            calls.append({**part, "arguments": part.get("input")})
         elif (calling or kind in _CALLERS) and not isinstance(parsed := _parsed(text), str):
             calls += parsed if isinstance(parsed, list) else [parsed]
         elif text and not is_reasoning(part):

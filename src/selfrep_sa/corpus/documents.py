@@ -48,8 +48,10 @@ class Documents:
 
         def numbers(name: str, dtype: type) -> Any:
             given = [getattr(part, name) for part in parts]
-            filled = (np.zeros(len(p), dtype) if g is None else g for p, g in zip(parts, given, strict=True))
-            return None if all(values is None for values in given) else np.concatenate([*filled])
+            if all(values is None for values in given):
+                return None
+            pairs = zip(parts, given, strict=True)
+            return np.concatenate([np.zeros(len(part), dtype) if own is None else own for part, own in pairs])
 
         def metadata(name: str) -> Texts:
             return Texts.concatenate([part.metadata.get(name) or blank_texts(len(part)) for part in parts])

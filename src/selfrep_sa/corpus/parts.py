@@ -62,8 +62,9 @@ class Part:
         try:
             layout = choose_layout(self.origin.name, table.sample, self.reading, purpose)
         except MissingField:
-            if self._piped or not (layout := self._layout_with_late_field(table.sample, purpose)):
+            if self._piped or not (later := self._layout_with_late_field(table.sample, purpose)):
                 raise
+            layout = later
         return table, self._in_own_role(layout)
 
     def batches(self, purpose: Purpose = "corpus") -> Iterator[tuple[Documents, ...]]:
@@ -100,6 +101,7 @@ class Part:
         return "join" if role == "input" else self.reading.get("lists")
 
     def _in_own_role(self, layout: Layout) -> Layout:
+        """A file that is given a role has only its inputs, or only its main field."""
         if self.role is None:
             return layout
         kept = layout.text_fields if self.role == "input" else layout.text_fields[-1:]

@@ -73,7 +73,8 @@ def read_summaries(
     """
     reading = for_other_files(reading or {}) if prefer_reference else reading or {}
     sources = open_sources(summaries, reading)
-    _refuse_huge(sources[0].name, sum(source.size for source in sources))
+    size = sum(source.size for source in sources)
+    _refuse_huge(sources[0].name, size, "store it with `selfrep index`, and give the index instead")
     purpose: Purpose = "references" if prefer_reference else "summaries"
     (documents, texts, asked), read = _read([source.parts[-1] for source in sources], purpose, inputs is None)
     starts = record_starts(documents.records)
@@ -107,13 +108,16 @@ def has_references(summaries: Corpus, reading: ReadOptions) -> bool:
     return open_sources(summaries, reading)[0].parts[-1].open("summaries")[1].references is not None
 
 
-def _refuse_huge(
-    name: str, size: int, remedy: str = "store it with `selfrep index`, and give the index instead"
-) -> None:
-    if size > (most := total_memory() // _MEMORY_PER_BYTE):
+def fits_in_memory(text_bytes: int) -> bool:
+    """Whether so much text can be analysed without a stored index."""
+    return text_bytes * _MEMORY_PER_BYTE <= total_memory()
+
+
+def _refuse_huge(name: str, size: int, remedy: str) -> None:
+    if not fits_in_memory(size):
         raise InputError(
             f"{name}: {size / 1e9:,.1f} GB is too much to analyse in memory (the limit here is "
-            f"{most / 1e9:,.1f} GB); {remedy}"
+            f"{total_memory() / _MEMORY_PER_BYTE / 1e9:,.1f} GB); {remedy}"
         )
 
 

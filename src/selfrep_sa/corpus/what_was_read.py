@@ -10,7 +10,7 @@ from typing import Any
 from selfrep_sa.corpus.documents import ROLES, Role
 
 _MAX_LISTED = 6
-_TURNS = {"input": "the user, system and tool turns", "target": "the assistant's turns"}
+_TURNS: dict[Role, str] = {"input": "the user, system and tool turns", "target": "the assistant's turns"}
 
 
 @dataclass(frozen=True)

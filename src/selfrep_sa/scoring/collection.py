@@ -8,14 +8,15 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from selfrep_sa.base.arrays import I64, distinct
+from selfrep_sa.base.arrays import I64, Bool, distinct
 from selfrep_sa.base.errors import InputError
+from selfrep_sa.base.progress import notes
 from selfrep_sa.corpus.documents import ROLES, Documents, Role
 from selfrep_sa.corpus.layouts.names import folded
 from selfrep_sa.corpus.locations.folders import natural_order
 from selfrep_sa.corpus.options import ReadOptions
 from selfrep_sa.corpus.sources import Corpus, open_sources
-from selfrep_sa.corpus.summaries import SummarySet, read_summaries
+from selfrep_sa.corpus.summaries import SummarySet, fits_in_memory, read_summaries
 from selfrep_sa.corpus.what_was_read import WhatWasRead
 from selfrep_sa.index.index import Index
 from selfrep_sa.index.loading import Indexable, existing_index
@@ -113,9 +114,25 @@ class Collection:
         holders = np.unique(keys, return_inverse=True)[1] if (keys[1:] == keys[:-1]).any() else None
         take = partial(_documents_of, part, role)
         blanks = part.blanks.get(role, 0)
-        return cls(
+        whole = cls(
             name, part.retokenized, part.documents, blanks, text_bytes, holders, None, index.read, take
         )
+        return whole._without(
+            side_documents(part) | (part.records.rejected() & (index.read.layout == "preference"))
+        )
+
+    def _without(self, unwanted: Bool) -> Collection:
+        """An index also holds side text and the rejected half of each pair, which a file's score omits."""
+        if unwanted.all() or not unwanted.any():
+            return self
+        if not fits_in_memory(self.text_bytes):
+            notes.warning(
+                f"{self.name} is too large to set side text and rejected answers aside, so they count too; "
+                "to leave them out, build the index with --field."
+            )
+            return self
+        read = replace(self.read, left_out=(*self.read.left_out, "side text and rejected answers"))
+        return replace(self.subset(np.flatnonzero(~unwanted), self.name), read=read)
 
     def grouped(self, by: str) -> dict[str, Collection]:
         """A collection for each value of a metadata field, in natural order and named by the value.
@@ -200,6 +217,18 @@ def metadata_field(names: Sequence[str], by: str, corpus: str) -> str:
         else "it has no short fields, so leave --by out"
     )
     raise InputError(f"{corpus} has no field {by!r} to group by; {remedy}")
+
+
+def side_documents(index: Index) -> Bool:
+    """Which documents of an index are side text: prose that was read only so that no search misses it."""
+    found = [np.zeros(0, bool)]
+    for shard in index.shards:
+        side = [
+            shard.role == "text" and origin.field in index.read.side_fields
+            for origin in shard.catalog.origins
+        ]
+        found.append(np.array(side)[shard.catalog.origin_numbers])
+    return np.concatenate(found)
 
 
 def _main_role(index: Index) -> Role:

@@ -245,6 +245,10 @@ def test_inputs_are_not_scored_in_the_place_of_missing_outputs(record):
         read_summaries([record])
 
 
+def test_a_short_response_to_a_conversation_is_its_target():
+    assert list(read_summaries([{"messages": [USER], "response": "Nine"}]).documents.texts) == ["Nine"]
+
+
 def test_log_likelihoods_are_not_generations():
     record = {"doc": {"question": ASK}, "target": GOLD, "filtered_resps": [["-1.2", "False"]]}
     with pytest.raises(InputError, match="is lm-eval output without generated text"):

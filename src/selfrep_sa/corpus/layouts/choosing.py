@@ -48,6 +48,12 @@ def choose_layout(name: str, sample: Sequence[Any], reading: ReadOptions, purpos
 
 
 class _Chooser:
+    """Gives roles to the fields of one file, by the row of `KNOWN_LAYOUTS` that fits it.
+
+    The *mains* are the fields that the file is about: its targets, or else its texts. They are chosen first,
+    and the inputs are then chosen to go with them.
+    """
+
     def __init__(self, finder: FieldFinder, purpose: Purpose):
         self.finder = finder
         self.reading = finder.reading
@@ -56,81 +62,86 @@ class _Chooser:
         self.named_inputs = finder.named_inputs()
         self.named = None if purpose == "inputs" else finder.named("field")
         self.turns = finder.select("<turns>")
+        self.reads_all_prose = purpose == "corpus" and not is_restricted(self.reading)
 
     def layout(self) -> Layout:
         finder = self.finder
         chosen = self._input_fields() if self.purpose == "inputs" else self._text_fields()
-        taken = {field.path for field in chosen}
         id = finder.id(self.row.id)
         input_id = finder.named("input_id") if self.purpose in ("summaries", "references") else None
+        taken = {field.path for field in chosen}
         others = [field for field in finder.fields if field.path not in taken and field is not id]
+        # A layout may take its text from inside a list that also looks like turns.
         entered = {path[:depth] for path in taken for depth in range(len(path))}
         prose = [f for f in others if f.is_searched and not (f.has_turns and f.path in entered)]
-        if self.purpose == "corpus" and not is_restricted(self.reading):
-            chosen += [field.as_side_text for field in prose]
-            prose = []
         references = [f for f in finder.select(self.row.references) if f in others and f.words > 1]
         return Layout(
-            self.row.name,
-            tuple(chosen),
-            id and id.path,
-            input_id and input_id.path,
-            _metadata(others),
-            finder.boolean(self.row.negative_label),
-            references[0].path if len(references) == 1 else None,
-            tuple(field.path for field in prose),
-            frozenset(field.path for field in finder.fields),
+            name=self.row.name,
+            text_fields=(*chosen, *(field.as_side_text for field in prose if self.reads_all_prose)),
+            id=id.path if id else None,
+            input_id=input_id.path if input_id else None,
+            metadata=_metadata(others),
+            negative_label=finder.boolean(self.row.negative_label),
+            references=references[0].path if len(references) == 1 else None,
+            left_out=tuple(field.path for field in prose if not self.reads_all_prose),
+            known=frozenset(field.path for field in finder.fields),
         )
 
     def _input_fields(self) -> list[TextField]:
         """Whatever the file holds that a model could have been given."""
         found = self.named_inputs or self._inputs([], self.turns[:1]) + self.turns[:1]
-        found = found or [self._lone_text("--input-field")]
-        return [TextField(f.path, "input", turns="prompt" if f.has_turns else None) for f in found]
+        return [_as_input(field) for field in found or [self._lone_text("--input-field")]]
 
     def _text_fields(self) -> list[TextField]:
+        """The inputs, then the mains, then any rejected answers."""
         mains = self._mains()
-        answered = any(self._role(field) == "target" and not self._is_chat(field) for field in mains)
-        searched = self.purpose == "corpus"
-        rejected = [f for f in self.finder.select(self.row.rejected) if searched and f not in mains]
-        rejected = [] if is_restricted(self.reading) else rejected
-        if without_inputs(self.reading) or (self.named in mains and self._role(mains[0]) == "input"):
-            prompts, inputs = [], self.named_inputs
-        else:
-            prompts = [f for f in self.turns if answered and f not in mains and f.kind not in TARGET_KINDS]
-            if not searched and any(field.starts_with_prompt for field in mains if field.has_turns):
-                prompts = []
-            inputs = self.named_inputs or self._inputs(mains, self.turns)
-        inputs = [field for field in inputs if field not in mains and field not in prompts]
-        chosen = [TextField(f.path, "input", turns="prompt" if f.has_turns else None) for f in inputs]
-        chosen += [TextField(field.path, "input", turns="prompt") for field in prompts]
-        chosen += [self._main(field, bool(chosen)) for field in mains]
-        return chosen + [replace(self._main(field, True), rejected=True) for field in rejected]
+        inputs = self.named_inputs
+        named_an_input = self.named in mains and self._role(mains[0]) == "input"
+        if not without_inputs(self.reading) and not named_an_input:
+            inputs = (inputs or self._inputs(mains, self.turns)) + self._prompts(mains)
+        chosen = [_as_input(field) for field in dict.fromkeys(inputs) if field not in mains]
+        chosen += [self._main(field, has_inputs=bool(chosen)) for field in mains]
+        rejected = [
+            f for f in self.finder.select(self.row.rejected) if self.reads_all_prose and f not in mains
+        ]
+        return chosen + [replace(self._main(field, has_inputs=True), rejected=True) for field in rejected]
+
+    def _prompts(self, mains: Fields) -> Fields:
+        """The conversations that lead up to an answer in another field."""
+        if not any(self._role(field) == "target" and not self._is_chat(field) for field in mains):
+            return []
+        if self.purpose != "corpus" and any(field.has_turns and field.starts_with_prompt for field in mains):
+            return []  # The answer brings its own copy of the prompt.
+        return [field for field in self.turns if field not in mains and field.kind not in TARGET_KINDS]
 
     def _mains(self) -> Fields:
-        """The targets, or else the texts. Only a corpus may have more than one, or none."""
+        """Only a corpus may have more than one, or none."""
         references = [f for f in self.finder.select(self.row.references) if self._is_answer(f)]
         if self.purpose == "references" and len(references) == 1:
             return references
         if self.named:
             return [self.named]
         chats = [field for field in self.turns if self._is_chat(field)] if self.row.name == "chat" else []
-        targets = [f for f in self.finder.select(self.row.targets) if self._is_answer(f)]
-        targets = [f for f in targets if not (chats and (not f.is_prose or self.finder.copies(f, chats)))]
-        own = [field for field in targets if field not in references]
-        if self.purpose == "references":
-            targets = [f for f in targets if f.kind not in ("generated", "response")] or targets
-        elif len(own) == 1 and own[0].kind != "summary":
-            targets = own
-        if len(targets) > 1 and any(field.words > 1 for field in targets):
-            targets = [field for field in targets if field.words > 1]
-        if chats and not any(field.ends_with_answer for field in chats) and targets:
-            chats = []
-        if self.row.several_outputs and not targets and self.purpose != "corpus":
-            raise self.finder.question(f"is {self.row.name} output without generated text", "--field")
+        targets = self._targets(chats, references)
+        if targets and not any(field.ends_with_answer for field in chats):
+            chats = []  # They are the prompts of those targets.
         if self.purpose == "corpus":
             return self.finder.at_most_one(targets, "--field") + chats or self._texts()
+        if self.row.several_outputs and not targets:
+            raise self.finder.question(f"is {self.row.name} output without generated text", "--field")
         return self.finder.at_most_one(chats + targets, "--field") or [self._lone_text("--field")]
+
+    def _targets(self, chats: Fields, references: Fields) -> Fields:
+        """The fields outside any chat that could be the targets."""
+        targets = [field for field in self.finder.select(self.row.targets) if self._is_answer(field)]
+        if any(field.ends_with_answer for field in chats):
+            targets = [field for field in targets if field.is_prose and not self.finder.copies(field, chats)]
+        generated = [field for field in targets if field not in references]
+        if self.purpose == "references":
+            targets = [f for f in targets if f.kind not in ("generated", "response")] or targets
+        elif len(generated) == 1 and generated[0].kind != "summary":
+            targets = generated
+        return [field for field in targets if field.words > 1] or targets
 
     def _is_chat(self, field: SampledField) -> bool:
         return field.has_turns and field.kind not in TARGET_KINDS and field not in self.named_inputs
@@ -145,23 +156,26 @@ class _Chooser:
         return field.is_prose or (field.kind in SUMMARY_KINDS and field.words > 1 and not _is_ref(field))
 
     def _inputs(self, mains: Fields, conversations: Fields) -> Fields:
-        found = [f for f in self.finder.select(self.row.inputs) if f not in mains and not f.has_turns]
-        found = [f for f in found if f.kind != "system" or f.words > 2 or f.is_blank]
+        """The fields with the name of an input that do hold one, besides any conversations."""
         found = [
-            f for f in found if not self.finder.copies(f, conversations) and not self._is_label(f, mains)
+            field
+            for field in self.finder.select(self.row.inputs)
+            if field not in mains and not field.has_turns
+            if not self._is_label(field, mains) and not self.finder.copies(field, conversations)
         ]
         if mains and all(self._role(field) == "text" for field in mains):
-            found = [field for field in found if field.kind != "text" and field.is_prose]
-        elif any(field.kind != "text" for field in found) or conversations:
-            # Many sets also have the whole example, ready to train on, as `text`.
-            whole = [f for f in found if f.kind == "text" and (conversations or self.finder.joins(f, found))]
-            found = [field for field in found if field not in whole]
+            return [field for field in found if field.kind != "text" and field.is_prose]
+        # Many sets also have the whole example, ready to train on, as `text`.
+        whole = [f for f in found if f.kind == "text" and (conversations or self.finder.joins(f, found))]
+        found = [field for field in found if field not in whole]
         if conversations or any(field.words > 1 for field in found):
-            found = [f for f in found if f.words > 1 or f.is_blank or folded(f.path[-1]) == "input"]
+            return [f for f in found if f.words > 1 or f.is_blank or folded(f.path[-1]) == "input"]
         return found
 
     def _is_label(self, field: SampledField, mains: Fields) -> bool:
-        """`source` may name an outlet, and `user` a person. As an input, either would merge many texts."""
+        """`source` may name an outlet, `user` a person and `system` a model. Those are no inputs."""
+        if field.kind == "system":
+            return field.words <= 2 and not field.is_blank
         if field.is_prose:
             return False
         name = folded(field.path[-1])
@@ -181,6 +195,8 @@ class _Chooser:
         return [self._lone_text("--field")]
 
     def _lone_text(self, flag: str) -> SampledField:
+        """The one field that can be meant in a file without the usual names."""
+
         def select(selectors: str) -> Fields:
             return [field for field in self.finder.select(selectors) if field not in self.named_inputs]
 
@@ -200,14 +216,13 @@ class _Chooser:
             return "target"
         if field.kind in INPUT_KINDS or field in self.named_inputs:
             return "input"
+        if self.named_inputs:
+            return "target"
         if field is not self.named:
-            return "target" if self.named_inputs else "text"
-        beside_targets = field.kind == "text" and any(
-            map(self._is_answer, self.finder.select(self.row.targets))
-        )
-        if beside_targets and not self.named_inputs:
+            return "text"
+        if field.kind == "text" and any(map(self._is_answer, self.finder.select(self.row.targets))):
             return "input"
-        return "target" if self.named_inputs or self.turns else "text"
+        return "target" if self.turns else "text"
 
     def _main(self, field: SampledField, has_inputs: bool) -> TextField:
         role = self._role(field)
@@ -230,6 +245,10 @@ class _Chooser:
         return "join" if self.purpose == "corpus" and (unnamed or field.in_list) else None
 
 
+def _as_input(field: SampledField) -> TextField:
+    return TextField(field.path, "input", turns="prompt" if field.has_turns else None)
+
+
 def _metadata(fields: Fields) -> tuple[Field, ...]:
     """The short fields. A table of features would take longer to read than its text, so there are limits."""
     short = [field for field in fields if field.is_short and field.path[-1]]
@@ -238,4 +257,5 @@ def _metadata(fields: Fields) -> tuple[Field, ...]:
 
 
 def _is_ref(field: SampledField) -> bool:
+    """Such a field often holds a citation or an order number."""
     return folded(field.path[-1]) in ("ref", "refs", "reference", "references")

@@ -55,7 +55,7 @@ KNOWN_LAYOUTS = (
     _generated("LLaMA-Factory", "predict", references="label | <reference> <answer>"),
     KnownLayout("preference", "<chosen>", "<chosen>", references="", rejected="<rejected>"),
     KnownLayout("chat", "<turns>", _ANSWERS + " <summary>", negative_label="label | kto_tag"),
-    KnownLayout("table", "<summary>", _SUMMARIES, _ARTICLES, "<reference>"),
+    KnownLayout("table", "<summary>", _SUMMARIES + " <response>", _ARTICLES, "<reference>"),
     KnownLayout("instruction", "<prompt> <response> <answer>", _ANSWERS, negative_label="label | kto_tag"),
     KnownLayout("table", "", _SUMMARIES, _ARTICLES, "<reference>"),
 )

@@ -183,7 +183,7 @@ def _members(turn: Turn) -> Iterator[tuple[str, list[tuple[Steps, str]], bool]]:
     said = text_pieces(message.get(content), (*turn.steps, content))
     thought = []
     if is_list(parts := message.get(content)):
-        thought = [piece for piece in said if is_reasoning(parts[piece[0][len(turn.steps) + 1]])]
+        thought = [piece for piece in said if is_reasoning(parts[int(piece[0][len(turn.steps) + 1])])]
         said = [piece for piece in said if piece not in thought]
     calls = [(key, text_pieces(message[key], (*turn.steps, key))) for key in CALL_KEYS if key in message]
     calls = [(key, pieces) for key, pieces in calls if pieces]
