@@ -24,7 +24,7 @@ _WEIGHED_TOKENS = 64  # Without this limit a copied article would outweigh every
 _MAX_COST = 1 << 24
 _MAX_STUTTER_COST = 1 << 22
 _STUTTER_COST_PER_WEIGHT = 256
-_MAX_LISTED_PER_SPAN = 256
+_MAX_LISTED_PER_SPAN = 1 << 13
 _MAX_LISTED = 1 << 22
 _UNLISTED = -1
 
@@ -93,7 +93,7 @@ class Candidates(Spans):
 
 def heaviest_repeats(collection: Collection, executor: Executor | None) -> tuple[Candidates, Candidates]:
     """The repeats that most of their inputs lack, and those that most have; each list by falling weight."""
-    analysis = partial(_collect, collection.holders, collection.support)
+    analysis = partial(_collect, collection.holders, collection.support, executor is None)
     own, copied = zip(
         *map_blocks(
             collection.words, MIN_TOKENS, analysis, executor, min_occurrences=MIN_DOCUMENTS, left_maximal=True
@@ -103,8 +103,13 @@ def heaviest_repeats(collection: Collection, executor: Executor | None) -> tuple
     return _affordable(_heaviest(own)), _affordable(_heaviest(copied))
 
 
-def _collect(holders: I64 | None, support: I64 | None, blocks: Iterator[Block]) -> list[Candidates]:
-    """Both lists for one stretch. Once a list is full, a span that cannot reach its floor is not weighed."""
+def _collect(
+    holders: I64 | None, support: I64 | None, with_places: bool, blocks: Iterator[Block]
+) -> list[Candidates]:
+    """Both lists for one stretch. Once a list is full, a span that cannot reach its floor is not weighed.
+
+    The many tasks of a cluster leave the places out, since they would all be sent to one machine.
+    """
     lists: tuple[list[Candidates], list[Candidates]] = [], []
     floors = [0, 0]
     for block in blocks:
@@ -117,7 +122,8 @@ def _collect(holders: I64 | None, support: I64 | None, blocks: Iterator[Block]) 
         for copied, kept in enumerate(lists):
             rows = np.flatnonzero((is_copied == copied) & (at_most >= floors[copied]))
             ngrams = _distinct_ngrams(block.index, spans.place[rows], lengths[rows])
-            weight, listed_at = np.maximum(per_ngram[rows] * ngrams, 1), first_rows[rows]
+            weight = np.maximum(per_ngram[rows] * ngrams, 1)
+            listed_at = np.where(with_places, first_rows[rows], _UNLISTED)
             found = Candidates(
                 **vars(spans.take(rows)), weight=weight, listed_at=listed_at, listed=block.places
             )

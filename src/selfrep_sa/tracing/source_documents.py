@@ -94,7 +94,8 @@ def _rank_texts(
     scratch, keys = np.zeros(3 * document_starts[-1], np.int64), np.empty(document_starts[-1], np.int64)
     sizes = np.diff(edges)[names]
 
-    shares, chosen, words, pairs = [], [], [], [np.empty((0, 3), np.int64)]
+    shares, chosen, pairs = [], [], [np.empty((0, 3), np.int64)]
+    words: list[int] = []
     for (first, stop), (start, end) in zip(pairwise(offsets.tolist()), pairwise(rows), strict=True):
         own = slice(start - rows[0], end - rows[0])
         given = ngrams.starts[start:end], names[own], edges, documents

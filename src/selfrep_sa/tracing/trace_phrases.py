@@ -194,7 +194,7 @@ def trace_phrases(
     """`trace_all`, for corpora that are already open."""
     phrases = Phrases.whole(WORDS.tokenize(Texts.of(texts)))
     if not phrases.lengths.all():
-        blank = shortened(texts[phrases.lengths.argmin()], 80)
+        blank = shortened(texts[int(phrases.lengths.argmin())], 80)
         raise InputError(f"the phrase {blank!r} has no letters or digits, so there is nothing to look for")
     refuse_long(phrases.lengths)
     page = HitPage(limit, offset, role, where)

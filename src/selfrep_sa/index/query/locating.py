@@ -69,7 +69,7 @@ def _first_positions(shard: Shard, low: I64, high: I64, most: I64, wanted: Docum
         sizes = np.where(most > 0, high - low, 0)
         positions = positions[concatenated_ranges(low, sizes)]
         passes = passing[shard.locator.documents(positions)]
-        edges = offsets_of(passes)[offsets_of(sizes)]
+        edges = offsets_of(passes.view(np.uint8))[offsets_of(sizes)]
         positions, low, high = positions[passes], edges[:-1], edges[1:]
     counts = np.minimum(high - low, most)
     offsets = offsets_of(counts)

@@ -74,7 +74,7 @@ def near_spans(shard: Shard, phrases: Phrases, most_edits: I64) -> NearSpans:
     def examine(part: slice) -> list[I64]:
         own = slice(first_pieces[part.start], first_pieces[part.stop])
         keys = np.empty((high[own] - low[own]).sum() + 1, np.int64)
-        pieces = (np.ascontiguousarray(column[own]) for column in (owner, begin, end, low, high))
+        pieces = owner[own], begin[own], end[own], low[own].copy(), high[own].copy()
         keys = keys[: _promising_places(tokens, shard.order.suffixes, *queries, *pieces, keys)]
         piece, at = np.divmod(np.sort(keys), 1 << 32)
         piece += own.start

@@ -96,11 +96,9 @@ class Phrases:
 
     def _with_own_words(self) -> Phrases:
         if len(self.words) > _MAX_WORDS_PER_ID * len(self.ids):
-            used, ids = np.unique(self.ids, return_inverse=True)
+            used, ids = (part.astype(np.int64) for part in np.unique(self.ids, return_inverse=True))
         else:
             is_used = np.zeros(len(self.words), np.bool_)
             is_used[self.ids] = True
-            used, ids = np.flatnonzero(is_used), (np.cumsum(is_used, dtype=np.uint32) - 1)[self.ids]
-        return replace(
-            self, words=self.words.take(used.astype(np.int64)), ids=ids.astype(np.uint32, copy=False)
-        )
+            used, ids = np.flatnonzero(is_used), (np.cumsum(is_used) - 1)[self.ids]
+        return replace(self, words=self.words.take(used), ids=ids.astype(np.uint32))
