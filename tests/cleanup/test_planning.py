@@ -49,7 +49,7 @@ def test_a_saved_plan_opens_whole_and_shows_any_cut_in_context(tmp_path):
         (5, "article", ADVERT),
         (6, "article", ADVERT),
     ]
-    assert records[4]["article"].endswith(cuts[0].before.lstrip("…") + ADVERT)
+    assert records[4]["article"].endswith(cuts[0].before.lstrip("… ") + ADVERT)
     assert [(cut.record, cut.text) for cut in context.cuts(opened.rows[1])] == [(13, records[0]["article"])]
 
 

@@ -32,6 +32,7 @@ from selfrep_sa.index.catalog import RECORD_BITS
 from selfrep_sa.index.index import Index
 from selfrep_sa.text.texts import MAX_RECORD_BYTES
 from selfrep_sa.text.tokenizers.rules import WORDS
+from selfrep_sa.views.wording import ending
 
 CONTEXT_BYTES = 140
 SHOWN_BYTES = 600
@@ -136,7 +137,9 @@ def in_context(index: Index, cuts: Table, longest: int = SHOWN_BYTES) -> list[Cu
     parts = (before, CONTEXT_BYTES), (cuts, longest), (after, CONTEXT_BYTES)
     columns = (read_spans(index, spans, most) for spans, most in parts)
     return [
-        CutInContext(*origin_of(index, document), "…" * (start > CONTEXT_BYTES) + lead, text, trail)
+        CutInContext(
+            *origin_of(index, document), ending(lead, len(lead) - (start > CONTEXT_BYTES)), text, trail
+        )
         for document, start, lead, text, trail in zip(
             cuts["document"].tolist(), cuts["start"].tolist(), *columns, strict=True
         )

@@ -21,6 +21,7 @@ COLUMNS = ["id", "action", "kind", "text", "documents", "occurrences", "words", 
 _CELL_CHARACTERS = 2000
 _BOM = "\ufeff"
 _SEPARATORS = ",;\t|"
+_MOST_SPLICED = 10
 _HEADER_WITHIN = 20
 _HEADER_CHARACTERS = 1 << 14
 
@@ -76,6 +77,10 @@ def save_actions(path: Path, actions: Mapping[str, Action]) -> None:
     """
     if path.suffix.lower() == ".xlsx":
         raise InputError(f"{path} is a workbook, whose actions cannot be saved; open the {PLAN_CSV} instead")
+    if len(actions) <= _MOST_SPLICED and (spliced := _spliced(path.read_bytes(), actions)):
+        with atomic(path) as temporary:
+            temporary.write_bytes(spliced)
+        return
     sheet = _Sheet(path)
     id, action = sheet.columns["id"], sheet.columns["action"]
     missing = dict(actions)
@@ -90,6 +95,24 @@ def save_actions(path: Path, actions: Mapping[str, Action]) -> None:
         temporary.open("w", encoding=sheet.encoding, errors="surrogateescape", newline="") as file,
     ):
         csv.writer(file, delimiter=sheet.separator).writerows(sheet.head + sheet.body)
+
+
+def _spliced(data: bytes, actions: Mapping[str, Action]) -> bytes | None:
+    """Replace a few actions in the bytes of a table, which is ten times as fast as parsing it.
+
+    Return None unless the table starts with id and action, and each id is in it once, at a row's start.
+    """
+    if not data.removeprefix(_BOM.encode()).startswith(b"id,action,"):
+        return None
+    for id, action in actions.items():
+        cell = f"{id},".encode()
+        before, _, after = data.partition(b"\n" + cell)
+        old, _, rest = after.partition(b",")
+        in_quotes = before.count(b'"') % 2
+        if old.decode(errors="replace") not in ACTIONS or in_quotes or data.count(cell) > 1:
+            return None
+        data = b"".join([before, b"\n", cell, action.encode(), b",", rest])
+    return data
 
 
 class _Sheet:

@@ -165,6 +165,12 @@ def test_turns_are_cut_but_not_a_system_prompt_or_a_rejected_answer():
     assert cleaned(pairs) == [pair | {"chosen": text} for pair, text in zip(pairs, stories(6), strict=True)]
 
 
+def test_a_side_field_is_not_cut():
+    texts, notes = stories(6, lambda _: ADVERT), stories(6, lambda _: ADVERT, seed=1)
+    records = [{"text": text, "note": note} for text, note in zip(texts, notes, strict=True)]
+    assert cleaned(records) == [record | {"text": t} for record, t in zip(records, stories(6), strict=True)]
+
+
 def test_the_turns_of_one_conversation_count_once():
     turns = [{"role": "assistant", "content": text} for text in stories(8, lambda _: ADVERT)]
     assert rows([{"messages": [{"role": "user", "content": "Go on"}, *turns]}]) == []

@@ -18,6 +18,7 @@ from selfrep_sa.corpus.documents import ROLES, Role
 from selfrep_sa.index.index import Index
 from selfrep_sa.profiling.duplicates import Duplicates, find_duplicates
 from selfrep_sa.profiling.record_table import RecordTable
+from selfrep_sa.scoring.collection import side_documents
 from selfrep_sa.text.near_duplicates import NONE
 
 R = TypeVar("R")
@@ -55,8 +56,9 @@ class TrainingData:
 
     @cached_property
     def editable(self) -> Bool:
-        """Which documents may be cut: all that have words, except rejected answers."""
-        return ~self.index.records.rejected() & (self.records.document_tokens > 0)
+        """Which documents may be cut: all that have words, except rejected answers and side fields."""
+        spared = self.index.records.rejected() | side_documents(self.index)
+        return ~spared & (self.records.document_tokens > 0)
 
     def has_role(self, documents: I64, role: Role) -> Bool:
         return self.records.roles[documents] == ROLES.index(role)
