@@ -4,8 +4,11 @@ import csv
 import shutil
 
 import pytest
+from page_fixtures import serving
 
 import selfrep_sa
+from selfrep_sa.cleanup.plan_file import open_plan
+from selfrep_sa.cleanup.plan_table import save_actions
 from selfrep_sa.cli.demo import example_folder
 
 expect = pytest.importorskip("playwright.sync_api").expect
@@ -55,6 +58,8 @@ def check(page, address):
     axe = pytest.importorskip("axe_playwright_python.base")
     asked = []
     page.on("request", lambda request: asked.append(request.url))
+    page.emulate_media(media="screen", color_scheme="light")
+    page.set_viewport_size({"width": 1280, "height": 720})
     page.goto(address)
     expect(page.locator("#result:empty, #cuts:empty, [aria-busy=true]")).to_have_count(0)
     page.evaluate(_OPEN_FIRST_ROWS)
@@ -89,6 +94,18 @@ def test_a_report_and_the_export_of_its_first_table(page, saved, kind):
         page.click(f"[data-exports={name}]")
     with download.value.path().open(encoding="utf-8-sig", newline="") as file:
         assert len(list(csv.DictReader(file))) == rows.count() > 0
+
+
+def test_the_pages_that_follow_a_plan(page, plan_folder):
+    row = open_plan(plan_folder).rows[0]
+    save_actions(plan_folder / "plan.csv", {row.id: "cut"})
+    with serving(selfrep_sa.web_app(results=[plan_folder])) as address:
+        page.goto(f"{address}/plan/1")
+        page.click("#open-apply")
+        page.press("dialog input", "Enter")
+        page.wait_for_url("**/applied")
+        for view in ("applied", "applied/report", f"row/{row.id}"):
+            check(page, f"{address}/plan/1/{view}")
 
 
 def test_a_study_keeps_its_labels_whole(page, study):

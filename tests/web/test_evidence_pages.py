@@ -1,6 +1,5 @@
 """From a saved result to its evidence, by following the pages' own links."""
 
-import json
 import re
 import shutil
 from html import unescape
@@ -85,10 +84,21 @@ def test_a_result_made_in_another_folder_finds_its_records_and_outlives_its_data
     assert "<mark" in client.post("/view/text", json={"text": "Click here.", "input": "No."}).text
 
 
-def test_a_corpus_called_report_json_is_no_result(tmp_path):
-    (tmp_path / "report.json").write_text(json.dumps([{"text": "A report."}]))
-    with pytest.raises(selfrep_sa.InputError, match="not a saved audit"):
-        selfrep_sa.web_app(results=[tmp_path])
+def test_debris_leads_to_its_outputs_although_it_has_no_words(tmp_path):
+    lines = (example_folder() / "references.txt").read_text().splitlines()
+    (tmp_path / "outputs.txt").write_text(
+        "".join(f"{line}{'</s>' * (k < 7)}\n" for k, line in enumerate(lines))
+    )
+    selfrep_sa.write_report(selfrep_sa.audit(tmp_path / "outputs.txt"), tmp_path / "audit")
+    client = selfrep_sa.web_app(results=[tmp_path / "audit"]).test_client()
+    page = follow(client, "/audit/1", "The outputs that have it")
+    assert re.findall(r"Output, record (\d+)", page) == list("1234567")
+
+
+def test_a_selection_in_the_cochrane_targets_is_widened_to_whole_words(data):
+    client = selfrep_sa.web_app(data / "cochrane/train.reference.txt").test_client()
+    query = {"text": "There is insufficient evidence to support or refute it.", "start": 1, "end": 50}
+    assert "word for word, in 13 documents" in client.post("/view/trace", json=query).text
 
 
 @pytest.mark.parametrize(

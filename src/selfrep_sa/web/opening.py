@@ -18,9 +18,8 @@ from selfrep_sa.cleanup.planned_sources import identify_index
 from selfrep_sa.corpus.options import NO_FIELD, ReadOptions, for_other_files
 from selfrep_sa.corpus.sources import split_role
 from selfrep_sa.explaining.report_file import read_explanation
-from selfrep_sa.index.index import Index
 from selfrep_sa.index.loading import Indexable, load_corpora, several
-from selfrep_sa.index.store.manifest import Manifest
+from selfrep_sa.index.store.manifest import Manifest, is_index
 from selfrep_sa.profiling.results import read_profile
 from selfrep_sa.scoring.collection import Collection, named_apart
 from selfrep_sa.web.plan_review import PlanReview
@@ -80,7 +79,8 @@ class _Opener:
     def __init__(self, corpora: Any, reading: ReadOptions):
         self.workbench = Workbench(load_corpora(corpora, reading))
         self._given = [path for path in several(corpora) if isinstance(path, os.PathLike)]
-        self._open_paths = {*map(_resolved, self._given), *_indexed_paths(self.workbench.corpora)}
+        stored = [index.stored_at[0] for index in self.workbench.corpora if index.stored_at]
+        self._open_paths = _data_paths([*self._given, *stored])
 
     def open(self, kind: str, folder: Path) -> None:
         openers: dict[str, Callable[[Path], None]] = {
@@ -147,13 +147,13 @@ class _Opener:
         with self._if_still_there(result, "corpus"):
             if self._claim(paths):
                 self.workbench.corpora += load_corpora([Path(_short(path)) for path in paths], reading)
-                self._open_paths.update(_indexed_paths(self.workbench.corpora))
 
-    def _claim(self, paths: Sequence[str]) -> bool:
-        """Note that a corpus is being opened, and say whether it is new."""
-        resolved = set(map(_resolved, paths))
-        is_new = not resolved <= self._open_paths
-        self._open_paths |= resolved
+    def _claim(self, arguments: Sequence[str]) -> bool:
+        """Note that a corpus is being opened, and say whether it is new. A folder stands for its files."""
+        paths, known = _data_paths(arguments), self._open_paths
+        folders = {folder for path in known for folder in path.parents}
+        is_new = any(path not in folders and known.isdisjoint([path, *path.parents]) for path in paths)
+        self._open_paths = known | paths
         return is_new
 
     @contextmanager
@@ -173,13 +173,11 @@ def _short(argument: str) -> str:
     return f"{role}=" * bool(role) + path.removeprefix(f"{Path.cwd()}{os.sep}")
 
 
-def _resolved(argument: str | os.PathLike[str]) -> str:
-    return os.path.realpath(split_role(os.fspath(argument))[1])
-
-
-def _indexed_paths(corpora: Sequence[Index]) -> Iterator[str]:
-    """The files that stored indexes were made from."""
-    for folder in (index.stored_at[0] for index in corpora if index.stored_at):
-        yield from (
-            _resolved(folder / path) for source in Manifest.read(folder).sources for path in source.paths
-        )
+def _data_paths(arguments: Iterable[str | os.PathLike[str]]) -> set[Path]:
+    """Resolve the paths of corpora. A stored index stands for the files that it was made from, if any."""
+    paths = set()
+    for argument in arguments:
+        path = Path(split_role(os.fspath(argument))[1])
+        sources = Manifest.read(path).sources if path.is_dir() and is_index(path) else []
+        paths.update([path / file for source in sources for file in source.paths] or [path])
+    return {path.resolve() for path in paths}
