@@ -35,8 +35,10 @@ def audit(number: int) -> Response:
     # An audit of release 0.1.0 has no findings, so it opens at its families.
     always = {"findings", "families"} & system.keys()
     lists = {key: title for key, title in _AUDIT_LISTS.items() if key in always or system.get(key)}
-    listed = asked.choice("list", {key: key for key in _AUDIT_LISTS}) or next(iter(lists))
-    entries = system.get(listed) or []
+    # A list that another system of the audit has may be missing for this one.
+    listed = asked.choice("list", {key: key for key in _AUDIT_LISTS})
+    listed = listed if listed in lists else next(iter(lists))
+    entries = system[listed]
     if sought := WORDS.words(asked.optional_string("search") or ""):
         entries = [entry for entry in entries if _has_phrase(entry, sought)]
     return page(
