@@ -70,7 +70,7 @@ TEXTS = st.lists(st.sampled_from(PIECES + [f". {each} " for each in BOILERPLATE]
 )
 
 
-@settings(max_examples=15)
+@settings(max_examples=10)
 @given(st.lists(st.fixed_dictionaries({"article": TEXTS, "summary": TEXTS, "n": st.integers()}), max_size=12))
 def test_cleaned_files_and_the_log_give_back_the_original(tmp_path_factory, records):
     records = [

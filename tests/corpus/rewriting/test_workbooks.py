@@ -30,6 +30,12 @@ def parts_of(path):
         return {name: archive.read(name).decode() for name in archive.namelist()}
 
 
+def save_parts(path, parts):
+    with ZipFile(path, "w") as archive:
+        for name, content in parts.items():
+            archive.writestr(name, content)
+
+
 def with_shared_strings(path):
     """Move the strings into a table of their own, as Excel saves them."""
     parts, strings = parts_of(path), []
@@ -52,9 +58,7 @@ def with_shared_strings(path):
         kind = "application/vnd.openxmlformats-officedocument.spreadsheetml.sharedStrings+xml"
         entry = f'<Override PartName="/xl/sharedStrings.xml" ContentType="{kind}"/>'
         parts[types] = parts[types].replace("</Types>", f"{entry}</Types>")
-    with ZipFile(path, "w") as archive:
-        for name, content in parts.items():
-            archive.writestr(name, content)
+    save_parts(path, parts)
 
 
 @pytest.mark.parametrize("shared", [False, True])
@@ -107,5 +111,10 @@ def test_text_that_a_formula_makes_is_refused_beforehand(tmp_path):
     book = workbook()
     book.active["B3"] = "=B2"
     book.save(tmp_path / "a.xlsx")
+    assert "formulas" in check_rewritable(open_sources(tmp_path / "a.xlsx"))[0]
+    parts, computed = parts_of(tmp_path / "a.xlsx"), '<c r="B3" t="str"><f>B2</f><v>Some text</v></c>'
+    save_parts(
+        tmp_path / "a.xlsx", {name: re.sub('<c r="B3".*?</c>', computed, xml) for name, xml in parts.items()}
+    )
     with pytest.raises(InputError, match="formulas in its column 'text'"):
         check_rewritable(open_sources(tmp_path / "a.xlsx"))

@@ -50,11 +50,19 @@ class Workbook:
         self._parts = {name: self._zip.read(name).decode() for name in (self._book, *sheets.values())}
         self._sheets = list(sheets.values())
 
-    def columns_with_formulas(self, below_row: int) -> set[int]:
+    def columns_of_computed_text(self, below_row: int) -> set[int]:
+        """The columns in which a formula gives some text."""
         if not _FORMULA.search(self._parts[self._sheet]):
             return set()
         rows = (row for number, row in _rows(self._parts[self._sheet]) if number > below_row)
-        return {column for row in rows for column, cell in _cells(row[0]) if _FORMULA.search(cell[0])}
+        return {
+            column
+            for row in rows
+            for column, cell in _cells(row[0])
+            if _FORMULA.search(cell[0])
+            and _TYPE.findall(cell[2]) == ["str"]
+            and any(v[2] for v in _VALUE.findall(cell[0]))
+        }
 
     def what_fixes_rows(self) -> str | None:
         """What would point at the wrong rows if some were dropped, if anything."""

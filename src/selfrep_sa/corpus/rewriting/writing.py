@@ -76,7 +76,7 @@ def _check_workbook(part: Part, file: File) -> str | None:
     table: ExcelTable
     table, layout = part.open("corpus")  # type: ignore[assignment]
     book = Workbook(table.content, table.title)
-    computed = book.columns_with_formulas(table.header_row + 1)
+    computed = book.columns_of_computed_text(table.header_row + 1)
     for field in layout.text_fields:
         if not field.side and field.path and table.distinct_names.index(field.path[0]) in computed:
             raise InputError(
