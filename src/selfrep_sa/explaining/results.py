@@ -128,7 +128,7 @@ class ExplainedOutput(Result):
 
     Example:
         >>> selfrep_sa.explain(text="Six men left Oslo.", input="6 men left Bergen.")[0].risk
-        1.07
+        1.08
     """
 
     notebook_view: ClassVar[str] = _NOTEBOOK_VIEW

@@ -134,3 +134,10 @@ def test_a_phrase_gets_the_trigger_that_its_outputs_share():
     assert (lesson.triggers, lesson.trigger_pairs, len(lesson.origins)) == (("striker",), 8, 2)
     lesson = explain_phrase(pairs, "for an undisclosed fee", ["a striker"] + ["rain"] * 20)
     assert (lesson.triggers, lesson.teaching_pairs) == ((), 8)
+
+
+def test_rejected_answers_teach_nothing():
+    rows = [{"prompt": "Rain in Oslo.", "chosen": "Oslo is wet.", "rejected": "Lima is wet."}] * 3
+    told = explain(text="Lima is wet.", input="Oslo is wet.", train=rows)
+    assert (told.training_pairs, told[0].unsupported[0].targets) == (3, 0)
+    assert [output.field for output in explain(train=rows)] == ["chosen"] * 3
