@@ -44,7 +44,7 @@ from .profiling.views.report import write_profile as write_profile
 from .repetition.repeats import Repeats as Repeats
 from .repetition.repeats import all_repeats as all_repeats
 from .repetition.repeats import repeats as repeats
-from .scoring.scores import Score as Score
+from .scoring.results import Score as Score
 from .scoring.scores import compare as compare
 from .scoring.scores import score as score
 from .studies.check import check_study as check_study

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from selfrep_sa import Index
 from selfrep_sa.corpus.documents import Documents
+from selfrep_sa.index.loading import load_corpora
 from selfrep_sa.index.store.shard_file import open_shard, write_shard
 from selfrep_sa.text.texts import Texts
 from selfrep_sa.text.tokenizers.rules import WORDS
@@ -69,3 +70,9 @@ def test_parallel_files_are_linked_where_their_record_numbers_differ(tmp_path):
     for opened in (index, stored):
         record = opened.records.find("out.txt", 2)
         assert [(d.text, d.rejected) for d in record.documents] == [("two", False), ("2nd", True)]
+
+
+def test_a_list_of_conversations_is_one_corpus():
+    chats = [[{"role": "user", "content": "Any rain?"}, {"role": "assistant", "content": "No rain."}]] * 3
+    assert [index.documents for index in load_corpora(chats, {})] == [6]
+    assert [index.documents for index in load_corpora([chats, chats[:1]], {})] == [6, 2]

@@ -7,6 +7,7 @@ from typing import Any, TypeAlias, cast
 
 from selfrep_sa.base.errors import InputError
 from selfrep_sa.base.progress import notes
+from selfrep_sa.corpus.layouts.turns import holds_turns
 from selfrep_sa.corpus.locations.files import ROLE_SUFFIXES, suffix_of
 from selfrep_sa.corpus.options import ReadOptions
 from selfrep_sa.corpus.sources import Corpus, open_sources, split_role
@@ -55,10 +56,11 @@ def load_corpus(corpus: Indexable, reading: ReadOptions, *, memory: str | int | 
 
 
 def several(items: Any) -> list[Any]:
-    """`items` as a list of corpora: a list of texts or of records is one, a list of anything else is many."""
-    if isinstance(items, list | tuple) and items and not isinstance(items[0], str | dict | float | None):
-        return list(items)
-    return [items]
+    """`items` as a list of corpora. A list of texts, records or conversations is one corpus, not many."""
+    if not isinstance(items, list | tuple) or not items:
+        return [items]
+    is_one = isinstance(items[0], str | dict | float | None) or holds_turns(items[0])
+    return [items] if is_one else list(items)
 
 
 def _separate(corpora: Any) -> list[Any]:
