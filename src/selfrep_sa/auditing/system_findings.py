@@ -102,9 +102,7 @@ def find_in(collection: Collection, evidence: Evidence) -> Found:
     else:
         # Debris that a model learned from its targets is debris all the same.
         excuse = None if baseline and baseline.kind == "training targets" else against
-        findings = _ranked(
-            findings, debris_findings(collection, outputs, excuse, baseline if excuse else None)
-        )
+        findings = _ranked(findings, debris_findings(collection, outputs, excuse, baseline))
     controls = Controls((against or outputs).index, against is not None, fitting)
     findings[: evidence.top] = _traced(collection, findings[: evidence.top], evidence, controls)
     if support:
@@ -160,9 +158,8 @@ def _ranked(findings: list[Finding], debris: list[Finding]) -> list[Finding]:
         findings.insert(last, findings.pop(filler))
     for k, piece in enumerate(debris):
         place = next((at for at, f in enumerate(findings) if f.documents < piece.documents), len(findings))
-        findings.insert(
-            max(place, FIRST_SCREEN) if k and len(findings) >= FIRST_SCREEN else min(place, last), piece
-        )
+        # Further kinds of debris must not push the filler line off the first screen.
+        findings.insert(max(place, FIRST_SCREEN) if k else min(place, last), piece)
     return [replace(finding, rank=rank) for rank, finding in enumerate(findings, 1)]
 
 

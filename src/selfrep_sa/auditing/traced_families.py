@@ -126,7 +126,11 @@ def with_suspects(families: Families, findings: Sequence[Finding]) -> Families:
         if finding.tokens:
             by_start.setdefault(finding.tokens[:2], []).append(finding)
 
+    first_words = {start[0] for start in by_start}
+
     def held(words: tuple[str, ...]) -> Iterator[int]:
+        if first_words.isdisjoint(words):
+            return
         for start in by_start.keys() & {*zip(words), *pairwise(words)}:
             for finding in by_start[start]:
                 last = len(words) - len(finding.tokens)

@@ -14,7 +14,7 @@ from selfrep_sa.auditing.findings.finding import Finding, Wording, why
 from selfrep_sa.auditing.findings.samples import Sample
 from selfrep_sa.base.arrays import I64, U32, Out
 from selfrep_sa.base.jit import kernel
-from selfrep_sa.base.threads import stream_map
+from selfrep_sa.base.threads import even_slices, stream_map, thread_map
 from selfrep_sa.corpus.input_warnings import DEBRIS_MARKS, filler_line
 from selfrep_sa.index.index import Index
 from selfrep_sa.repetition.examples import EXAMPLES, Example, excerpt
@@ -29,6 +29,7 @@ _SAMPLED_FOR_FILLER = 1000
 
 _MARKS = [re.compile(pattern.encode()) for pattern in DEBRIS_MARKS]
 _LONGEST_UNIT = 32
+_DOCUMENTS_PER_TASK = 1 << 12
 _MIN_TURNS = 3
 _MIN_LOOP_WORDS = 8
 _LONGEST_SHOWN = 60
@@ -50,46 +51,29 @@ def debris_findings(
 
     A mark is excused where the output's own input has it, and a kind where the baseline has it half as often.
     """
-    index, inputs = collection.words, collection.inputs
     spread = np.arange(0, collection.documents, 1 + collection.documents // _SAMPLED_FOR_FILLER)
     oddity = filler_line(collection.take(spread).texts)
-    filler = oddity.text if oddity else None
-    kinds = {
-        kind: _one_per_holder(
-            [d for d in pieces if not inputs or kind in (_LOOP, _FILLER) or kind not in inputs[d.document]],
-            outputs,
-        )
-        for kind, pieces in _find_debris(index, filler).items()
-    }
-    kinds = {kind: pieces for kind, pieces in kinds.items() if len(pieces) >= MIN_DOCUMENTS}
+    filler, inputs = oddity.text if oddity else None, collection.inputs
+    kinds = {}
+    for kind, pieces in _find_debris(collection.words, filler).items():
+        if inputs is not None and kind not in (_LOOP, _FILLER):
+            pieces = [piece for piece in pieces if kind not in inputs[piece.document]]
+        if len(pieces := _one_per_holder(pieces, outputs)) >= MIN_DOCUMENTS:
+            kinds[kind] = pieces
     theirs = _find_debris(against.index, filler) if against and kinds else {}
     findings = []
     for kind, pieces in sorted(kinds.items(), key=lambda entry: -len(entry[1])):
-        in_baseline = len(_one_per_holder(theirs.get(kind, []), against)) if against else None
-        if (
-            against
-            and in_baseline
-            and 2 * in_baseline * outputs.holder_count >= len(pieces) * against.holder_count
-        ):
-            continue
-        finding = _describe(
-            collection,
-            kind,
-            pieces,
-            in_baseline,
-            (outputs.holder_count, baseline.documents if baseline else None),
-        )
-        findings.append(replace(finding, why=why(finding, baseline)))
+        finding = _describe(collection, kind, pieces, outputs.holder_count)
+        if against:
+            in_baseline = len(_one_per_holder(theirs.get(kind, []), against))
+            if 2 * in_baseline * outputs.holder_count >= len(pieces) * against.holder_count:
+                continue
+            finding = replace(finding, baseline_documents=in_baseline, baseline_out_of=against.holder_count)
+        findings.append(replace(finding, why=why(finding, baseline if against else None)))
     return findings
 
 
-def _describe(
-    collection: Collection,
-    kind: str,
-    pieces: list[_Debris],
-    in_baseline: int | None,
-    sizes: tuple[int, int | None],
-) -> Finding:
+def _describe(collection: Collection, kind: str, pieces: list[_Debris], out_of: int) -> Finding:
     index = collection.words
     records = index.records.numbers(np.array([piece.document for piece in pieces])).tolist()
     examples = tuple(
@@ -100,9 +84,9 @@ def _describe(
     phrase = shortened(text, _LONGEST_SHOWN) if kind == _LOOP else text
     tokens = tuple(WORDS.words(text)) if is_filler else ()
     return Finding(
-        **vars(Wording(phrase, tokens, is_filler, is_filler, len(pieces), in_baseline)),
-        out_of=sizes[0],
-        baseline_out_of=sizes[1],
+        **vars(Wording(phrase, tokens, is_filler, is_filler, len(pieces), None)),
+        out_of=out_of,
+        baseline_out_of=None,
         rank=0,
         label=f"Loops, such as “{phrase}”" if kind == _LOOP else phrase,
         kind="filler" if is_filler else "debris",
@@ -156,7 +140,9 @@ def _loops(index: Index) -> list[tuple[int, int]]:
     for shard, start in zip(index.shards, index.place_starts.tolist(), strict=False):
         tokens = shard.tokens
         positions, lengths = np.zeros((2, len(tokens)), np.int64)
-        _find_loops(tokens.ids, tokens.offsets, positions, lengths)
+        parts = even_slices(len(tokens), _DOCUMENTS_PER_TASK)
+        tasks = [(tokens.ids, tokens.offsets[p.start :], positions[p], lengths[p]) for p in parts]
+        thread_map(lambda task: _find_loops(*task), tasks)
         for position, length in zip(
             positions[lengths > 0].tolist(), lengths[lengths > 0].tolist(), strict=True
         ):

@@ -61,8 +61,10 @@ def count_spans(first: Sample, second: Sample) -> SpanCounts:
     in_first = len(first.documents)
     holders = np.append(first.holders[first.documents], second.holders[second.documents] + len(first.holders))
     count = partial(_count_block, tokens, order, Locator(offsets), holders, int(offsets[in_first]))
+    # Each block clears a table of all holders, so it is not much smaller than that.
+    size = max(_BLOCK_SUFFIXES, min(len(holders) // 2, 16 * _BLOCK_SUFFIXES))
     # The last bucket, which is left out, has only end marks.
-    parts = budget_slices(order.buckets[: end_mark + 1], _BLOCK_SUFFIXES)
+    parts = budget_slices(order.buckets[: end_mark + 1], size)
     blocks = [slice(order.buckets[part.start], order.buckets[part.stop]) for part in parts]
     found = thread_map(count, [block for block in blocks if block.stop > block.start])
     position, depth, own, other, occurrences = np.concatenate([np.empty((5, 0), np.int64), *found], axis=1)
