@@ -113,7 +113,7 @@ async function moveTo(row, { focus = true } = {}) {
   const answer = await fragment(`${summary.dataset.plan}/row/${row.dataset.id}/view`);
   if (row !== current) return;
   showFragment(cuts, answer);
-  cuts.scrollTop = 0;
+  context.scrollTop = 0;
 }
 
 function placeContext() {
