@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, Unpack
 
 from selfrep_sa.base.errors import InputError
+from selfrep_sa.base.safe_output import sync
 from selfrep_sa.base.threads import at_most_threads
 from selfrep_sa.cleanup.apply.cleaned import Cleaned, FileChecksum
 from selfrep_sa.cleanup.apply.destination import REPORT_HTML, REPORT_JSON, Destination, checksums
@@ -31,6 +32,9 @@ from selfrep_sa.corpus.sources import Corpus, open_sources
 from selfrep_sa.index.build.memory_budget import threads_within
 from selfrep_sa.index.loading import existing_index
 from selfrep_sa.views.json_output import to_json
+
+_SYNCED_EARLY_BYTES = 16 << 20
+"""A larger file goes to the disk while the text is being measured, and not only at the end."""
 
 
 def apply_cleanup(
@@ -107,6 +111,8 @@ def _apply_to_files(job: Job, destination: Destination, of_plan: list[FileChecks
                 copy, target = destination.copies[file], targets[file]
                 target.parent.mkdir(parents=True, exist_ok=True)
                 removed = rewrite_file(part, editor, target, same_columns=len(copy.files) > 1)
+                if target.is_file() and file.size > _SYNCED_EARLY_BYTES:
+                    sync(target)
                 if len(editor.touched) and not file.members:
                     on_disk = file.size - (target.stat().st_size if target.exists() else 0)
                     loss = Shrinkage(len(editor.dropped), on_disk if removed is None else removed, on_disk)

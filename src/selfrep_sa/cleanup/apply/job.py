@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import IO
 
@@ -38,13 +39,15 @@ class Job:
         self._editors = source_editors(sources, decisions.sources, list(decisions.cuts.values()))
         self._tests: list[Index] = []
         self._warnings: list[str] = []
-        dropping = [editor.source for editor in self._editors if editor.drops_records]
         for number, reason in check_rewritable(sources).items():
             if self._editors[number].drops_records:
                 raise InputError(
                     f"no record can be dropped, because {reason}; mark the rows that drop records keep, "
                     "or save the sheet as CSV and clean that"
                 )
+
+    def _warn_of_siblings(self) -> None:
+        dropping = [editor.source for editor in self._editors if editor.drops_records]
         for source, sibling in zip(dropping, aligned_with(dropping), strict=True):
             if sibling:
                 self._warn(
@@ -80,15 +83,13 @@ class Job:
                 run_later(partial(write_source, editor))
 
         with progress.task("Writing and measuring the cleaned data"), in_background() as run_later:
+            run_later(self._warn_of_siblings)
             after, remaining = measure(plan.name, batches(), self._tests, self._memory)
             score_before, score_after = sample.scores()
-            before = self._totals_before()
-        if any(file.spared for file in files):
+        if any(file.spared for file in files):  # What was measured is then not quite what was written.
             sample = ScoreSample(plan)
-            as_written = (
-                b for n, e in enumerate(editors) for b in _cleaned_batches(n, e.as_written(), sample)
-            )
-            after, remaining = measure(plan.name, as_written, self._tests, self._memory)
+            again = (_cleaned_batches(n, editor.as_written(), sample) for n, editor in enumerate(editors))
+            after, remaining = measure(plan.name, chain.from_iterable(again), self._tests, self._memory)
             score_before, score_after = sample.scores()
         applied = log.applied_rows()
         return Cleaned(
@@ -103,7 +104,7 @@ class Job:
             skipped=tuple(skipped for file in files for skipped in file.skipped),
             undecided=self.decisions.undecided,
             warnings=tuple(self._warnings),
-            totals_before=before,
+            totals_before=self._totals_before(),
             totals_after=after,
             remaining=remaining,
             scored_role=sample.role,

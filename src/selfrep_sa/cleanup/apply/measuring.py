@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
+from selfrep_sa.base.threads import thread_map
 from selfrep_sa.cleanup.apply.cleaned import Remaining, Totals
 from selfrep_sa.cleanup.plan import CleanupPlan
 from selfrep_sa.corpus.documents import Documents, Role
@@ -63,7 +64,7 @@ class ScoreSample:
         self._after += self._texts(after)
 
     def scores(self) -> list[Score | None]:
-        return [score(texts) if texts else None for texts in (self._before, self._after)]
+        return thread_map(lambda texts: score(texts) if texts else None, (self._before, self._after))
 
     def _texts(self, batch: Sequence[Documents]) -> Iterator[str]:
         for documents in batch:
