@@ -17,7 +17,7 @@ from selfrep_sa.text.vocabulary import UNKNOWN, Vocabularies
 _LANES = 32
 _SMALLEST_SHARE = 2048
 _SCREENED_TOKENS = 12
-_RARE_OCCURRENCES = 32
+_RARE_OCCURRENCES = 64
 _SCREEN_BATCH = 256
 _PREFETCHED_PLACES = 6
 # A lane's state: its shard, the range left to search, what the query shares with the suffixes at either side

@@ -19,6 +19,9 @@ from selfrep_sa.index.sort.tied_groups import extend_lcp, sort_groups, tied_rank
 MAX_TOKENS = 1 << 28
 
 _LARGE_CORPUS = 1 << 25
+_MIN_SUFFIXES_PER_BRANCH = 8
+_FEW_BRANCHES = 1 << 15
+_MAX_DEPTH = 200  # A last pair of rounds must still leave it under the escape value of the LCP array.
 _CHUNK = 1 << 18
 _LOOK_AHEAD = 24
 _MAX_PACKED = 8
@@ -65,7 +68,15 @@ def sort_suffixes(tokens: U32, alphabet: int, *, key_bits: int = 64, key_depth: 
     ]
     token_ranges.sort(key=lambda part: buckets[part.start] - buckets[part.stop])  # the longest job first
     chunks = [buckets[part.start : part.stop + 1] for part in token_ranges]
-    found = thread_map(partial(_sort_chunk, tokens, keys, lcp, layout, depth), chunks)
+    found = thread_map(partial(_sort_chunk, tokens, keys, lcp, layout, 1, depth), chunks)
+    # Text of few distinct tokens branches nearly everywhere, until the keys are deep enough to part it.
+    while (
+        sum(map(len, found)) > max(len(keys) // _MIN_SUFFIXES_PER_BRANCH, _FEW_BRANCHES)
+        and depth < _MAX_DEPTH
+    ):
+        del found
+        found = thread_map(partial(_sort_chunk, tokens, keys, lcp, layout, depth, depth + 2 * packed), chunks)
+        depth += 2 * packed
     branches = np.concatenate([np.empty(0, np.int64), *found])
     del found
     suffixes = _positions_in_place(keys, position_bits)
@@ -88,20 +99,24 @@ def _bucket(tokens: U32, alphabet: int, layout: _KeyLayout) -> tuple[I64, I64]:
     return keys, buckets
 
 
-def _sort_chunk(tokens: U32, keys: I64, lcp: U8, layout: _KeyLayout, final_depth: int, buckets: I64) -> I64:
-    """Sort the buckets between these edges to `final_depth`, and return their branches."""
+def _sort_chunk(
+    tokens: U32, keys: I64, lcp: U8, layout: _KeyLayout, first_depth: int, final_depth: int, buckets: I64
+) -> I64:
+    """Sort the buckets between these edges from one depth on to another, and return their branches."""
     first, stop = int(buckets[0]), int(buckets[-1])
     keys, lcp = keys[first:stop], lcp[first:stop]
-    lcp[:] = 1
-    lcp[buckets[buckets < stop] - first] = 0
 
     def refine(tied: U32, depth: int) -> None:
         sort_groups(keys, lcp, tied, depth)
         extend_lcp(keys, lcp, depth, *layout)
 
-    refine(np.arange(len(keys), dtype=np.uint32), 1)
+    if first_depth == 1:  # The keys of the first round are in place already.
+        lcp[:] = 1
+        lcp[buckets[buckets < stop] - first] = 0
+        refine(np.arange(len(keys), dtype=np.uint32), 1)
+        first_depth += layout.packed
     # Reading the text is a cache miss for each suffix, so one reading fetches the keys of two rounds.
-    for depth in range(1 + layout.packed, final_depth, 2 * layout.packed):
+    for depth in range(first_depth, final_depth, 2 * layout.packed):
         tied = tied_ranks(lcp, depth)
         next_keys = np.empty(len(tied), np.int64)
         _fetch_keys(tokens, keys, tied, depth, next_keys, *layout)
