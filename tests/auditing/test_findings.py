@@ -74,6 +74,15 @@ def test_the_two_halves_of_a_template_are_one_finding():
     assert (found.label, found.kind) == ("not only … but also", "template")
 
 
+def test_a_fragment_is_shown_with_the_words_that_complete_it():
+    outputs = planted(
+        planted(texts(0), "hundreds of people have"), "thousands of people have", first=1, every=20
+    )
+    outputs = planted(outputs, "dozens of people have", first=2, every=20)
+    (found,) = findings(outputs, baseline=texts(1))
+    assert (found.label, found.documents) == ("{hundreds, thousands, dozens} of people have", 80)
+
+
 def test_forms_of_one_word_are_one_finding_and_neighbours_by_chance_are_two():
     outputs = planted(planted(texts(0), "highlighting"), "highlights", first=1, every=12, at=15)
     outputs = planted(outputs, "well", every=7, at=0)

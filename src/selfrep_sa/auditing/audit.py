@@ -73,7 +73,7 @@ def audit(
         >>> result = selfrep_sa.audit("data/summaries.txt", **evidence)
         >>> first = result.systems[0].findings[0]
         >>> first.phrase, first.reasons, first.origin
-        ('Click here for all the latest', ('overused', 'unsupported'), 'data/train.jsonl')
+        ('Click here for all the latest', ('unsupported',), 'data/train.jsonl')
     """
     require_count("top", top)
     by_name = isinstance(summaries, Mapping) and not is_dataset_dict(summaries)

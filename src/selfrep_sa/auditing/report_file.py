@@ -88,8 +88,19 @@ def read_report(report: str | os.PathLike[str]) -> SavedAudit:
 
     A report of release 0.1.0 has no findings, so its suspect families stand in, with the reason `suspect`.
 
+    Args:
+        report: The file, or the folder that `selfrep audit -o` wrote.
+
+    Returns:
+        Its findings, families and phrases to ban.
+
     Raises:
         InputError: If the file is missing, or is not the report of an audit.
+
+    Example:
+        >>> result = selfrep_sa.audit("data/summaries.txt", inputs="data/inputs.txt")
+        >>> selfrep_sa.read_report(selfrep_sa.write_report(result, "saved").parent).phrases_to_ban[0]
+        'Click here for all the latest'
     """
     path = Path(report, REPORT_JSON) if Path(report).is_dir() else Path(report)
     if not path.is_file():
