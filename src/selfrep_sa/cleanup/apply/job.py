@@ -16,6 +16,7 @@ from selfrep_sa.cleanup.apply.file_editor import FileEditor
 from selfrep_sa.cleanup.apply.measuring import ScoreSample, measure
 from selfrep_sa.cleanup.apply.removal_log import RemovalLog
 from selfrep_sa.cleanup.plan_file import Decisions
+from selfrep_sa.corpus.locations.files import suffix_of
 from selfrep_sa.corpus.options import ReadOptions
 from selfrep_sa.corpus.parts import Part
 from selfrep_sa.corpus.rewriting.byte_output import in_background
@@ -27,6 +28,7 @@ from selfrep_sa.index.build.sharding import Batch
 from selfrep_sa.index.index import Index
 from selfrep_sa.profiling.contamination import load_test_sets
 from selfrep_sa.profiling.record_table import RecordTable
+from selfrep_sa.views.wording import counted
 
 
 class Job:
@@ -48,12 +50,18 @@ class Job:
 
     def _warn_of_siblings(self) -> None:
         dropping = [editor.source for editor in self._editors if editor.drops_records]
-        for source, sibling in zip(dropping, aligned_with(dropping), strict=True):
-            if sibling:
-                self._warn(
-                    f"{source.name} had as many lines as {sibling} beside it, and now has fewer. "
-                    "If the two are parallel, clean them together as input=FILE target=FILE."
-                )
+        dropping = [
+            source for source in dropping if suffix_of(source.name) != ".json"
+        ]  # Its lines are no records.
+        aligned = [
+            (source, name) for source, name in zip(dropping, aligned_with(dropping), strict=True) if name
+        ]
+        for source, sibling in aligned[:1]:
+            more = f" The same holds for {counted(len(aligned) - 1, 'more file')}." * (len(aligned) > 1)
+            self._warn(
+                f"{source.name} had as many lines as {sibling} beside it, and now has fewer.{more} "
+                "If they are parallel, clean them together as input=FILE target=FILE."
+            )
 
     def find_tests(self, corpus: Corpus, reading: ReadOptions) -> None:
         """Index the test sets that the plan names, and the held-out splits of the corpus."""

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+import logging
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
+from selfrep_sa.base.progress import notes
 from selfrep_sa.base.threads import thread_map
 from selfrep_sa.cleanup.apply.cleaned import Remaining, Totals
 from selfrep_sa.cleanup.plan import CleanupPlan
 from selfrep_sa.corpus.documents import Documents, Role
+from selfrep_sa.corpus.formats.memory import UNNAMED
 from selfrep_sa.index.build.memory_budget import shard_tokens_within
 from selfrep_sa.index.build.sharding import Batch
 from selfrep_sa.index.index import Index
@@ -64,7 +67,16 @@ class ScoreSample:
         self._after += self._texts(after)
 
     def scores(self) -> list[Score | None]:
-        return thread_map(lambda texts: score(texts) if texts else None, (self._before, self._after))
+        """The reader's advice about these lists is kept back, since the user never gave them."""
+
+        def is_about_other_data(note: logging.LogRecord) -> bool:
+            return not note.getMessage().startswith(f"{UNNAMED}: ")
+
+        notes.addFilter(is_about_other_data)
+        try:
+            return thread_map(lambda texts: score(texts) if texts else None, (self._before, self._after))
+        finally:
+            notes.removeFilter(is_about_other_data)
 
     def _texts(self, batch: Sequence[Documents]) -> Iterator[str]:
         for documents in batch:

@@ -22,6 +22,7 @@ _SAMPLES_PER_ROW, _SAMPLED_ROWS_PER_KIND, _RANDOM_SAMPLES = 2, 100, 30
 _RECORD_START_CHARACTERS = 300
 _NO_PLACE = '"field": null, "start": null, "end": null, "text": null'
 _JSON_STRING_OR_CONSTANT = re.compile(r'"(?:[^"\\]+|\\.)*+"|NaN|-?Infinity', re.DOTALL)
+_CONTROL_BYTES = bytes(range(32))
 _CONTROLS = re.compile("[\x00-\x1f]")
 # These are legal inside a JSON string, but `str.splitlines` and some editors would break the line there.
 _LINE_ENDS = "\x85\u2028\u2029"
@@ -178,4 +179,4 @@ def strict_json(source: str) -> str:
 def _has_controls(text: str) -> bool:
     """Several times as quick as a search for them."""
     data = text.encode(errors="surrogatepass")
-    return len(data.translate(None, bytes(range(32)))) < len(data)
+    return len(data.translate(None, _CONTROL_BYTES)) < len(data)
