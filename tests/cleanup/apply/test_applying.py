@@ -88,6 +88,21 @@ def test_cleaned_files_and_the_log_give_back_the_original(tmp_path_factory, reco
         assert [word for part in parts for word in WORDS.words(part)] == WORDS.words(text)
 
 
+@pytest.mark.parametrize("ascii", [False, True])
+def test_lines_that_are_cut_without_parsing_come_out_as_those_that_are_parsed(tmp_path, ascii):
+    """Only a few records are samples, which are always parsed. A JSON array has no other way."""
+    texts = [f'“Née” 😀 "{number}"\n\n{ADVERT}\u2028{ADVERT} \\ {ADVERT}' for number in range(80)]
+    records = [{"summary": text[1:], "meta": {"article": ADVERT}, "article": text} for text in texts]
+    lines = [json.dumps(record, ensure_ascii=ascii) for record in records]
+    for name, content in ("a.jsonl", lines), ("a.json", [f"[{','.join(lines)}]"]):
+        path = write_lines(tmp_path / name, content)
+        assert clean(path, tmp_path / f"out-{name}", field="summary", input_field="article").cuts == 480
+    written = (tmp_path / "out-a.jsonl/a.jsonl").read_text().rstrip("\n").replace("\n", ",")
+    assert f"[{written}]\n" == (tmp_path / "out-a.json/a.json").read_text()
+    logs = [read_jsonl(tmp_path / f"out-{name}/removed.jsonl") for name in ("a.jsonl", "a.json")]
+    assert [entry | {"file": ""} for entry in logs[0]] == [entry | {"file": ""} for entry in logs[1]]
+
+
 @pytest.mark.parametrize("form", FORMS)
 def test_every_format_is_written_as_it_came(tmp_path, form):
     path = save(tmp_path, form, pairs())

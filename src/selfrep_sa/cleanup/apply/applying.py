@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Any, Unpack, cast
 
 from selfrep_sa.base.errors import InputError
 from selfrep_sa.base.safe_output import sync
@@ -20,7 +20,7 @@ from selfrep_sa.cleanup.apply.recorded_fields import with_recorded_fields
 from selfrep_sa.cleanup.apply.report import report_page
 from selfrep_sa.cleanup.plan import CleanupPlan
 from selfrep_sa.cleanup.plan_file import PLAN_CSV, PLAN_JSON, Decisions
-from selfrep_sa.cleanup.planned_sources import in_planned_order, planned_reading
+from selfrep_sa.cleanup.planned_sources import in_planned_order
 from selfrep_sa.corpus.formats.memory import has_splits
 from selfrep_sa.corpus.locations.files import File
 from selfrep_sa.corpus.options import ALL_SPLITS, ReadOptions
@@ -74,12 +74,8 @@ def apply_cleanup(
     first = decisions.sources[0]
     if existing_index(corpus) is not None:
         raise InputError(f"an index holds only the text; apply the plan to {first.name} itself")
-    planned = planned_reading(first)
-    reading = {
-        **planned,
-        **{k: v for k, v in reading.items() if v is not None},
-        "lists": planned.get("lists"),
-    }  # type: ignore[typeddict-item]
+    given = {name: value for name, value in reading.items() if value is not None and name != "lists"}
+    reading = cast(ReadOptions, first.reading | given)
     if first.format == 1:  # It knew no splits.
         reading["split"] = ALL_SPLITS
     sources = open_sources(corpus, reading)

@@ -149,8 +149,10 @@ class Cleaned(Result):
         before, after: The self-repetition scores; None if no document is left to score.
         checksums: The checksums of the input, the plan, the output and the log.
         read: What was read, and what was left out.
+        kind: Always "cleaned", which tells this JSON from that of other results.
         data: For data in memory, the cleaned data in the type that was given.
         removed: For data in memory, the entries that removed.jsonl would hold.
+        list_records: What `records` calls. The list is made only if it is asked for.
 
     Example:
         >>> import pandas

@@ -118,7 +118,8 @@ def cut_pieces(strings: Sequence[tuple[ValuePath, str]], spans: list[Span]) -> I
     numbers, starts, ends, rows = np.array(shares, np.int64).reshape(-1, 4).T
     widened = np.column_stack([numbers, widen(texts, numbers, starts, ends)[:, 2:], rows]).tolist()
     for number, own in groupby(widened, itemgetter(0)):
-        yield Piece(*strings[number], [(start, end, row) for _, start, end, row in own])
+        path, text = strings[number]
+        yield Piece(path, text, [(start, end, row) for _, start, end, row in own])
 
 
 def breaks_structure(piece: Piece) -> bool:

@@ -90,7 +90,7 @@ class FileEditor:
         ):
             place = documents[field_number][item]
             if len(place.pieces) == 1:
-                pieces = [Piece(*place.pieces[0], [*map(_IN_CHARACTERS, spans)])]
+                pieces = [Piece(place.pieces[0][0], place.text, [*map(_IN_CHARACTERS, spans)])]
             else:
                 pieces = list(cut_pieces(place.pieces, [*map(itemgetter(START, END, ROW), spans)]))
             is_text = pieces and all(isinstance(reduce(getitem, piece.path, record), str) for piece in pieces)

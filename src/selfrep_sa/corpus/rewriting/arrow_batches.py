@@ -69,7 +69,7 @@ def cut_array(array: pa.Array, cuts: Cuts) -> pa.Array:
         )
     if _is_list(kind):
         return _cut_lists(pa.concat_arrays([array]), cuts)
-    pieces, reached = [], 0
+    pieces, reached = list[pa.Array](), 0
     rows = sorted(int(path[0]) for path in cuts)
     new = pa.array([without(array[row].as_py(), cuts[row,]) for row in rows], kind)
     for number, row in enumerate(rows):

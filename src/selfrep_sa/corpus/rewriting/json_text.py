@@ -47,7 +47,7 @@ def cut_json(text: str, at: int, value: Any, cuts: Cuts) -> str:
     below = by_first_step(cuts)
     # Of two members with one key, parsers take the last.
     found = {member.key: member for member in members_of(text, at) if member.key in below}
-    pieces, reached = [], 0
+    pieces, reached = list[str](), 0
     for key, inner, start, end in sorted(found.values(), key=lambda member: member.start):
         source, ranges = text[start:end], below[key].get(())
         cut = _cut_string(source, inner, ranges) if ranges else cut_json(source, 0, inner, below[key])

@@ -91,7 +91,7 @@ def cuts_by_column(
 
 def _cut_cells(text: str, row: list[str], cuts: dict[int, Ranges], dialect: dict[str, Any]) -> str:
     has_quotes = dialect.get("quoting") != csv.QUOTE_NONE
-    pieces, reached, start = [], 0, 0
+    pieces, reached, start = list[str](), 0, 0
     for column, cell in enumerate(row[: max(cuts, default=-1) + 1]):
         while dialect.get("skipinitialspace") and text.startswith(" ", start):
             start += 1

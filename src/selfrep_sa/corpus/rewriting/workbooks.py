@@ -89,7 +89,7 @@ class Workbook:
         shared = [item[3] or "" for item in _SHARED.finditer(shared_xml)]
         was_used = self._shared_in_use()
         xml, gone = self._parts[self._sheet], set(dropped)
-        pieces, reached = [], 0
+        pieces, reached = list[str](), 0
         for number, row in _rows(xml):
             new = (
                 "" if number in gone else _cut_row(row[0], cuts[number], shared) if number in cuts else row[0]
