@@ -82,6 +82,10 @@ class Trace(Result):
         usage: Its use in the summaries given to `trace`, if any.
         signature: The settings that the result depends on.
         read: For each corpus, and then for the summaries, which files and fields were read.
+
+    Example:
+        >>> selfrep_sa.trace("click here for all the latest", "data/train.jsonl").hits[0].record
+        1
     """
 
     notebook_view = "selfrep_sa.tracing.views.notebook"

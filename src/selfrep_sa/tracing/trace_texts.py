@@ -94,6 +94,10 @@ class TextTrace(Result):
         id: Its record's own id, if it has one.
         signature: The settings that the result depends on.
         read: Which files and fields were read: of each corpus, then of the summaries and of the texts.
+
+    Example:
+        >>> selfrep_sa.trace_text("Rain stopped play at noon.", ["Rain stopped play at ten."]).longest.words
+        4
     """
 
     notebook_view = "selfrep_sa.tracing.views.notebook"

@@ -38,9 +38,15 @@ class Ranges(NamedTuple):
 
 def find_ranges(tokens: U32, order: SuffixArray, ids: U32, starts: I64, lengths: I64) -> Ranges:
     """Search for each `ids[start:start + length]`, in O(length + log n) as a rule. An empty one is absent."""
-    return _search_shards(
-        ArrayTable(_arrays(tokens, order)), np.zeros(len(starts), np.int64), ids, starts, lengths
-    )
+    table, found = ArrayTable(_arrays(tokens, order)), np.empty((len(starts), 3), np.int64)
+    starts, lengths = np.ascontiguousarray(starts), np.ascontiguousarray(lengths)
+
+    def search(part: slice) -> None:
+        queries = np.zeros_like(starts[part]), ids, starts[part], lengths[part]
+        _search(table.entries, *queries, np.empty(_SCRATCH, np.int64), found[part].ravel())
+
+    thread_map(search, even_slices(len(starts), _SMALLEST_SHARE))
+    return Ranges(*found.T)
 
 
 def may_occur(tokens: U32, order: SuffixArray, own_ids: U32, phrases: Phrases) -> I64:
@@ -74,18 +80,6 @@ class PhraseCounter:
 
 def _arrays(tokens: U32, order: SuffixArray) -> tuple[U32, U32, I64]:
     return tokens, order.suffixes, order.buckets
-
-
-def _search_shards(table: ArrayTable, shards: I64, ids: U32, starts: I64, lengths: I64) -> Ranges:
-    found = np.empty((len(starts), 3), np.int64)
-    starts, lengths = np.ascontiguousarray(starts), np.ascontiguousarray(lengths)
-
-    def search(part: slice) -> None:
-        queries = shards[part], ids, starts[part], lengths[part]
-        _search(table.entries, *queries, np.empty(_SCRATCH, np.int64), found[part].ravel())
-
-    thread_map(search, even_slices(len(starts), _SMALLEST_SHARE))
-    return Ranges(*found.T)
 
 
 @helper

@@ -40,6 +40,7 @@ class Block:
     places: I64
     documents: I64
     known_previous: U32 | None = None
+    """`previous`, if the scan had to read it anyway."""
 
     @property
     def previous(self) -> U32:

@@ -15,13 +15,14 @@ _STRIDE = 1 << 16
 class Lcp:
     """Entry `r` is the number of tokens that suffix `r` shares with suffix `r - 1`, within their documents.
 
-    `short` holds it, or LONG; the values behind the LONGs are in `long`, in order.
+    `short` holds that number, or LONG if it needs over a byte. Those values are in `long`, in order.
     """
 
     short: U8
     long: U32
 
     def read(self, start: int, stop: int) -> U32:
+        """The entries from `start` to `stop`, in full."""
         values = self.short[start:stop].astype(np.uint32)
         if len(self.long):
             escaped = np.flatnonzero(values == LONG)

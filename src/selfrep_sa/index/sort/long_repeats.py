@@ -98,7 +98,7 @@ def _suffix_order(symbols: I64) -> I64:
     return order
 
 
-def _sort_names(names: np.ndarray, largest: int) -> np.ndarray:
+def _sort_names(names: I32, largest: int) -> I32:
     """libdivsufsort sorts bytes, so each name is spelled in as few as will do."""
     width = (largest.bit_length() + 7) // 8
     spelled = names.astype(">u4").view(np.uint8).reshape(-1, 4)[:, 4 - width :].flatten()
