@@ -121,11 +121,26 @@ def browser():
         yield playwright.chromium.launch(executable_path=path, args=flags)
 
 
+@pytest.fixture(scope="module")
+def tab(browser):
+    """One tab for all tests of a module, since each new one starts a process."""
+    return browser.new_page()
+
+
 @pytest.fixture
-def page(browser):
-    """A page in which no script may fail, and none of the users' may run."""
-    opened, errors = browser.new_page(viewport={"width": 1280, "height": 720}), []
-    opened.on("pageerror", lambda error: errors.append(error))
-    yield opened
-    assert not errors and opened.evaluate("window.ran") is None
-    opened.close()
+def page(tab):
+    """A blank page in which no script may fail, and none of the users' may run."""
+    errors = []
+
+    def note(error):
+        errors.append(error)
+
+    tab.on("pageerror", note)
+    tab.set_viewport_size({"width": 1280, "height": 720})
+    tab.emulate_media(media="screen", color_scheme="light")
+    yield tab
+    ran = tab.evaluate("window.ran")
+    tab.remove_listener("pageerror", note)
+    tab.unroute_all()
+    tab.goto("about:blank")
+    assert not errors and ran is None

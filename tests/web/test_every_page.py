@@ -40,9 +40,11 @@ _FITS = "document.documentElement.scrollWidth <= innerWidth"
 _SMALLEST_LABEL = """Math.min(...[...document.querySelectorAll('svg text')].map(
   (text) => parseFloat(getComputedStyle(text).fontSize)
     * Math.hypot(text.getScreenCTM().a, text.getScreenCTM().b)))"""
-_SERIOUS = """async () => (await axe.run({ resultTypes: ["violations"] })).violations
+_SERIOUS = """async (runOnly) => (await axe.run({ runOnly, resultTypes: ["violations"] })).violations
   .filter(({ impact }) => ["serious", "critical"].includes(impact))
   .map(({ id, nodes }) => `${id}: ${nodes[0].html} ${nodes[0].failureSummary}`)"""
+_ALL_RULES = ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa", "best-practice"]
+_RULES_OF_COLOUR_AND_SIZE = ["color-contrast", "link-in-text-block", "scrollable-region-focusable"]
 _A4_WITHIN_MARGINS = 718
 
 
@@ -64,11 +66,11 @@ def check(page, address):
     expect(page.locator("#result:empty, #cuts:empty, [aria-busy=true]")).to_have_count(0)
     page.evaluate(_OPEN_FIRST_ROWS)
     page.evaluate(axe.AXE_SCRIPT)
-    assert page.evaluate(_SERIOUS) == []
+    assert page.evaluate(_SERIOUS, _ALL_RULES) == []
     page.emulate_media(color_scheme="dark")
     page.set_viewport_size({"width": 390, "height": 700})
     assert page.evaluate(_FITS) and page.evaluate(_SMALLEST_LABEL) >= 10
-    assert page.evaluate(_SERIOUS) == []
+    assert page.evaluate(_SERIOUS, _RULES_OF_COLOUR_AND_SIZE) == []
     page.emulate_media(media="print")
     page.set_viewport_size({"width": _A4_WITHIN_MARGINS, "height": 1000})
     assert page.evaluate(_FITS)

@@ -2,6 +2,7 @@
 
 import shutil
 import socket
+from contextlib import suppress
 
 import pytest
 from page_fixtures import serving
@@ -11,6 +12,7 @@ from selfrep_sa.cleanup.plan_file import open_plan
 
 marionette = pytest.importorskip("marionette_driver.marionette")
 Wait = pytest.importorskip("marionette_driver").Wait
+TimeoutException = pytest.importorskip("marionette_driver.errors").TimeoutException
 Keys = pytest.importorskip("marionette_driver.keys").Keys
 
 
@@ -37,9 +39,9 @@ def run(firefox, script):
 
 def wait_for(firefox, selector, text):
     script = f"return document.querySelector('{selector}')?.textContent ?? ''"
-    Wait(firefox, timeout=10).until(
-        lambda _: text in run(firefox, script), message=f"no {text!r} in {selector}"
-    )
+    with suppress(TimeoutException):
+        Wait(firefox, timeout=10).until(lambda _: text in run(firefox, script))
+    assert text in run(firefox, script)
 
 
 def press(firefox, *keys, holding=None):
@@ -49,18 +51,20 @@ def press(firefox, *keys, holding=None):
     (chain.key_up(holding) if holding else chain).perform()
 
 
+def drag(firefox, start, end):
+    """The button is released a moment after the move, since Firefox extends a selection with a delay."""
+    mouse = firefox.actions.sequence("pointer", "mouse", {"pointerType": "mouse"})
+    mouse.pointer_move(*start).pointer_down().pointer_move(*end, 50).pause(150).pointer_up().perform()
+
+
 def test_drags_and_keys_trace_whole_words(firefox, workbench):
     firefox.navigate(f"{workbench}/#text=Rain.+Click+here+for+all+the+latest+Harwick+news.+It+cleared.")
     wait_for(firefox, ".marked mark", "Click here")
     box = run(firefox, "return document.querySelector('.marked mark').getBoundingClientRect().toJSON()")
     left, level = int(box["left"]) + 3, int(box["top"] + box["height"] / 2)
-    mouse = firefox.actions.sequence("pointer", "mouse", {"pointerType": "mouse"})
-    mouse.pointer_move(left, level).pointer_down().pointer_move(left + 70, level, 50).pointer_up().perform()
+    drag(firefox, (left, level), (left + 70, level))
     wait_for(firefox, "#answer h2", "“Click here”")
-    mouse = firefox.actions.sequence("pointer", "mouse", {"pointerType": "mouse"})
-    mouse.pointer_move(left + 20, level).pointer_down().pointer_move(
-        700, level + 45, 50
-    ).pointer_up().perform()
+    drag(firefox, (left + 20, level), (700, level + 45))
     wait_for(firefox, "#answer h2", "“Click here for all the latest Harwick news. It cleared”")
 
     press(firefox, Keys.HOME, "z", Keys.DELETE)

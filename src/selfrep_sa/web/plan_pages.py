@@ -23,7 +23,7 @@ pages = Blueprint("plan", __name__, url_prefix="/plan/<int:number>")
 _ROWS_A_PAGE = 50
 _CUTS_BESIDE_A_ROW = 5
 _LONGEST_CUT = 1 << 20
-_ACTIONS = {action: action for action in ACTIONS}
+_ACTIONS: dict[str, Action] = {action: action for action in ACTIONS}
 
 
 @pages.get("")

@@ -1,5 +1,7 @@
 """Pages, fragments and JSON as responses."""
 
+from typing import Any
+
 from flask import Response, request, url_for
 
 from selfrep_sa.auditing.views.html import AUDIT_TEMPLATES
@@ -16,7 +18,7 @@ from selfrep_sa.web.workbench import current_workbench
 _LONGEST_LINKED_PHRASE = 2_000
 
 
-def phrase_link(phrase: str, endpoint: str = "evidence.phrase", **arguments: object) -> str:
+def phrase_link(phrase: str, endpoint: str = "evidence.phrase", **arguments: Any) -> str:
     """Return the address of a page about a phrase. A very long phrase is represented by its start."""
     return url_for(endpoint, q=printable(shortened(phrase, _LONGEST_LINKED_PHRASE)), **arguments)
 
