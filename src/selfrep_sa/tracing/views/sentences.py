@@ -9,8 +9,9 @@ import numpy as np
 
 from selfrep_sa.index.query.hits import Hit
 from selfrep_sa.tracing.amplification import Amplification
+from selfrep_sa.tracing.evidence import Count
 from selfrep_sa.tracing.near_variants import edits_allowed
-from selfrep_sa.tracing.trace_phrases import Count, Trace, Verdict
+from selfrep_sa.tracing.trace_phrases import Trace, Verdict
 from selfrep_sa.tracing.trace_texts import SharedSpan, Span, TextTrace
 from selfrep_sa.tracing.usage import Usage
 from selfrep_sa.views.wording import clipped, counted, percent, shortened

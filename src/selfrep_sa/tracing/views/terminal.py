@@ -53,7 +53,7 @@ def _phrase(screen: Screen, traced: Trace) -> None:
         )
     for line in sentences.count_lines(traced.counts):
         screen.say(line, indent=2)
-    _hits(screen, traced.hits, traced.occurrences, 2)
+    _hits(screen, traced.hits, traced.hits_found, 2)
     for variant in traced.variants:
         print()
         screen.say(*diff(variant), f"  (in {counted(variant.documents, 'document')})", indent=2, bullet="~ ")
@@ -78,7 +78,7 @@ def _hits(screen: Screen, hits: Sequence[Hit], occurrences: int, indent: int, sp
         screen.say((sentences.place(hit), "cyan"), indent=indent)
         screen.quote(*sentences.quotation(hit), indent + 2)
     if 0 < len(hits) < occurrences:
-        screen.say((f"and {occurrences - len(hits):,} more; see --limit", "dim"), indent=indent)
+        screen.say((f"and {occurrences - len(hits):,} more; see --limit and --offset", "dim"), indent=indent)
 
 
 def _text(screen: Screen, traced: TextTrace) -> None:
