@@ -31,6 +31,7 @@ def firefox(tmp_path_factory):
         yield driver
     finally:
         driver.cleanup()
+        driver.instance.close(clean=True)
 
 
 def run(firefox, script):
@@ -51,10 +52,12 @@ def press(firefox, *keys, holding=None):
     (chain.key_up(holding) if holding else chain).perform()
 
 
-def drag(firefox, start, end):
-    """The button is released a moment after the move, since Firefox extends a selection with a delay."""
+def drag(firefox, start, *points):
     mouse = firefox.actions.sequence("pointer", "mouse", {"pointerType": "mouse"})
-    mouse.pointer_move(*start).pointer_down().pointer_move(*end, 50).pause(150).pointer_up().perform()
+    mouse.pointer_move(*start).pointer_down()
+    for point in points:
+        mouse.pointer_move(*point, 50)
+    mouse.pointer_up().perform()
 
 
 def test_drags_and_keys_trace_whole_words(firefox, workbench):
@@ -64,7 +67,9 @@ def test_drags_and_keys_trace_whole_words(firefox, workbench):
     left, level = int(box["left"]) + 3, int(box["top"] + box["height"] / 2)
     drag(firefox, (left, level), (left + 70, level))
     wait_for(firefox, "#answer h2", "“Click here”")
-    drag(firefox, (left + 20, level), (700, level + 45))
+    # Firefox does not always extend a selection once the pointer has left the text, so it leaves at the end.
+    edge = int(run(firefox, "return document.querySelector('.marked').getBoundingClientRect().right")) - 5
+    drag(firefox, (left + 20, level), (edge, level), (edge, level + 45))
     wait_for(firefox, "#answer h2", "“Click here for all the latest Harwick news. It cleared”")
 
     press(firefox, Keys.HOME, "z", Keys.DELETE)
