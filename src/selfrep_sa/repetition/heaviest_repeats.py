@@ -70,8 +70,10 @@ class Candidates(Spans):
     def trimmed(self) -> Candidates:
         """The same candidates with a bounded list of places, which holds no others."""
         sizes = self.occurrences * ((self.listed_at >= 0) & (self.occurrences <= _MAX_LISTED_PER_SPAN))
-        ends = np.cumsum(sizes)
-        kept = (sizes > 0) & (ends <= _MAX_LISTED)
+        # A search costs as much for a rare span as for a common one, so the rarest keep their places.
+        listed_up_to = np.cumsum(np.bincount(sizes, sizes, 1))
+        kept = (sizes > 0) & (sizes < listed_up_to.searchsorted(_MAX_LISTED, "right"))
+        ends = np.cumsum(sizes * kept)
         return replace(self, listed_at=np.where(kept, ends - sizes, _UNLISTED), listed=self._listed(kept))
 
     def places_of(self, index: Index, rows: I64 | slice) -> tuple[I64, I64]:
