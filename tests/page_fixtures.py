@@ -73,6 +73,7 @@ def serving(app):
         yield f"http://127.0.0.1:{server.port}"
     finally:
         server.shutdown()
+        server.server_close()
 
 
 @pytest.fixture(scope="session")
@@ -141,6 +142,5 @@ def page(tab):
     yield tab
     ran = tab.evaluate("window.ran")
     tab.remove_listener("pageerror", note)
-    tab.unroute_all()
     tab.goto("about:blank")
     assert not errors and ran is None

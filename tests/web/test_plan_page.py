@@ -70,8 +70,9 @@ def test_a_row_that_a_spreadsheet_decided_is_left_and_shown(page, rows, plan_fol
     expect(rows.nth(20).locator("del").first).to_be_visible()
 
 
-def test_a_decision_that_could_not_be_saved_is_taken_back(page, rows):
-    page.route("**/plan/1/*?*", lambda route: route.abort())
+def test_a_decision_that_could_not_be_saved_is_taken_back(page, plan_folder):
+    with serving(web_app(results=[plan_folder])) as address:
+        page.goto(f"{address}/plan/1")
     page.keyboard.press("c")
     expect(page.locator("#message")).to_contain_text("Not saved: The server does not answer")
-    expect(rows.first.locator("[aria-pressed=true]")).to_have_text("Review")
+    expect(page.locator("#rows [aria-pressed=true]").first).to_have_text("Review")

@@ -101,13 +101,15 @@ def test_the_address_keeps_the_text_and_the_chosen_words(page, trace):
 
 def test_a_click_on_the_old_result_does_not_drop_the_new_one(page, trace):
     trace(SUMMARY)
-    held, spot = [], point(page, "here")
-    page.route("**/view/text", lambda route: held.append(route))
+    # Requests wait until the test lets them go.
+    page.evaluate("""() => {
+      const [send, gate] = [fetch, new Promise((open) => (window.letGo = open))];
+      window.fetch = (...request) => gate.then(() => send(...request));
+    }""")
     page.fill("[name=text]", OVERLAPPING)
-    with page.expect_request("**/view/text"):
-        page.press("[name=text]", "Control+Enter")
-    page.mouse.click(*spot)
-    held[0].continue_()
+    page.press("[name=text]", "Control+Enter")
+    page.mouse.click(*point(page, "here"))
+    page.evaluate("letGo()")
     expect(page.locator(".marked")).to_have_text(OVERLAPPING)
     expect(page.locator("#answer")).to_be_empty()
 
