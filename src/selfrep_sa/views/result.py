@@ -20,11 +20,11 @@ class Result:
     """The module with this type's `to_html` and `to_frame`. It is named, because it imports the type."""
 
     def to_dict(self) -> dict[str, Any]:
-        """What `--json` prints."""
+        """Return the result as plain data, with the keys that `--json` prints."""
         return dict(json.loads(json.dumps(self, default=json_fields)))
 
     def to_pandas(self) -> "pandas.DataFrame":
-        """The main table of the result: its families, hits, sources or summaries."""
+        """Return the main table of the result, such as its findings or its hits, as a DataFrame."""
         import pandas
 
         if self.notebook_view is None:
@@ -36,7 +36,7 @@ class Result:
 
 
 def json_fields(value: Any) -> dict[str, Any]:
-    """One level of a dataclass, for the `default` of `json.dumps`."""
+    """Return one level of a dataclass, for the `default` of `json.dumps`."""
     kind: Any = type(value)
     return {name: getattr(value, name) for name in _json_names(kind)}
 
