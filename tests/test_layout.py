@@ -1,4 +1,6 @@
 import ast
+import re
+from collections import Counter
 from graphlib import TopologicalSorter
 from pathlib import Path
 
@@ -55,3 +57,30 @@ def test_imports_run_one_way():
 
 def test_every_public_name_loads():
     assert all(getattr(selfrep_sa, name) is not None for name in selfrep_sa.__all__)
+
+
+def test_no_folder_is_a_heap():
+    sizes = Counter(path.parent.relative_to(PACKAGE).as_posix() for path in PACKAGE.rglob("[!_]*.py"))
+    assert [folder for folder, size in sizes.items() if size > 12 and folder != "cli"] == []
+
+
+def test_tests_mirror_the_source():
+    tests = Path(__file__).parent
+    folders = {path.parent.relative_to(tests) for path in tests.rglob("test_*.py")}
+    assert [folder for folder in folders if not (PACKAGE / folder).is_dir()] == []
+    assert set(LAYERS) <= {folder.parts[0] for folder in folders if folder.parts}
+
+
+def test_only_the_index_reads_the_suffix_array():
+    readers = [
+        path
+        for path in PACKAGE.rglob("*.py")
+        if re.search(r"\.order\.(suffixes|lcp|buckets)", path.read_text())
+    ]
+    assert {path.relative_to(PACKAGE).parts[0] for path in readers} == {"index"}
+
+
+def test_a_public_class_name_has_one_meaning():
+    trees = (ast.parse(path.read_text()) for path in PACKAGE.rglob("*.py"))
+    names = Counter(node.name for tree in trees for node in tree.body if isinstance(node, ast.ClassDef))
+    assert [name for name, count in names.items() if count > 1 and not name.startswith("_")] == []
