@@ -47,8 +47,8 @@ def plan_rows(
     roles = np.zeros((len(proposals), len(ROLES)), bool)
     roles[owners, table.roles[cuts["document"]]] = True
 
-    # One table of what each row would remove, in which a record stands for its first document.
-    shown = np.concatenate([cuts, whole_documents(table.firsts[records])])
+    # One table of what each row would remove, in which one document stands for a whole record.
+    shown = np.concatenate([cuts, whole_documents(table.representatives(records))])
     firsts, counts = (
         np.where(cut_counts, span_bounds[:-1], len(cuts) + drop_bounds[:-1]),
         cut_counts + drop_counts,

@@ -83,16 +83,16 @@ def duplicate_sets(
     tokens = np.bincount(originals[copies], records.tokens[copies] + 1)
     largest = np.argsort(-tokens, kind="stable")[:_DUPLICATE_SETS]
     for original in largest[tokens[largest] > 0].tolist():
-        own, documents = copies[originals[copies] == original], records.documents_of(np.array([original]))
-        longest = int(documents[records.document_tokens[documents].argmax()])
+        own = copies[originals[copies] == original]
+        (shown,) = records.representatives(np.array([original])).tolist()
         yield DuplicateSet(
             kind,
-            _location(index, int(documents[0])),
+            _location(index, int(records.firsts[original])),
             len(own),
             int(records.tokens[own].sum()),
             tuple(_location(index, document) for document in records.firsts[own[:_COPIES_NAMED]].tolist()),
             tuple(name for name, differs in differing.items() if differs[own].any()),
-            shortened(index.text_of(longest), _START_CHARACTERS),
+            shortened(index.text_of(shown), _START_CHARACTERS),
         )
 
 

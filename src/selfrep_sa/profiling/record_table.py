@@ -127,6 +127,17 @@ class RecordTable:
         """The documents of these records, end to end."""
         return self.members[concatenated_ranges(self.bounds[records], self.sizes[records])]
 
+    def representatives(self, records: I64) -> I64:
+        """The document by which a person knows each record: its longest target, or else its longest text.
+
+        The first document will not do, since in a chat it is a system prompt that all records share.
+        """
+        documents, sizes = self.documents_of(records), self.sizes[records]
+        is_target = self.roles[documents] == ROLES.index("target")
+        owners = np.repeat(np.arange(len(records)), sizes)
+        order = np.lexsort((-self.document_tokens[documents], ~is_target, owners))
+        return documents[order[offsets_of(sizes)[:-1]]]
+
     def phrases(self, documents: I64) -> Phrases:
         """The tokens of these documents."""
         return self.index.phrases_at(self.document_places[documents], self.document_tokens[documents])

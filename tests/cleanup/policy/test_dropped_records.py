@@ -88,3 +88,13 @@ def test_real_chats_lose_only_their_duplicates(data, name, duplicates):
     plan = plan_cleanup(data / name)
     assert {row.kind for row in plan.rows if row.action == "cut"} <= {"duplicate"}
     assert plan.proposed["cut"].records_dropped == duplicates
+
+
+def test_a_dropped_chat_is_shown_by_its_answer_and_not_its_system_prompt():
+    turns = [
+        ("system", "You are a kind and patient assistant."),
+        ("user", "Rain?"),
+        ("assistant", "No rain."),
+    ]
+    chat = {"messages": [{"role": role, "content": text} for role, text in turns]}
+    assert [(row.kind, row.text) for row in plan_cleanup([chat, chat]).rows] == [("duplicate", "No rain.")]

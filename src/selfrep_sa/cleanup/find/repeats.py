@@ -26,7 +26,7 @@ MIN_TOKENS = 5
 
 
 @dataclass(frozen=True, eq=False)
-class Repeats:
+class RepeatPlaces:
     """The places of the maximal repeats that have `MIN_TOKENS` tokens and `MIN_HOLDERS` holders or more."""
 
     lists: list[I64]
@@ -45,12 +45,12 @@ class Repeats:
         return places[outer], lengths[outer]
 
 
-def find_repeats(data: TrainingData) -> Repeats:
+def find_repeats(data: TrainingData) -> RepeatPlaces:
     parts = map_blocks(data.index, MIN_TOKENS, partial(_scan, data.holders), data.executor, left_maximal=True)
     shared = [spans for _, lists in parts for spans in lists]
     totals = count_covered(data.index, shared, LENGTHS).sum(axis=1, dtype=np.int64).tolist()
     frequent = [spans for lists, _ in parts for spans in lists]
-    return Repeats(frequent, dict(zip(map(str, LENGTHS), totals, strict=True)))
+    return RepeatPlaces(frequent, dict(zip(map(str, LENGTHS), totals, strict=True)))
 
 
 def _scan(holders: I64, blocks: Iterator[Block]) -> tuple[list[I64], list[I64]]:

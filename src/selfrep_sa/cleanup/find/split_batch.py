@@ -24,7 +24,7 @@ _CODE_SIGNS = np.isin(np.arange(256), list(b"={}_\\"))
 
 
 @dataclass(frozen=True, eq=False)
-class Lines:
+class BatchLines:
     """The lines that are not blank, as bytes without the white space around them."""
 
     text: I64
@@ -67,7 +67,7 @@ class SplitBatch:
         return ids
 
     @cached_property
-    def lines(self) -> Lines:
+    def lines(self) -> BatchLines:
         data, offsets = self.texts.data, self.texts.offsets
         edges = distinct(offsets, np.flatnonzero(data == ord("\n")) + 1)
         starts, ends, kinds = edges[:-1].copy(), edges[1:].copy(), np.empty(len(edges) - 1, np.uint8)
@@ -79,7 +79,7 @@ class SplitBatch:
         fenced = ((fences - earlier) % 2 == 1) | (kinds == _FENCE)
         code_lines = np.bincount(text, kinds >= _CODE)
         of_program = ((code_lines >= 2) & (code_lines >= _CODE_SHARE * np.bincount(text)))[text]
-        return Lines(text, starts, ends, fenced | of_program, of_program)
+        return BatchLines(text, starts, ends, fenced | of_program, of_program)
 
     def is_code(self, starts: Integers) -> Bool:
         """Whether the text at these bytes is code."""

@@ -9,7 +9,7 @@ import numpy as np
 
 from selfrep_sa.base.arrays import I32, I64, U8, U32, Bool, Out
 from selfrep_sa.base.jit import as_int, helper, kernel
-from selfrep_sa.cleanup.find.repeats import MIN_TOKENS, Repeats
+from selfrep_sa.cleanup.find.repeats import MIN_TOKENS, RepeatPlaces
 from selfrep_sa.cleanup.find.split_batch import SplitBatch
 from selfrep_sa.cleanup.find.training_data import TrainingData
 from selfrep_sa.cleanup.proposals import CUT, Table, overlapping, table_of
@@ -48,7 +48,9 @@ class Survey:
     spans: Table
 
 
-def survey(data: TrainingData, repeats: Repeats, cue_places: I64, cue_words: I64, skipped: Table) -> Survey:
+def survey(
+    data: TrainingData, repeats: RepeatPlaces, cue_places: I64, cue_words: I64, skipped: Table
+) -> Survey:
     """`cue_places` and `cue_words` are as `Cues` gives them, and `skipped` is the page furniture."""
     places = data.records.document_places
 
@@ -201,8 +203,8 @@ def _choose(
 ) -> None:
     """Choose each sentence that lies in one repeat, or whose words outside slots all lie in repeats.
 
-    Repeats ascend in both start and end, so one sweep serves, linear in the words. A chosen sentence that
-    can be a template gets its `masks`; the `slots` of any other are cleared.
+    Repeats ascend in both start and end, so one sweep serves, linear in the words. A chosen sentence
+    that can be a template gets its `masks`; the `slots` of any other are cleared.
     """
     repeat = 0
     for sentence in range(len(chosen)):

@@ -46,7 +46,7 @@ class Recurring:
 
 
 @dataclass(frozen=True, eq=False)
-class Block:
+class SentenceBlock:
     """One recurring sentence, or several that mostly follow one another. A *run* is one occurrence of it."""
 
     data: TrainingData
@@ -114,7 +114,7 @@ def sentence_proposals(data: TrainingData, sentences: Table, cues: Cues) -> list
         recurring.append(Recurring(wordings.rows(group), text, words, fixed, wordings.templated[group], cue))
     sure, proposals = [], []
     for parts in (piece for chain in _chains(sentences, recurring) for piece in _split_at_cues(chain)):
-        block = Block(data, sentences, parts)
+        block = SentenceBlock(data, sentences, parts)
         length = sum(len(part.fixed_words if part.templated else part.words) for part in parts)
         cued = parts[0].cue is not None
         least = MANY_HOLDERS if block.kind == "template" and not cued else MIN_HOLDERS
@@ -129,7 +129,7 @@ def sentence_proposals(data: TrainingData, sentences: Table, cues: Cues) -> list
     return [*_sign_offs(data, sure, wordings, cues), *proposals]
 
 
-def _why_review(block: Block) -> str:
+def _why_review(block: SentenceBlock) -> str:
     held = f"recurs in {counted(len(block.evidence), 'record')}"
     if _is_quoted(block.runs).mean() >= MOSTLY:
         return f"{held}, mostly in quotation marks"
@@ -138,7 +138,7 @@ def _why_review(block: Block) -> str:
     return f"{held}; counts alone cannot tell boilerplate from content"
 
 
-def _worded_as(block: Block) -> str:
+def _worded_as(block: SentenceBlock) -> str:
     others = sum(part.cue is None for part in block.parts)
     enclosed = f", with {counted(others, 'other sentence')} that it encloses" * (others > 0)
     return f"worded as a credit, notice or appeal to the reader{enclosed}"
@@ -191,7 +191,9 @@ def _split_at_cues(chain: list[Recurring]) -> Iterator[list[Recurring]]:
     yield from filter(None, [chain[at:]])
 
 
-def _sign_offs(data: TrainingData, sure: list[Block], wordings: Wordings, cues: Cues) -> Iterator[Proposal]:
+def _sign_offs(
+    data: TrainingData, sure: list[SentenceBlock], wordings: Wordings, cues: Cues
+) -> Iterator[Proposal]:
     """A row for each sure block, which takes in those with the same cue and nearly the same words.
 
     A sentence with a cue that too few records hold is cut only as such a variant.
@@ -226,7 +228,7 @@ def _alike(ones: set[str], others: set[str]) -> bool:
 class _SignOff:
     """The wordings of one appeal or credit: blocks, the commonest first, and the rows of rare sentences."""
 
-    blocks: list[Block]
+    blocks: list[SentenceBlock]
     rare: list[I64]
 
     def is_reworded_as(self, words: tuple[str, ...], fixed: set[str]) -> bool:
