@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from selfrep_sa.explaining.marking.unsupported_spans import Mark
 from selfrep_sa.explaining.results import Cause, ExplainedOutput, Lesson, UnsupportedSpan
-from selfrep_sa.explaining.teaching.excerpts import Place
+from selfrep_sa.explaining.teaching.excerpts import TargetPlace
 
 _Key = tuple[str, str | None]
 _TRIGGER_WEIGHT = 10
@@ -18,7 +18,7 @@ _TRIGGER_WEIGHT = 10
 class Draft(NamedTuple):
     """An output whose spans do not yet know their causes."""
 
-    place: Place
+    place: TargetPlace
     text: str
     risk: float
     judged: bool

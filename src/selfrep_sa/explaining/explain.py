@@ -17,7 +17,7 @@ from selfrep_sa.corpus.what_was_read import WhatWasRead
 from selfrep_sa.explaining.causes import Draft, with_causes
 from selfrep_sa.explaining.marking.unsupported_spans import mark_unsupported
 from selfrep_sa.explaining.results import Explanation, Lesson, Subject
-from selfrep_sa.explaining.teaching.excerpts import Place, places_of
+from selfrep_sa.explaining.teaching.excerpts import TargetPlace, places_of
 from selfrep_sa.explaining.teaching.lessons import teach
 from selfrep_sa.explaining.teaching.training_pairs import TrainingPairs
 from selfrep_sa.index.index import Index
@@ -80,7 +80,11 @@ def explain(
     if outputs is not None:
         texts, sources, places, read = _read_outputs(outputs, inputs, reading)
     elif text is not None:
-        texts, sources, places = Texts.of([text]), Texts.of([input or ""]), [Place("", 1, None, "", None)]
+        texts, sources, places = (
+            Texts.of([text]),
+            Texts.of([input or ""]),
+            [TargetPlace("", 1, None, "", None)],
+        )
     indexes = load_corpora(train, reading if outputs is None else for_other_files(reading))
     pairs = TrainingPairs.of(indexes) if indexes else None
     if subject == "training pairs":
@@ -124,7 +128,7 @@ def _check_arguments(outputs: Any, train: Any, inputs: Any, text: str | None, in
 
 def _read_outputs(
     outputs: Corpus, inputs: Corpus | None, reading: ReadOptions
-) -> tuple[Texts, Texts, list[Place], list[WhatWasRead]]:
+) -> tuple[Texts, Texts, list[TargetPlace], list[WhatWasRead]]:
     # Outputs are judged one by one, so it does not matter which of them share an input.
     summaries = read_summaries(outputs, inputs=inputs, reading={"input_id": NO_FIELD, **reading})
     documents = summaries.documents
@@ -138,7 +142,7 @@ def _read_outputs(
     ids = documents.ids or [""] * len(documents)
     turns = [0] * len(documents) if documents.turns is None else documents.turns.tolist()
     places = [
-        Place(documents.file, record, id or None, documents.field, turn or None)
+        TargetPlace(documents.file, record, id or None, documents.field, turn or None)
         for record, id, turn in zip(documents.records.tolist(), ids, turns, strict=True)
     ]
     return documents.texts, summaries.inputs, places, [summaries.read]
@@ -166,7 +170,7 @@ def _judge_training_pairs(pairs: TrainingPairs | None) -> tuple[I64, _Judged]:
 def _judge(
     texts: Texts,
     inputs: Texts,
-    places: Sequence[Place],
+    places: Sequence[TargetPlace],
     pairs: TrainingPairs | None,
     limit: int,
     own_pairs: I64 | None = None,

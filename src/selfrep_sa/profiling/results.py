@@ -230,10 +230,21 @@ class Profile(GroupProfile, Result):
 
 
 def read_profile(report: str | os.PathLike[str]) -> Profile:
-    """Read the report.json of a profile, or the one in a folder.
+    """Read a saved profile back.
+
+    Args:
+        report: Its `report.json`, or the folder that holds it.
+
+    Returns:
+        The profile, as `profile` gave it.
 
     Raises:
         InputError: If the file is missing, or is not the report of a profile.
+
+    Example:
+        >>> _ = selfrep_sa.write_profile(selfrep_sa.profile("data/train.jsonl"), "profile")
+        >>> selfrep_sa.read_profile("profile").documents
+        172
     """
     from pydantic import TypeAdapter
 

@@ -46,7 +46,7 @@ class HitPage(NamedTuple):
     where: Mapping[str, str] | None = None
 
 
-class Evidence:
+class TraceEvidence:
     """Counts a batch of phrases in each *part*, which is one role of one corpus, and then fetches hits."""
 
     def __init__(self, corpora: Sequence[Index], phrases: Phrases, executor: Executor | None = None):

@@ -12,7 +12,7 @@ from selfrep_sa.index.index import Index
 from selfrep_sa.index.query.hits import Hit
 from selfrep_sa.index.query.phrases import Phrases
 from selfrep_sa.text.tokenizers.rules import WORDS
-from selfrep_sa.tracing.evidence import Evidence, HitPage
+from selfrep_sa.tracing.evidence import HitPage, TraceEvidence
 
 _MAX_VARIANTS = 10
 # A word edit, as the words that it takes from the phrase and from the variant.
@@ -20,7 +20,7 @@ _EDITS = (1, 1), (1, 0), (0, 1)
 
 
 @dataclass(frozen=True)
-class Change:
+class DiffPart:
     """A stretch of a word diff.
 
     Attributes:
@@ -51,7 +51,7 @@ class Variant:
     edits: int
     documents: int
     occurrences: int
-    diff: tuple[Change, ...]
+    diff: tuple[DiffPart, ...]
     hits: tuple[Hit, ...]
 
 
@@ -83,7 +83,7 @@ def find_variants(
     most = None if limit is None else max(1, min(limit, _MAX_VARIANTS))
     shown = [(number, *variant) for number, variants in every.items() for variant in variants[:most]]
     spelled = _with_neighbours(corpora, [(words[number], tokens) for number, tokens, _ in shown])
-    evidence = Evidence(corpora, Phrases.of_words(spelled))
+    evidence = TraceEvidence(corpora, Phrases.of_words(spelled))
     # A variant's text is cut from its first hit, so one is needed whatever the limit.
     hits = evidence.hits(HitPage(1 if limit == 0 else limit))[0]
     described: dict[int, list[Variant]] = {number: [] for number in every}
@@ -121,7 +121,7 @@ def _with_neighbours(
 
 def _word_diff(
     phrase: str, ours: tuple[str, ...], variant: str, theirs: tuple[str, ...], edits: int
-) -> tuple[Change, ...]:
+) -> tuple[DiffPart, ...]:
     """Both texts are original, and so is every stretch of the diff."""
     (starts, ends), (their_starts, their_ends) = WORDS.spans(phrase), WORDS.spans(variant)
     changes, a, b = [], 0, 0
@@ -130,11 +130,11 @@ def _word_diff(
         (len(ours), len(theirs), 0),
     ]:
         if a < a_next:
-            changes.append(Change("removed", phrase[starts[a] : ends[a_next - 1]]))
+            changes.append(DiffPart("removed", phrase[starts[a] : ends[a_next - 1]]))
         if b < b_next:
-            changes.append(Change("added", variant[their_starts[b] : their_ends[b_next - 1]]))
+            changes.append(DiffPart("added", variant[their_starts[b] : their_ends[b_next - 1]]))
         if length:
-            changes.append(Change("same", phrase[starts[a_next] : ends[a_next + length - 1]]))
+            changes.append(DiffPart("same", phrase[starts[a_next] : ends[a_next + length - 1]]))
         a, b = a_next + length, b_next + length
     return tuple(changes)
 

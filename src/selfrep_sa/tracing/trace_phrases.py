@@ -26,7 +26,7 @@ from selfrep_sa.text.gather import gather_spans
 from selfrep_sa.text.texts import Texts
 from selfrep_sa.text.tokenizers.boundaries import find_tokens
 from selfrep_sa.text.tokenizers.rules import WORDS
-from selfrep_sa.tracing.evidence import Count, Evidence, HitPage
+from selfrep_sa.tracing.evidence import Count, HitPage, TraceEvidence
 from selfrep_sa.tracing.near_variants import Variant, find_variants
 from selfrep_sa.tracing.stitched_pieces import find_pieces
 from selfrep_sa.tracing.usage import Usage, usages
@@ -166,7 +166,8 @@ def trace_all(
 
     Args:
         phrases: The phrases.
-        corpora: One corpus or several. This and the other arguments are as for `trace`.
+        corpora: One corpus or several.
+        summaries, inputs, limit, offset, role, where, executor, **reading: As for `trace`.
 
     Returns:
         A trace for each phrase, in order.
@@ -236,7 +237,7 @@ def _traces(
     system: Collection | None,
     executor: Executor | None,
 ) -> list[Trace]:
-    size, evidence = len(texts), Evidence(corpora, phrases, executor)
+    size, evidence = len(texts), TraceEvidence(corpora, phrases, executor)
     hits, hits_found = evidence.hits(page, examined)
     verdicts: list[Verdict] = ["in-training" if found else "not-traced" for found in evidence.documents]
     variants: list[tuple[Variant, ...]] = [()] * size
@@ -271,7 +272,7 @@ def _pieces(
     owner, start, end, is_stitched = find_pieces(longest, phrases.lengths)
 
     distinct, rows = replace(phrases, starts=phrases.starts[owner] + start, lengths=end - start).distinct()
-    evidence = Evidence(corpora, distinct)
+    evidence = TraceEvidence(corpora, distinct)
     hits = evidence.hits(HitPage(_HITS_PER_PIECE if limit is None else min(limit, _HITS_PER_PIECE)))[0]
     found = (
         [column[row] for row in rows.tolist()] for column in (evidence.documents, evidence.occurrences, hits)

@@ -53,7 +53,7 @@ class AppliedRow:
 
 
 @dataclass(frozen=True)
-class Sample:
+class RemovedSample:
     """One removal, drawn at random from all of them.
 
     Attributes:
@@ -171,7 +171,7 @@ class Cleaned(Result):
     characters_cut: int
     records_dropped: int
     rows: tuple[AppliedRow, ...] = field(repr=False)
-    samples: tuple[Sample, ...] = field(repr=False)
+    samples: tuple[RemovedSample, ...] = field(repr=False)
     skipped: tuple[Skipped, ...] = field(repr=False)
     undecided: int
     warnings: tuple[str, ...]

@@ -25,7 +25,7 @@ Span = tuple[int, int, int]
 """A start, an end, and the number of the plan's row that asks for the cut."""
 
 
-class Piece(NamedTuple):
+class RemovedPiece(NamedTuple):
     """One of the strings that make a document, and the characters that go from it."""
 
     path: ValuePath
@@ -104,7 +104,7 @@ def _widen(data: U8, offsets: I64, numbers: I64, cuts: Out[I64]) -> None:
             counted = characters = 0
 
 
-def cut_pieces(strings: Sequence[tuple[ValuePath, str]], spans: list[Span]) -> Iterator[Piece]:
+def cut_pieces(strings: Sequence[tuple[ValuePath, str]], spans: list[Span]) -> Iterator[RemovedPiece]:
     """Share out the spans of a document, which count its bytes, among the strings that it joins."""
     texts = Texts.of(text for _, text in strings)
     firsts = (texts.offsets[:-1] + len(JOINER) * np.arange(len(texts))).tolist()
@@ -119,10 +119,10 @@ def cut_pieces(strings: Sequence[tuple[ValuePath, str]], spans: list[Span]) -> I
     widened = np.column_stack([numbers, widen(texts, numbers, starts, ends)[:, 2:], rows]).tolist()
     for number, own in groupby(widened, itemgetter(0)):
         path, text = strings[number]
-        yield Piece(path, text, [(start, end, row) for _, start, end, row in own])
+        yield RemovedPiece(path, text, [(start, end, row) for _, start, end, row in own])
 
 
-def breaks_structure(piece: Piece) -> bool:
+def breaks_structure(piece: RemovedPiece) -> bool:
     """Whether the cuts would damage a tool call, or JSON that a string holds. Prose inside either may go."""
     structure = _structure(piece.text)
     if structure is None:

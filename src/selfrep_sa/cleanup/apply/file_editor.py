@@ -12,7 +12,7 @@ import numpy as np
 
 from selfrep_sa.base.arrays import I64, distinct, is_among
 from selfrep_sa.cleanup.apply.cleaned import Skipped
-from selfrep_sa.cleanup.apply.cutting import Piece, breaks_structure, cut_pieces
+from selfrep_sa.cleanup.apply.cutting import RemovedPiece, breaks_structure, cut_pieces
 from selfrep_sa.cleanup.apply.removal_log import RemovalLog
 from selfrep_sa.cleanup.plan import END, FIELD, ITEM, RECORD, START
 from selfrep_sa.corpus.documents import Documents, Role
@@ -90,7 +90,7 @@ class FileEditor:
         ):
             place = documents[field_number][item]
             if len(place.pieces) == 1:
-                pieces = [Piece(place.pieces[0][0], place.text, [*map(_IN_CHARACTERS, spans)])]
+                pieces = [RemovedPiece(place.pieces[0][0], place.text, [*map(_IN_CHARACTERS, spans)])]
             else:
                 pieces = list(cut_pieces(place.pieces, [*map(itemgetter(START, END, ROW), spans)]))
             is_text = pieces and all(isinstance(reduce(getitem, piece.path, record), str) for piece in pieces)

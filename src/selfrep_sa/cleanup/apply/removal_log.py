@@ -11,8 +11,8 @@ from collections.abc import Iterator
 from json.encoder import encode_basestring
 from typing import IO, Any
 
-from selfrep_sa.cleanup.apply.cleaned import AppliedRow, Sample
-from selfrep_sa.cleanup.apply.cutting import Piece, Span
+from selfrep_sa.cleanup.apply.cleaned import AppliedRow, RemovedSample
+from selfrep_sa.cleanup.apply.cutting import RemovedPiece, Span
 from selfrep_sa.cleanup.plan import CutInContext, PlanRow
 from selfrep_sa.corpus.layouts.places import Place
 from selfrep_sa.repetition.examples import excerpt
@@ -36,7 +36,7 @@ class RemovalLog:
 
     def __init__(self, rows: list[PlanRow], removals: int, file: IO[bytes] | None):
         self.entries: list[dict[str, Any]] = []
-        self.samples: list[Sample] = []
+        self.samples: list[RemovedSample] = []
         self._rows, self._file = rows, file
         self._endings = [
             f', "reason": {as_json(f"{row.kind}: {row.reason}")}, "row": {as_json(row.id)}}}\n'
@@ -53,7 +53,7 @@ class RemovalLog:
         places = range(self._count, self._count + len(rows))
         return not (self._wanting.isdisjoint(rows) and self._drawn.isdisjoint(places))
 
-    def cut(self, file: str, record: int, id: str | None, place: Place, piece: Piece) -> None:
+    def cut(self, file: str, record: int, id: str | None, place: Place, piece: RemovedPiece) -> None:
         head = f'{_opening(file, record, id)}"field": {encode_basestring(place.field)}'
         if place.turn:
             head += f', "turn": {place.turn}'
@@ -123,7 +123,7 @@ class RemovalLog:
 
     def _sample(self, count: int, row: int, place: CutInContext, *, whole_record: bool) -> None:
         if count in self._drawn:
-            self.samples.append(Sample(self._rows[row].id, place, whole_record))
+            self.samples.append(RemovedSample(self._rows[row].id, place, whole_record))
         if row in self._wanting:
             self._row_samples[row].append(place)
             if len(self._row_samples[row]) == _SAMPLES_PER_ROW:

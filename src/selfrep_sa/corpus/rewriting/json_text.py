@@ -14,7 +14,7 @@ _ESCAPE = re.compile(r"\\(?:u[dD][89abAB]..\\u[dD][c-fC-F]..|u....|.)", re.DOTAL
 _FEW_ESCAPES = 1 / 16
 
 
-class Member(NamedTuple):
+class MemberSpan(NamedTuple):
     """An item of an array, or a member of an object. Its value is `text[start:end]`."""
 
     key: str | int
@@ -23,14 +23,14 @@ class Member(NamedTuple):
     end: int
 
 
-def members_of(text: str, at: int) -> Iterator[Member]:
+def members_of(text: str, at: int) -> Iterator[MemberSpan]:
     """The members of the array or object that opens at `at`."""
     is_object = text[at] == "{"
     at, number = skip_space(text, at + 1), 0
     while text[at] not in "]}":
         key, start = read_key(text, at) if is_object else (number, at)
         value, end = DECODER.raw_decode(text, start)
-        yield Member(key, value, start, end)
+        yield MemberSpan(key, value, start, end)
         at, number = skip_space(text, end), number + 1
         if text[at] == ",":
             at = skip_space(text, at + 1)
@@ -90,7 +90,7 @@ def join_members(members: Iterable[tuple[str, str | None]]) -> Iterator[str]:
     yield (waiting or "").rstrip(_SPACE) + last[len(last.rstrip(_SPACE)) :]
 
 
-def rebuilt(text: str, members: list[Member], values: list[str | None]) -> str:
+def rebuilt(text: str, members: list[MemberSpan], values: list[str | None]) -> str:
     """The array or object `text`, with this text for each member's value; None drops the member."""
     if not members:
         return text

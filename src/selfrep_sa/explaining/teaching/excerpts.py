@@ -22,7 +22,7 @@ _TARGET_WORDS, _INPUT_WORDS = 25, 12
 _SPANS_AT_ONCE = 512
 
 
-class Place(NamedTuple):
+class TargetPlace(NamedTuple):
     """Where a document is, in its user's terms."""
 
     file: str
@@ -32,8 +32,8 @@ class Place(NamedTuple):
     turn: int | None
 
 
-def places_of(index: Index, documents: I64) -> list[Place]:
-    places: list[Place] = [Place("", 0, None, "", None)] * len(documents)
+def places_of(index: Index, documents: I64) -> list[TargetPlace]:
+    places: list[TargetPlace] = [TargetPlace("", 0, None, "", None)] * len(documents)
     for number, members in groups_of(index.document_starts.searchsorted(documents, "right") - 1):
         catalog, own = index.shards[number].catalog, documents[members] - index.document_starts[number]
         columns = (
@@ -43,7 +43,7 @@ def places_of(index: Index, documents: I64) -> list[Place]:
             members.tolist(), catalog.ids.take(own), *columns, strict=True
         ):
             _, file, field = catalog.origins[origin]
-            places[member] = Place(file, record, id or None, field, turn or None)
+            places[member] = TargetPlace(file, record, id or None, field, turn or None)
     return places
 
 

@@ -17,7 +17,7 @@ from selfrep_sa.explaining.support import word_support
 from selfrep_sa.explaining.teaching.excerpts import cut_words, teaching_pairs
 from selfrep_sa.explaining.teaching.ranking import rank_pairs
 from selfrep_sa.explaining.teaching.training_pairs import TrainingPairs
-from selfrep_sa.explaining.teaching.triggers import Occurrences, Queries, Triggers, find_triggers
+from selfrep_sa.explaining.teaching.triggers import Queries, Triggers, WordOccurrences, find_triggers
 from selfrep_sa.index.query.phrases import Phrases
 from selfrep_sa.text.texts import Texts
 from selfrep_sa.text.tokenizers.rules import WORDS
@@ -88,7 +88,7 @@ def teach(
     # A part speaks for its span only if it has a trigger and the whole, which comes first, has none.
     whole = np.diff(owners, prepend=-1) > 0
     order = np.lexsort((np.where(whole & (found.log_chance < 0), -np.inf, found.log_chance), owners))
-    occurrences = Occurrences._make(column[order[whole]] for column in occurrences)
+    occurrences = WordOccurrences._make(column[order[whole]] for column in occurrences)
     found = Triggers._make(column[order[whole]] for column in found)
 
     ranked = rank_pairs(pairs, queries, occurrences, found.positions, holders, lacks, limit)
@@ -119,11 +119,11 @@ def _split(items: Sequence[T], owners: I64, count: int) -> list[tuple[T, ...]]:
 
 def _occurrences(
     pairs: TrainingPairs, tokens: Tokens, marks: Sequence[Mark]
-) -> tuple[Occurrences, I64, list[tuple[int, ...]]]:
+) -> tuple[WordOccurrences, I64, list[tuple[int, ...]]]:
     """What to trace for each mark: all of it, or a phrase's longest known part; then each name in it.
 
-    Occurrences are grouped by their words, and by which of those the input lacks. With them come the number
-    of each one's mark, and the missing words of each group.
+    WordOccurrences are grouped by their words, and by which of those the input lacks. With them come the
+    number of each one's mark, and the missing words of each group.
     """
     ids, known = tokens.ids.tolist(), _known_lengths(pairs, tokens, marks)
     groups: dict[tuple[tuple[int, ...], tuple[int, ...]], int] = {}
@@ -143,7 +143,7 @@ def _occurrences(
             group = groups.setdefault((words, missing or words), len(groups))
             rows.append((group, mark.output, start, stop - start, len(spans), number))
     *columns, owners = np.array(rows, np.int64).reshape(-1, 6).T.copy()
-    return Occurrences(*columns), owners, [missing for _, missing in groups]
+    return WordOccurrences(*columns), owners, [missing for _, missing in groups]
 
 
 def _known_lengths(pairs: TrainingPairs, tokens: Tokens, marks: Sequence[Mark]) -> dict[int, int]:

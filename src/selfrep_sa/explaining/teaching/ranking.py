@@ -26,7 +26,7 @@ from selfrep_sa.base.arrays import (
 from selfrep_sa.base.jit import helper, kernel
 from selfrep_sa.base.threads import thread_map
 from selfrep_sa.explaining.teaching.training_pairs import Arguments, Holders, TrainingPairs, read_segment
-from selfrep_sa.explaining.teaching.triggers import MAX_TRIGGERS, Occurrences, Queries
+from selfrep_sa.explaining.teaching.triggers import MAX_TRIGGERS, Queries, WordOccurrences
 
 _CONTEXT_WORDS = 3
 """How many words on each side of a span are compared. As many matches in all count as the same context."""
@@ -58,7 +58,7 @@ class Ranked(NamedTuple):
 def rank_pairs(
     pairs: TrainingPairs,
     queries: Queries,
-    occurrences: Occurrences,
+    occurrences: WordOccurrences,
     trigger_positions: I64,
     holders: Holders,
     lacks: Bool,

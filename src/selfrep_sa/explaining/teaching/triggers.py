@@ -35,7 +35,7 @@ class Queries(NamedTuple):
     """For each output, the training pair that it is, or -1. Such a pair is no evidence for itself."""
 
 
-class Occurrences(NamedTuple):
+class WordOccurrences(NamedTuple):
     """Unsupported words in outputs, as parallel arrays. A position is in `Queries.output_words`."""
 
     group: I64
@@ -58,7 +58,7 @@ class Triggers(NamedTuple):
 
 
 def find_triggers(
-    pairs: TrainingPairs, queries: Queries, occurrences: Occurrences, holders: Holders, stems: list[U32]
+    pairs: TrainingPairs, queries: Queries, occurrences: WordOccurrences, holders: Holders, stems: list[U32]
 ) -> tuple[Triggers, Bool]:
     """Test each occurrence, and tell which holders' inputs lack half or more of their group's `stems`."""
     order = np.argsort(occurrences.group, kind="stable")

@@ -101,7 +101,7 @@ def _array_datasets(shard: Shard) -> dict[str, NDArray[Any]]:
 
 def _catalog_datasets(catalog: Catalog) -> dict[str, NDArray[Any]]:
     """What format 2 added is written only where it says something, so a format 1 shard is a valid one."""
-    datasets = {
+    datasets: dict[str, NDArray[Any]] = {
         "origins": _json_bytes(catalog.origins),
         "origin_numbers": catalog.origin_numbers,
         "records": catalog.records,
