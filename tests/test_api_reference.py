@@ -27,7 +27,9 @@ def test_a_function_documents_its_arguments_result_and_errors(name):
     assert [own for own in inspect.signature(PUBLIC[name]).parameters if own not in sections["Args"]] == []
 
 
-@pytest.mark.parametrize("name", [name for name, value in PUBLIC.items() if ">>>" in inspect.getsource(value)])
+@pytest.mark.parametrize(
+    "name", [name for name, value in PUBLIC.items() if ">>>" in inspect.getsource(value)]
+)
 def test_the_example_runs(name, tmp_path, monkeypatch):
     shutil.copytree(api_reference.PAGE.parents[1] / "data", tmp_path / "data")
     monkeypatch.chdir(tmp_path)
