@@ -51,6 +51,9 @@ COMMANDS = [
     "repeats summaries.txt",
     "repeats summaries.txt --all",
     "audit summaries.txt --inputs inputs.txt --train index -o out",
+    "explain summaries.txt --inputs inputs.txt --train index -o out",
+    "profile train.jsonl -o out",
+    "profile index -o out",
     "index train.jsonl -o out",
     "info index",
     "verify index",
@@ -68,6 +71,8 @@ FUNCTIONS = {
     "repeats": lambda c: sr.repeats(c.summaries),
     "all_repeats": lambda c: list(sr.all_repeats(c.summaries)),
     "audit, write_report": lambda c: sr.write_report(sr.audit(c.summaries, train=c.index), c.fresh()),
+    "explain": lambda c: sr.explain(c.summaries, inputs=c.inputs, train=c.index),
+    "profile": lambda c: sr.profile(c.index),
     "trace": lambda c: sr.trace(c.phrases[0], c.index),
     "trace_all": lambda c: sr.trace_all(c.phrases, c.index),
     "trace_text": lambda c: sr.trace_text(c.summaries[0], c.index),
@@ -95,9 +100,17 @@ def write_folder(table, path):
         (path / f"{name}.txt").write_text(text)
 
 
+def write_chats(table, path):
+    turns = (
+        [{"role": "user", "content": "Go on."}, {"role": "assistant", "content": s}] for s in table.summary
+    )
+    write_lines(pandas.DataFrame({"id": table.id, "messages": list(turns)}), path)
+
+
 FORMATS = {
     "txt": lambda table, path: path.write_text("\n".join(table.summary)),
     "jsonl": write_lines,
+    "chat.jsonl": write_chats,
     "jsonl.gz": write_lines,
     "jsonl.zst": write_lines,
     "escaped.jsonl": lambda table, path: table.to_json(path, orient="records", lines=True),

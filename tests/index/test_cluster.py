@@ -10,7 +10,7 @@ import pytest
 from corpora import blocks_of, zipf_texts
 
 from selfrep_sa import Index, InputError, build_index
-from selfrep_sa.base.cluster import connect
+from selfrep_sa.base.threads import connect
 
 distributed = pytest.importorskip("distributed")
 

@@ -70,6 +70,7 @@ def check(page, address):
     page.emulate_media(color_scheme="dark")
     page.set_viewport_size({"width": 390, "height": 700})
     assert page.evaluate(_FITS) and page.evaluate(_SMALLEST_LABEL) >= 10
+    page.evaluate("new Promise(drawn => requestAnimationFrame(() => requestAnimationFrame(drawn)))")
     assert page.evaluate(_SERIOUS, _RULES_OF_COLOUR_AND_SIZE) == []
     page.emulate_media(media="print")
     page.set_viewport_size({"width": _A4_WITHIN_MARGINS, "height": 1000})

@@ -94,7 +94,8 @@ def audit(
         # Both threads below need these. Families are mostly made in Python, and the rest in kernels.
         _ = [(system.words, system.support) for system in systems], human and human.words
         lists: list[tuple[Families, Families]] = []
-        with in_background(lambda: lists.extend(map(tracer.families, systems))):
+        with in_background() as run_later:
+            run_later(lambda: lists.extend(map(tracer.families, systems)))
             audits = _scored(sets, seed, executor)
             advance(len(sets))
             for k, system in enumerate(systems):

@@ -1,4 +1,4 @@
-"""Running work in parallel: on one pool of threads (kernels release the GIL), or on a caller's executor."""
+"""Running work in parallel: on one pool of threads (kernels release the GIL), or on a Dask cluster."""
 
 import os
 import sys
@@ -7,19 +7,21 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor, as_completed
 from contextlib import contextmanager
-from contextvars import ContextVar
+from contextvars import ContextVar, copy_context
 from functools import cache
 from itertools import pairwise
 from typing import TypeVar
 
-from selfrep_sa.base.errors import InputError
+from selfrep_sa.base.errors import InputError, require_extra
 from selfrep_sa.base.limits import usable_cores
+from selfrep_sa.base.progress import notes
 
 T = TypeVar("T")
 R = TypeVar("R")
 
 _PREFIX = "selfrep-kernel"
 _thread_limit = ContextVar("thread_limit", default=sys.maxsize)
+_CONNECT_SECONDS = 10
 
 
 def thread_count() -> int:
@@ -75,16 +77,25 @@ def thread_map(work: Callable[[T], R], items: Iterable[T]) -> list[R]:
 
 
 @contextmanager
-def in_background(work: Callable[[], object]) -> Iterator[None]:
-    """Do `work` beside the block, or before it if there is only one thread. Its error is raised last."""
-    if thread_count() == 1:
-        work()
-        yield
-        return
-    with ThreadPoolExecutor(1) as executor:
-        done = executor.submit(work)
-        yield
-        done.result()
+def in_background(max_waiting: int = sys.maxsize) -> Iterator[Callable[[Callable[[], object]], None]]:
+    """Yield a function that runs tasks in order on one more thread. The block ends when they all have."""
+    pending: deque[Future[object]] = deque()
+
+    def run_later(task: Callable[[], object]) -> None:
+        if thread_count() == 1:
+            task()
+            return
+        while pending and (pending[0].done() or len(pending) >= max_waiting):
+            pending.popleft().result()
+        pending.append(thread.submit(copy_context().run, task))
+
+    thread = ThreadPoolExecutor(1)
+    try:
+        yield run_later
+        for future in pending:
+            future.result()
+    finally:
+        thread.shutdown(cancel_futures=True)
 
 
 def even_slices(size: int, smallest: int) -> list[slice]:
@@ -115,3 +126,27 @@ def run_tasks(
     finally:
         for future in futures:
             future.cancel()
+
+
+@contextmanager
+def connect(address: str | None) -> Iterator[Executor | None]:
+    """The executor of the scheduler at `address`. Dask reruns the tasks of a worker that dies."""
+    if address is None:
+        yield None
+        return
+    require_extra("cluster", "distributed")
+    from distributed import Client, KilledWorker
+
+    try:
+        client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(f"no Dask scheduler answers at {address}: {error}") from error
+    with client:
+        if not client.nthreads():
+            notes.info(f"Waiting for a worker to join {address}.")
+        try:
+            yield client.get_executor(pure=False)
+        except KilledWorker as error:
+            raise InputError(
+                f"workers keep dying on one task; if for lack of memory, lower --memory ({error})"
+            ) from error

@@ -11,7 +11,7 @@ from selfrep_sa.base.errors import InputError
 from selfrep_sa.base.safe_output import atomic
 from selfrep_sa.cleanup.plan import ACTIONS, Action, CleanupPlan
 from selfrep_sa.corpus.locations.files import File
-from selfrep_sa.views.spreadsheet import to_csv
+from selfrep_sa.views.tables import to_csv
 from selfrep_sa.views.wording import printable, shortened
 
 PLAN_CSV = "plan.csv"

@@ -5,10 +5,9 @@ from typing import Annotated
 
 import typer
 
-from selfrep_sa.base.cluster import connect
 from selfrep_sa.base.safe_output import OutputFolder
-from selfrep_sa.cli.analysis_options import By, Cluster, Inputs, RoleFlag, Seed
-from selfrep_sa.cli.options import Force, with_reading
+from selfrep_sa.base.threads import connect
+from selfrep_sa.cli.options import By, Cluster, Force, Inputs, RoleFlag, Seed, with_reading
 from selfrep_sa.corpus.options import ReadOptions
 
 Output = Annotated[

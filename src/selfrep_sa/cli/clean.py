@@ -5,12 +5,10 @@ from typing import Annotated, Literal
 
 import typer
 
-from selfrep_sa.base.cluster import connect
 from selfrep_sa.base.errors import InputError
 from selfrep_sa.base.progress import notes
-from selfrep_sa.cli.analysis_options import Cluster
-from selfrep_sa.cli.index import Memory
-from selfrep_sa.cli.options import Force, Json, with_reading
+from selfrep_sa.base.threads import connect
+from selfrep_sa.cli.options import Cluster, Force, Json, Memory, with_reading
 from selfrep_sa.corpus.options import ReadOptions
 
 

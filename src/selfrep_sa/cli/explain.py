@@ -4,8 +4,7 @@ from typing import Annotated
 import typer
 
 from selfrep_sa.base.safe_output import OutputFolder
-from selfrep_sa.cli.analysis_options import Inputs
-from selfrep_sa.cli.options import Force, Json, with_reading
+from selfrep_sa.cli.options import Force, Inputs, Json, with_reading
 from selfrep_sa.corpus.options import ReadOptions
 
 _PAIRS_SHOWN = 3

@@ -5,9 +5,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from selfrep_sa.base.cluster import connect
-from selfrep_sa.cli.analysis_options import Cluster
-from selfrep_sa.cli.options import Json, with_reading
+from selfrep_sa.base.threads import connect
+from selfrep_sa.cli.options import Cluster, Json, Memory, with_reading
 from selfrep_sa.corpus.options import ReadOptions
 
 if TYPE_CHECKING:
@@ -15,12 +14,6 @@ if TYPE_CHECKING:
     from selfrep_sa.views.tables import Exhibit
 
 
-Memory = Annotated[
-    str | None,
-    typer.Option(
-        "--memory", metavar="SIZE", help="Such as 8G, for each worker. Default: half of what is free."
-    ),
-]
 Stored = Annotated[Path, typer.Argument(metavar="INDEX", help="The folder of a stored index.")]
 
 

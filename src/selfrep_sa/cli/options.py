@@ -3,7 +3,8 @@
 import inspect
 from collections.abc import Callable, Sequence
 from functools import wraps
-from typing import Annotated, Any, get_args
+from pathlib import Path
+from typing import Annotated, Any, Literal, get_args
 
 import typer
 
@@ -54,3 +55,29 @@ def with_reading(command: Callable[..., None]) -> Callable[..., None]:
     run.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
     run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     return run
+
+
+Inputs = Annotated[
+    Path | None, typer.Option("--inputs", metavar="FILE", help="What was summarized, in the same order.")
+]
+RoleFlag = Annotated[
+    Literal["input", "target", "text"] | None,
+    typer.Option("--role", help="Which documents of a corpus or index to analyse. Default: the summaries."),
+]
+By = Annotated[
+    str | None,
+    typer.Option("--by", metavar="FIELD", help="Also give the figures for each value of this short field."),
+]
+Cluster = Annotated[
+    str | None,
+    typer.Option("--cluster", metavar="ADDRESS", help="Run on the Dask scheduler at this address."),
+]
+Seed = Annotated[int, typer.Option("--seed", min=0, help="For the samples behind size-matched scores.")]
+
+
+Memory = Annotated[
+    str | None,
+    typer.Option(
+        "--memory", metavar="SIZE", help="Such as 8G, for each worker. Default: half of what is free."
+    ),
+]

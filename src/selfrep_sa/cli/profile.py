@@ -5,11 +5,9 @@ from typing import Annotated
 
 import typer
 
-from selfrep_sa.base.cluster import connect
 from selfrep_sa.base.safe_output import OutputFolder
-from selfrep_sa.cli.analysis_options import Cluster
-from selfrep_sa.cli.index import Memory
-from selfrep_sa.cli.options import Force, Json, with_reading
+from selfrep_sa.base.threads import connect
+from selfrep_sa.cli.options import Cluster, Force, Json, Memory, with_reading
 from selfrep_sa.corpus.options import ReadOptions
 
 

@@ -3,10 +3,9 @@ from typing import Annotated
 
 import typer
 
-from selfrep_sa.base.cluster import connect
 from selfrep_sa.base.progress import notes
-from selfrep_sa.cli.analysis_options import Cluster, Inputs, RoleFlag
-from selfrep_sa.cli.options import Json, with_reading
+from selfrep_sa.base.threads import connect
+from selfrep_sa.cli.options import Cluster, Inputs, Json, RoleFlag, with_reading
 from selfrep_sa.corpus.options import ReadOptions
 
 _DEFAULT_TOP = 20

@@ -3,10 +3,9 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from selfrep_sa.base.cluster import connect
 from selfrep_sa.base.errors import InputError
-from selfrep_sa.cli.analysis_options import Cluster
-from selfrep_sa.cli.options import Json, with_reading
+from selfrep_sa.base.threads import connect
+from selfrep_sa.cli.options import Cluster, Json, with_reading
 from selfrep_sa.corpus.options import ReadOptions, for_other_files
 
 _SHOWN = 5

@@ -15,7 +15,7 @@ from markupsafe import Markup, escape
 from platformdirs import user_cache_path
 
 from selfrep_sa.base.version import __version__
-from selfrep_sa.views.spreadsheet import to_csv
+from selfrep_sa.views.tables import to_csv
 from selfrep_sa.views.wording import clipped, counted, ending, percent, shortened
 
 

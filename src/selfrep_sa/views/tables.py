@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import csv
+import io
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from rich import box
@@ -11,7 +13,6 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
-from selfrep_sa.views.spreadsheet import to_csv
 from selfrep_sa.views.wording import printable
 
 Value = str | int | float | None
@@ -29,6 +30,7 @@ _LATEX = {
     "|": r"\textbar{}",
     MISSING: "--",
 }
+_FORMULA_STARTS = ("=", "+", "-", "@")
 
 
 @dataclass(frozen=True)
@@ -121,3 +123,16 @@ def _latex(text: str) -> str:
     if re.fullmatch(r"-[\d.,]+", text):
         return f"$-${text[1:]}"
     return "".join(_LATEX.get(character, character) for character in printable(text))
+
+
+def to_csv(header: Sequence[str], rows: Iterable[Iterable[object]]) -> str:
+    """Strings that a spreadsheet would run as formulas get a leading apostrophe; numbers stay numbers."""
+    text = io.StringIO()
+    writer = csv.writer(text)
+    writer.writerow(map(_inert, header))
+    writer.writerows(map(_inert, row) for row in rows)
+    return text.getvalue()
+
+
+def _inert(cell: object) -> object:
+    return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(_FORMULA_STARTS) else cell

@@ -10,6 +10,7 @@ from typing import IO
 
 from selfrep_sa.base import progress
 from selfrep_sa.base.errors import InputError
+from selfrep_sa.base.threads import in_background
 from selfrep_sa.cleanup.apply.cleaned import Cleaned, Totals
 from selfrep_sa.cleanup.apply.editing import SourceEditor, source_editors
 from selfrep_sa.cleanup.apply.file_editor import FileEditor
@@ -19,7 +20,6 @@ from selfrep_sa.cleanup.plan_file import Decisions
 from selfrep_sa.corpus.locations.files import suffix_of
 from selfrep_sa.corpus.options import ReadOptions
 from selfrep_sa.corpus.parts import Part
-from selfrep_sa.corpus.rewriting.byte_output import in_background
 from selfrep_sa.corpus.rewriting.writing import check_rewritable
 from selfrep_sa.corpus.sources import Corpus, Source
 from selfrep_sa.corpus.what_was_read import WhatWasRead

@@ -5,16 +5,11 @@ import codecs
 import gzip
 import lzma
 import os
-import sys
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
-from contextvars import copy_context
 from functools import partial
 from pathlib import Path
 
-from selfrep_sa.base.threads import stream_map, thread_count
+from selfrep_sa.base.threads import in_background, stream_map
 from selfrep_sa.corpus.formats.table import batched
 from selfrep_sa.corpus.streams import COMPRESSIONS, open_bytes
 
@@ -49,28 +44,6 @@ def _write_compressed(path: Path, blocks: Iterable[bytes]) -> None:
     with open_bytes(path, "wb") as file, in_background(_BLOCKS_WAITING) as run_later:
         for block in blocks:
             run_later(partial(file.write, block))
-
-
-@contextmanager
-def in_background(most_waiting: int = sys.maxsize) -> Iterator[Callable[[Callable[[], object]], None]]:
-    """Yield a function that runs tasks in order on one more thread. The block ends when they all have."""
-    pending: deque[Future[object]] = deque()
-
-    def run_later(task: Callable[[], object]) -> None:
-        if thread_count() == 1:
-            task()
-            return
-        while pending and (pending[0].done() or len(pending) >= most_waiting):
-            pending.popleft().result()
-        pending.append(thread.submit(copy_context().run, task))
-
-    thread = ThreadPoolExecutor(1)
-    try:
-        yield run_later
-        for future in pending:
-            future.result()
-    finally:
-        thread.shutdown(cancel_futures=True)
 
 
 def _in_encoding_of(original: Path, encoding: str | None, blocks: Iterable[bytes]) -> Iterator[bytes]:

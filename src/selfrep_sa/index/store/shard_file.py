@@ -41,7 +41,8 @@ def write_shard(shard: Shard, path: Path) -> None:
             os.fsync(raw.fileno())
 
         file.attrs["role"] = np.bytes_(shard.role)
-        with in_background(write_arrays):
+        with in_background() as run_later:
+            run_later(write_arrays)
             frames = shard.text.compressed_blocks()
             text = np.concatenate(frames)
         file.update(frame_offsets=offsets_of(np.array(list(map(len, frames)))), text=text)

@@ -4,8 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from selfrep_sa.scoring.scores import LOOP_WORDS, Score
-from selfrep_sa.views.spreadsheet import to_csv
-from selfrep_sa.views.tables import MISSING, Exhibit, Value
+from selfrep_sa.views.tables import MISSING, Exhibit, Value, to_csv
 from selfrep_sa.views.wording import counted
 
 _BY_PAPER: dict[str, Callable[[Score], Value]] = {

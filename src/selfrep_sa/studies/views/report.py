@@ -19,7 +19,7 @@ from selfrep_sa.studies.views.regression import interaction_sentence
 from selfrep_sa.studies.views.tables import TABLES
 from selfrep_sa.views.html import TEMPLATES
 from selfrep_sa.views.json_output import to_json
-from selfrep_sa.views.spreadsheet import to_csv
+from selfrep_sa.views.tables import to_csv
 from selfrep_sa.views.wording import counted
 
 _PAGE, _JSON, _ROWS = "study.html", "study.json", "repetition.csv"
