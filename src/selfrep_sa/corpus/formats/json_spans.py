@@ -6,11 +6,12 @@ import re
 import numpy as np
 
 from selfrep_sa.base.arrays import U8, Out
-from selfrep_sa.base.jit import helper, kernel
+from selfrep_sa.base.jit import helper, kernel, load_eight, popcount
 
 DECODER = json.JSONDecoder(strict=False)
 
 _QUOTE, _BACKSLASH, _COLON, _BLANK, _OPEN_LIST, _END_LIST, _OPEN_OBJECT, _END_OBJECT = b'"\\: []{}'
+_EACH_BYTE = 0x0101010101010101
 _SPACE = re.compile(r"[ \t\r\n\ufeff]*")
 
 
@@ -78,10 +79,27 @@ def _join_list(data: U8, at: int, copy: U8, size: int) -> tuple[int, int]:
 
 @helper
 def _string_end(data: U8, at: int) -> int:
+    """Where the text goes on after the string that opens at `at`. Plain bytes are passed eight at a time."""
     at += 1
-    while at < len(data) and data[at] != _QUOTE:
+    while at < len(data):
+        if at + 8 <= len(data):
+            eight = load_eight(data, at)
+            special = _equal_bytes(eight, _QUOTE) | _equal_bytes(eight, _BACKSLASH)
+            if not special:
+                at += 8
+                continue
+            at += popcount((special & -special) - 1) >> 3
+        if data[at] == _QUOTE:
+            return at + 1
         at += 2 if data[at] == _BACKSLASH else 1
-    return min(at + 1, len(data))
+    return len(data)
+
+
+@helper
+def _equal_bytes(eight: int, byte: int) -> int:
+    """A mask whose lowest set bit lies in the first of the eight bytes that equals `byte`; 0 if none does."""
+    differences = eight ^ _EACH_BYTE * byte
+    return (differences - _EACH_BYTE) & ~differences & _EACH_BYTE << 7
 
 
 @helper
