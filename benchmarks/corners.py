@@ -1,6 +1,7 @@
 """Every command, function, format and script at two sizes: `python benchmarks/corners.py [TABLE...]`.
 
 The usual size is 10,000 summaries of 50 words, and as many training pairs with inputs of 200.
+`explain` is timed by explain.py, since in generated text every word looks like a made-up name.
 """
 
 import json
@@ -51,7 +52,6 @@ COMMANDS = [
     "repeats summaries.txt",
     "repeats summaries.txt --all",
     "audit summaries.txt --inputs inputs.txt --train index -o out",
-    "explain summaries.txt --inputs inputs.txt --train index -o out",
     "profile train.jsonl -o out",
     "profile index -o out",
     "index train.jsonl -o out",
@@ -71,7 +71,6 @@ FUNCTIONS = {
     "repeats": lambda c: sr.repeats(c.summaries),
     "all_repeats": lambda c: list(sr.all_repeats(c.summaries)),
     "audit, write_report": lambda c: sr.write_report(sr.audit(c.summaries, train=c.index), c.fresh()),
-    "explain": lambda c: sr.explain(c.summaries, inputs=c.inputs, train=c.index),
     "profile": lambda c: sr.profile(c.index),
     "trace": lambda c: sr.trace(c.phrases[0], c.index),
     "trace_all": lambda c: sr.trace_all(c.phrases, c.index),
