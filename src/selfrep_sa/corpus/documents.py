@@ -16,10 +16,6 @@ Role = Literal["input", "target", "text"]
 ROLES: tuple[Role, ...] = ("input", "target", "text")
 
 
-def blank_texts(count: int) -> Texts:
-    return Texts(np.zeros(0, np.uint8), np.zeros(count + 1, np.int64))
-
-
 @dataclass(frozen=True, eq=False)
 class Documents:
     """One text field of consecutive records of one file. Blank ones are here too, to keep the alignment."""
@@ -54,7 +50,7 @@ class Documents:
             return np.concatenate([np.zeros(len(part), dtype) if own is None else own for part, own in pairs])
 
         def metadata(name: str) -> Texts:
-            return Texts.concatenate([part.metadata.get(name) or blank_texts(len(part)) for part in parts])
+            return Texts.concatenate([part.metadata.get(name) or Texts.empty(len(part)) for part in parts])
 
         ids = [part.ids for part in parts if part.ids is not None]
         return replace(

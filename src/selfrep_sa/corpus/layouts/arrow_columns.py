@@ -12,7 +12,6 @@ import numpy as np
 import pyarrow as pa
 
 from selfrep_sa.base.arrays import I64, Bool, offsets_of
-from selfrep_sa.corpus.documents import blank_texts
 from selfrep_sa.corpus.formats.arrow_values import python_values
 from selfrep_sa.corpus.layouts.cells import JOINER, member_order
 from selfrep_sa.corpus.layouts.fields import Field, column_of, distinct_names
@@ -59,7 +58,7 @@ def arrow_texts(column: pa.Array) -> Texts | None:
     if pa.types.is_dictionary(column.type) and column.type.value_type in STRING_TYPES:
         column = column.dictionary.cast(pa.large_string()).take(column.indices)
     if pa.types.is_null(column.type):
-        return blank_texts(len(column))
+        return Texts.empty(len(column))
     if pa.types.is_integer(column.type) or column.type in (pa.bool_(), pa.string_view()):
         column = column.cast(pa.large_string())
     if column.type not in (pa.string(), pa.large_string()) or not len(column):
@@ -88,7 +87,7 @@ def joined_texts(column: pa.Array) -> Texts | None:
 def filled_strings(column: pa.Array, members: Members) -> Texts:
     """For each row, the strings under it that are not empty, joined: `cells.filled_pieces` for a column."""
     if not (parts := _leaves(column, members)):
-        return blank_texts(len(column))
+        return Texts.empty(len(column))
     texts, rows = _in_order(parts)
     return (
         _join(texts, rows, np.flatnonzero(texts.lengths), len(column))

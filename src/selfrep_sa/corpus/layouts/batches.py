@@ -10,7 +10,7 @@ import numpy as np
 
 from selfrep_sa.base.arrays import I64, Bool
 from selfrep_sa.base.errors import InputError
-from selfrep_sa.corpus.documents import ROLES, Documents, Role, blank_texts
+from selfrep_sa.corpus.documents import ROLES, Documents, Role
 from selfrep_sa.corpus.formats.table import Rows
 from selfrep_sa.corpus.layouts.cells import NAME, CellError, Column, column_texts, texts_of
 from selfrep_sa.corpus.layouts.fields import Field, field_name
@@ -73,7 +73,7 @@ class Batch:
     def documents(self, layout: Layout, ids: Texts | None, metadata: dict[str, Texts]) -> list[Documents]:
         """The documents of each text field, and of each role in a field of turns."""
         numbers = self.rows.records
-        records = Documents(self.file, "", "text", blank_texts(len(numbers)), numbers, ids, None, metadata)
+        records = Documents(self.file, "", "text", Texts.empty(len(numbers)), numbers, ids, None, metadata)
         negative = np.zeros(len(numbers), bool)
         if layout.negative_label:
             negative = np.fromiter(map(is_negative, self.texts(layout.negative_label)[0]), bool, len(numbers))
