@@ -92,6 +92,8 @@ def _latin_stem(word: Out[U8], length: int) -> int:
     """Strip English endings and final vowels in place, and return the length that is left."""
     if length > 3 and word[length - 1] == _S and _last(word, length, 2) not in (_SS, _US):
         length -= 2 if length > 4 and _last(word, length, 3) in _PLURALS_IN_ES else 1
+    if length >= 8 and _last(word, length, 3) == _ESE and _last(word, length - 3, 2) in (_AN, _AL):
+        length -= 3  # "Japanese" then loses what "Japan" loses.
     whole, two, three = length, _last(word, length, 2), _last(word, length, 3)
     if (three == _ING and length >= 6) or (three in (_ESE, _ION) and length >= 7):
         length -= 3

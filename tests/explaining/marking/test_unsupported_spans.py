@@ -33,6 +33,12 @@ def marked(outputs, inputs):
         ("It was sold in Paris.", "It was sold, and bears comparison.", ["Paris"]),
         ("The US has sent aid.", "They told us that aid was sent.", ["US"]),
         ("Two men were held.", "Three men were held.", ["Two"]),
+        ("The Local Growers Union agreed.", "The LGU agreed, as a union must.", ["Local Growers Union"]),
+        ("They won Division Two.", "They won the division by two points.", ["Division Two"]),
+        ("Thousands came.", "Some came in 2016.", ["Thousands"]),
+        ("Hundreds came.", "Some 5,000 came.", ["Hundreds"]),
+        ("Two-thirds agreed.", "Most agreed.", ["Two-thirds"]),
+        ("Sales are set to treble.", "Sales are set to grow.", ["treble"]),
         (
             "A car was sold. Click here to subscribe to our newsletter.",
             CAR,
@@ -58,7 +64,10 @@ def test_what_the_input_lacks_is_marked(output, source, spans):
         ("It cost £11,000.", "It cost £11,072."),
         ("It cost 3000 euros.", "It cost 3,000 euros."),
         ("1. Rain fell.\n2) Snow fell.", "Rain and snow fell."),
-        ("The Lawn Tennis Association agreed.", "The LTA agreed."),
+        ("the uk has voted.", "the uk's people voted."),
+        ("Hundreds of thousands came.", "Some 300,000 came."),
+        ("The Japanese team won.", "The team from Japan won."),
+        ("They crossed the Indus River.", "They crossed the Indus."),
         ("Two men were held.", "A man of 20 and a man of 30 were held."),
         ("It was built in the 1780s.", "It was built in 1782."),
         ("She ran 10 km.", "She ran 10km."),
@@ -139,4 +148,4 @@ def test_agreement_with_people(data):
         for entity in summary["entities"]
         if not entity["label"].startswith("Intrinsic")
     ]
-    assert 2 * outcomes.count((True, True)) / sum(map(sum, outcomes)) > 0.88
+    assert 2 * outcomes.count((True, True)) / sum(map(sum, outcomes)) > 0.89

@@ -13,8 +13,10 @@ _SPELLED = {word: value for value, word in enumerate(_SMALL.split("|"))}
 _SPELLED |= {word: 10 * value for value, word in enumerate(_TENS.split("|"), 2)} | {"a": 1}
 _POWERS_OF_TEN = {"hundred": 2, "thousand": 3, "million": 6, "billion": 9, "trillion": 12}
 _POWERS_OF_TEN |= {"k": 3, "m": 6, "bn": 9}
-_LEAST_OF_VAGUE = {f"{word}s": 10**power for word, power in _POWERS_OF_TEN.items() if len(word) > 2}
-_LEAST_OF_VAGUE |= {"dozen": 12, "dozens": 20}
+_VAGUE = {f"{word}s": [(10**power, 10 ** (power + 3))] for word, power in _POWERS_OF_TEN.items() if power > 2}
+_VAGUE |= {"hundreds": [(10**power, 10 ** (power + 1)) for power in (2, 5, 8)]}  # Also "of thousands".
+_VAGUE |= {"dozen": [(10, 100)], "dozens": [(20, 200)]}
+_YEARS = range(1900, 2100)
 
 _SCALE = rf"(?:[ -]?({'|'.join(_POWERS_OF_TEN)})\b)?"
 # Three digits after a separator are thousands, in any language.
@@ -37,8 +39,9 @@ class Amounts:
     def include(self, number: str) -> bool:
         """Whether each amount in `number` is here, or one that rounds to it: 11,072 for "11,000"."""
         number = number.casefold()
-        if least := _LEAST_OF_VAGUE.get(number):
-            return any(least <= amount < 1000 * least for amount in self._in_digits)
+        if ranges := _VAGUE.get(number):
+            counts = self._in_digits.difference(_YEARS)
+            return any(least <= amount < stop for amount in counts for least, stop in ranges)
         if _DECADE.fullmatch(number):
             return any(0 <= amount - int(number[:4]) < 10 for amount in self._in_digits)
         wanted = _in_digits(number) | _in_words(number)

@@ -37,8 +37,9 @@ class InputText:
         self._initials: str | None = None
 
     def has_name(self, name: str, *, in_compounds: bool = False) -> bool:
-        """Whether the input has the name joined or split otherwise, an alias, its initials or their words.
+        """Whether the input has the name joined or split otherwise, an alias, or the words of initials.
 
+        Initials do not support the words that they stand for: those come from elsewhere, and may be wrong.
         `in_compounds` lets the name be part of a longer word, as suits German.
         """
         folded = name.casefold()
@@ -56,9 +57,6 @@ class InputText:
             unhyphenated = self._folded.replace("-", "")
             if _has_word(unhyphenated, joined) or (in_compounds and joined in unhyphenated):
                 return True
-        initials = "".join(word[0] for word in _WORD.findall(_LINK.sub("", f" {folded}")))
-        if len(initials) > 2 and _has_word(self._text, initials.upper()):
-            return True
         if len(words) not in (1, len(joined)) or not 1 < len(joined) <= _MOST_INITIALS:
             return False
         # Without capitals, two letters or a short word would be the initials of some words by chance.

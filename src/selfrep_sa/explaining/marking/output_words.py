@@ -104,6 +104,11 @@ class OutputWords:
         return np.where(np.diff(self.output, prepend=-1) > 0, -1, self.start - previous(self.end))
 
     @cached_property
+    def hyphenated(self) -> Bool:
+        """Which words a hyphen joins to the word before."""
+        return (self.gap == 1) & (self.characters[self.start - 1] == "-")
+
+    @cached_property
     def continues_number(self) -> Bool:
         """Which words are the second or later part of a number, as in "10,000", "1.5" and "2-1"."""
         separator = np.isin(self.characters[self.start - 1], [",", ".", ":", "-", "/"])

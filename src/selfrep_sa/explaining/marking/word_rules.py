@@ -17,6 +17,7 @@ _LONG_PHRASE = 6
 _SENTENCE_WORDS, _SENTENCE_SHARE = 3, 0.75
 _STOCK_WORDS, _STOCK_TOKENS = 2, 4
 _UNSPACED_RUN = 4
+_NUMERALS = "one two three four five six"
 # An input that has "French" or "Welsh" may only speak of the language.
 _PLACES_NAMED_LIKE_LANGUAGES = """china denmark england finland france greece ireland netherlands norway
 poland portugal scotland spain sweden turkey wales"""
@@ -44,7 +45,8 @@ class WordRules:
         proper = initials | (words.cased & words.capital & ~words.starts_sentence)
         self._unit = english & ((kind == Kind.UNIT) | (kind == Kind.PERIOD)) & ~words.starts_clause & ~proper
         spelled = (kind == Kind.NUMBER) | (kind == Kind.ORDINAL)
-        spelled |= words.is_any("one") & following(self._unit)
+        spelled |= words.is_any("one half") & following(self._unit)
+        spelled |= words.is_any("double treble triple halve") & previous(words.is_any("to than"))
         self._number = (words.digits | (english & spelled)) & ~words.numbers_an_item
         self.content = (~function | initials | self._number | (proper & ~english)) & ~words.numbers_an_item
 
@@ -70,6 +72,10 @@ class WordRules:
         missing |= opens & self.missing & ~self._number & judged
         # The "New" of "New York" is part of the missing name, though the input has it as an ordinary word.
         missing |= self._name & ~self._unlisted & ~words.follows & following(missing & continues)
+        # An institution's name is one whole, though the input has its last words as ordinary ones.
+        tail = continues & ~self._unlisted & words.cased
+        missing |= _from_first_to_last(missing, tail & (words.kind == Kind.INSTITUTION), np.cumsum(~tail))
+        missing |= self._numbered_names(judged)
         # Linking words join what is missing into one name: "Queen of the South".
         outside = ~(missing | (words.is_any("of the for de") & words.cased & words.english))
         return between(missing, np.cumsum(words.starts_clause | outside | previous(outside)))
@@ -88,6 +94,15 @@ class WordRules:
             if self._input(first).has_name(self._text(first, stop), in_compounds=not words.english[first]):
                 found[first:stop] = True
         return found
+
+    def _numbered_names(self, judged: Bool) -> Bool:
+        """Names that end in a number, as "League One" does, if the input never has the number there."""
+        words = self._words
+        after_name = words.capital & previous(self._name)
+        numeral = np.where(words.cased, after_name, previous(words.kind == Kind.INSTITUTION))
+        numeral &= words.english & words.is_any(_NUMERALS) & (words.gap == 1) & ~words.starts_clause
+        numeral &= ~words.follows & ~following(self._unit | words.hyphenated) & judged
+        return numeral | following(numeral)
 
     def _borrowed_first_names(self, judged: Bool) -> Bool:
         """First names that the input has, but only for somebody else."""
@@ -130,7 +145,7 @@ class WordRules:
         words = self._words
         period = words.english & (words.kind == Kind.PERIOD) & ~self._name & ~previous(self._number) & judged
         relative = period & previous(words.is_any("next last past this a an")) & ~words.follows
-        relative &= words.characters[words.start - 1] != "-"  # "last-minute" is no time.
+        relative &= ~words.hyphenated  # "last-minute" is no time.
         edge = words.is_any("end start") & following(words.is_any("of") & ~words.follows)
         edge &= following(following(following(period)))
         for _ in range(3):
@@ -192,6 +207,11 @@ class WordRules:
         if output not in self._read:
             self._read[output] = InputText(self._inputs[output])
         return self._read[output]
+
+
+def _from_first_to_last(opens: Bool, closes: Bool, run: I64) -> Bool:
+    """The words from one that opens to a later one of its run that closes."""
+    return between(opens | closes, run) & (np.maximum.accumulate(np.where(opens, run, -1)) == run)
 
 
 def _totals(group: I64, chosen: Bool) -> I64:
