@@ -10,7 +10,7 @@ from selfrep_sa.auditing.comparison import change_between, change_from_the_rest,
 from selfrep_sa.auditing.references import counterparts, load_baseline, load_references
 from selfrep_sa.auditing.results import Audit, OutputsSource, SystemAudit, TrainingCorpus
 from selfrep_sa.auditing.system_findings import Evidence, find_in
-from selfrep_sa.auditing.traced_families import Families, FamilyTracer, with_suspects
+from selfrep_sa.auditing.traced_families import FamilyTracer, with_suspects
 from selfrep_sa.base import progress
 from selfrep_sa.base.errors import require_count
 from selfrep_sa.base.threads import in_background
@@ -93,9 +93,8 @@ def audit(
     with progress.task("Auditing", len(sets) + len(systems)) as advance:
         # Both threads below need these. Families are mostly made in Python, and the rest in kernels.
         _ = [(system.words, system.support) for system in systems], human and human.words
-        lists: list[tuple[Families, Families]] = []
         with in_background() as run_later:
-            run_later(lambda: lists.extend(map(tracer.families, systems)))
+            lists = run_later(lambda: list(map(tracer.families, systems)))
             audits = _scored(sets, seed, executor)
             advance(len(sets))
             for k, system in enumerate(systems):
@@ -104,7 +103,7 @@ def audit(
                 if by:
                     audits[k] = _with_groups(audits[k], system, by, groups[k], evidence, seed)
                 advance(1)
-    for k, own in enumerate(lists):
+    for k, own in enumerate(lists()):
         families, copied = (with_suspects(listed, audits[k].findings) for listed in own)
         audits[k] = replace(audits[k], families=families, copied=copied)
     compared = [each.scores for each in audits[: len(systems) + (other is not None)]]

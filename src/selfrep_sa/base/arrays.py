@@ -14,6 +14,8 @@ I32 = NDArray[np.int32]
 I64 = NDArray[np.int64]
 F64 = NDArray[np.float64]
 
+_FEW_ROWS = 1024
+
 T = TypeVar("T")
 Out = Annotated[T, "written"]
 """Marks an array that a kernel writes. All others may be read-only."""
@@ -42,10 +44,36 @@ def budget_slices(offsets: I64, budget: int) -> list[slice]:
     return slices
 
 
+def sorted_order(*keys: NDArray[np.integer]) -> I64:
+    """Return the stable order by the first key, then the second, and so on.
+
+    Keys are packed with the row numbers, since sorting plain integers is many times quicker than `lexsort`.
+    """
+    size, row_bits = len(keys[0]), len(keys[0]).bit_length()
+    widths = [(int(key.max()) - int(key.min())).bit_length() for key in keys] if size >= _FEW_ROWS else []
+    if not widths or max(widths) + row_bits > 63:
+        return np.lexsort(keys[::-1])
+    order = rows = np.arange(size)
+    left = list(zip(keys, widths, strict=True))
+    while left:
+        packed, used = np.zeros(size, np.int64), row_bits
+        while left and used + left[-1][1] <= 63:
+            key, width = left.pop()
+            packed |= (key.astype(np.int64) - int(key.min())) << used
+            used += width
+        order = order[np.sort(packed[order] | rows) & (1 << row_bits) - 1]
+    return order
+
+
+def first_of_each(values: NDArray[np.integer]) -> I64:
+    """Return the first index of each distinct value, in ascending order of the values."""
+    order = sorted_order(values)
+    return order[np.append(True, np.diff(values[order]) != 0)[: len(order)]]
+
+
 def groups_of(keys: I64) -> Iterator[tuple[int, I64]]:
     """Yield each distinct key in ascending order, with the indices that have it."""
-    narrow = keys.astype(np.int16) if np.abs(keys).max(initial=0) < 1 << 15 else keys  # sorted by radix
-    order = np.argsort(narrow, kind="stable")
+    order = sorted_order(keys)
     starts = np.flatnonzero(np.diff(keys[order], prepend=keys.min(initial=0) - 1)).tolist()
     for start, stop in pairwise([*starts, len(keys)]):
         yield int(keys[order[start]]), order[start:stop]

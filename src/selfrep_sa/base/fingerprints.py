@@ -48,6 +48,7 @@ def stamp_of(paths: Iterable[Path]) -> str:
     return checksum_of_value([(s.st_size, s.st_mtime_ns, s.st_ctime_ns, s.st_ino) for s in statuses])
 
 
+checksum_of_bytes = xxhash.xxh3_128_digest
 short_hash = xxhash.xxh3_64_intdigest
 """A 64-bit hash of some bytes, for gathering candidates that are then compared exactly."""
 
@@ -55,7 +56,7 @@ short_hash = xxhash.xxh3_64_intdigest
 def checksums_of_spans(data: U8, offsets: I64) -> I64:
     """The checksum of each `data[offsets[i]:offsets[i + 1]]`, as a row of two integers."""
     view = data.data
-    digests = b"".join([xxhash.xxh3_128_digest(view[a:b]) for a, b in pairwise(offsets.tolist())])
+    digests = b"".join([checksum_of_bytes(view[a:b]) for a, b in pairwise(offsets.tolist())])
     return np.frombuffer(digests, np.int64).reshape(-1, 2)
 
 

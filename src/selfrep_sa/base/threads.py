@@ -1,16 +1,16 @@
 """Running work in parallel: on one pool of threads (kernels release the GIL), or on a Dask cluster."""
 
+import functools
 import os
 import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor, as_completed
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from contextvars import ContextVar, copy_context
-from functools import cache
 from itertools import pairwise
-from typing import TypeVar
+from typing import Any, Protocol, TypeVar
 
 from selfrep_sa.base.errors import InputError, require_extra
 from selfrep_sa.base.limits import usable_cores
@@ -22,6 +22,14 @@ R = TypeVar("R")
 _PREFIX = "selfrep-kernel"
 _thread_limit = ContextVar("thread_limit", default=sys.maxsize)
 _CONNECT_SECONDS = 10
+
+
+class cached_property(functools.cached_property[R]):
+    """As from Python 3.12. In 3.11 all instances share one lock, so threads would compute them in turn."""
+
+    def __init__(self, func: Callable[[Any], R]):
+        super().__init__(func)
+        self.lock = nullcontext()
 
 
 def thread_count() -> int:
@@ -42,7 +50,7 @@ def at_most_threads(limit: int) -> Iterator[None]:
         _thread_limit.reset(token)
 
 
-@cache
+@functools.cache
 def _pool(threads: int, process: int) -> ThreadPoolExecutor:
     # Keyed by process too: a forked child inherits the pool but not its threads.
     return ThreadPoolExecutor(threads, thread_name_prefix=_PREFIX)
@@ -76,18 +84,24 @@ def thread_map(work: Callable[[T], R], items: Iterable[T]) -> list[R]:
     return list(map(work, listed) if len(listed) < 2 else stream_map(work, listed))
 
 
-@contextmanager
-def in_background(max_waiting: int = sys.maxsize) -> Iterator[Callable[[Callable[[], object]], None]]:
-    """Yield a function that runs tasks in order on one more thread. The block ends when they all have."""
-    pending: deque[Future[object]] = deque()
+class RunLater(Protocol):
+    def __call__(self, task: Callable[[], R], /) -> Callable[[], R]:
+        """Start a task, and return a function that waits for its result."""
 
-    def run_later(task: Callable[[], object]) -> None:
+
+@contextmanager
+def in_background(max_waiting: int = sys.maxsize) -> Iterator[RunLater]:
+    """Yield a function that runs tasks in order on one more thread. The block ends when they all have."""
+    pending: deque[Future[Any]] = deque()
+
+    def run_later(task: Callable[[], R], /) -> Callable[[], R]:
         if thread_count() == 1:
-            task()
-            return
+            result = task()
+            return lambda: result
         while pending and (pending[0].done() or len(pending) >= max_waiting):
             pending.popleft().result()
         pending.append(thread.submit(copy_context().run, task))
+        return pending[-1].result
 
     thread = ThreadPoolExecutor(1)
     try:

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 
 from selfrep_sa.base.arrays import I64
 from selfrep_sa.base.errors import InputError
+from selfrep_sa.base.threads import cached_property
 from selfrep_sa.cleanup.find.training_data import origin_of, read_spans
 from selfrep_sa.cleanup.plan import (
     END,

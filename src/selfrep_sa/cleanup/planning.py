@@ -10,7 +10,7 @@ from typing import Any, Unpack
 from selfrep_sa.base import progress
 from selfrep_sa.base.arrays import distinct
 from selfrep_sa.base.errors import InputError
-from selfrep_sa.base.threads import at_most_threads
+from selfrep_sa.base.threads import at_most_threads, in_background
 from selfrep_sa.cleanup.context import Addresses
 from selfrep_sa.cleanup.find.opening import OpenedCorpus
 from selfrep_sa.cleanup.find.passages import passage_proposals
@@ -106,8 +106,12 @@ def plan_cleanup(
     if executor and not index.stored_at:
         progress.notes.info("The cluster can only work on a stored index, so this machine does the work.")
 
-    with at_most_threads(threads_within(memory)):
+    with at_most_threads(threads_within(memory)), in_background() as run_later:
         data = TrainingData.of(index, executor if index.stored_at else None)
+        # Comparing whole records reads the files again, which one thread must do.
+        duplicates = run_later(
+            lambda: [*records.duplicate_proposals(data, opened.sources, opened.undroppable)]
+        )
         repeats, furniture = find_repeats(data), find_furniture(data)
         overlaps = [find_contamination(data.records, tested) for tested in opened.tests]
         found = survey(data, repeats, cue_list.places(index), cue_list.word_ids(index), furniture.cuts)
@@ -118,7 +122,7 @@ def plan_cleanup(
             proposals += requests.phrase_proposals(data, named, role, drop_records)
             proposals += [] if told is None else pair_proposals(data, told, drop_records, len(findings))
             proposals += passage_proposals(data) if "passage" in by_kind else []
-            proposals += records.duplicate_proposals(data, opened.sources, opened.undroppable)
+            proposals += duplicates()
             proposals += records.near_duplicate_proposals(data)
             proposals += [row for own in overlaps for row in records.overlap_proposals(own)]
             addresses = Addresses(index)

@@ -94,11 +94,20 @@ def _interrupt(number: int, frame: object) -> None:
         os._exit(_INTERRUPTED)
 
 
+def _tune_interpreter() -> None:
+    """Settings for the whole process, which the library may not make in somebody else's program."""
+    # Importing numba makes many long-lived objects; collecting among them is a fifth of a short run.
+    gc.set_threshold(200_000, 20, 20)
+    # A thread needs the GIL between kernels. By default it waits 5 ms for it whenever another runs Python.
+    sys.setswitchinterval(0.0001)
+    # Once it has freed a block this large, glibc reuses smaller ones, and stops mapping each one afresh.
+    bytes(31 << 20)
+
+
 def main() -> None:
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         signal.signal(signal.SIGINT, _interrupt)
-    # Importing numba makes many long-lived objects; collecting among them is a fifth of a short run.
-    gc.set_threshold(200_000, 20, 20)
+    _tune_interpreter()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     stderr.attach()

@@ -20,6 +20,7 @@ import numpy as np
 from selfrep_sa.base.arrays import I64
 from selfrep_sa.base.errors import InputError
 from selfrep_sa.corpus.options import ReadOptions
+from selfrep_sa.text.gather import gather_spans
 from selfrep_sa.text.texts import BATCH_BYTES, MAX_RECORD_BYTES, Texts
 
 COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".xz": "lzma", ".zst": "zstd", ".zstd": "zstd"}
@@ -240,13 +241,9 @@ class Lines:
         last = self.offsets[1:] - 1
         ended = data[last] == self.newline[0]
         dropped = ended.astype(np.int64)
-        joined = self.data
-        if self.newline == b"\n" and b"\r" in joined:
+        if self.newline == b"\n":
             dropped += ended & (last > self.offsets[:-1]) & (data[last - 1] == ord("\r"))
-            joined = joined.replace(b"\r\n", b"")
-        offsets = self.offsets.copy()
-        offsets[1:] -= np.cumsum(dropped)
-        return Texts(np.frombuffer(joined.replace(self.newline, b""), np.uint8), offsets)
+        return Texts(*gather_spans(data, self.offsets[:-1], self.offsets[1:] - dropped))
 
 
 def decoded(data: bytes, name: str, first_line: int = 1, newline: bytes = b"\n") -> str:

@@ -13,6 +13,7 @@ import numpy as np
 
 from selfrep_sa.base.arrays import I64, offsets_of
 from selfrep_sa.base.errors import InputError
+from selfrep_sa.base.fingerprints import checksum_of_bytes
 from selfrep_sa.base.limits import total_memory
 from selfrep_sa.base.progress import notes
 from selfrep_sa.corpus.conversations import as_lines, preceding_text
@@ -266,10 +267,9 @@ def _holders(
 
 def _number_equal(texts: Texts) -> I64:
     """Number texts by first appearance. Blank ones say nothing, so each gets a number of its own."""
-    data = texts.data.tobytes()
-    keys = (
-        data[start:end].strip() or row for row, (start, end) in enumerate(pairwise(texts.offsets.tolist()))
-    )
+    data = texts.data.data
+    stripped = (bytes(data[start:end]).strip() for start, end in pairwise(texts.offsets.tolist()))
+    keys = (checksum_of_bytes(text) if text else row for row, text in enumerate(stripped))
     numbers: dict[bytes | int, int] = {}
     return np.fromiter((numbers.setdefault(key, len(numbers)) for key in keys), np.int64, len(texts))
 

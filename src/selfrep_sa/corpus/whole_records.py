@@ -102,9 +102,9 @@ def _count_lines(path: Path, enough: int | None) -> int:
     newlines = lines = 0
     try:
         for chunk in Stream(path.name, path).chunks():
+            newlines += int(np.count_nonzero(np.frombuffer(chunk, np.uint8) == ord("\n")))
             if filled := len(chunk.rstrip(b"\r\n\0")):
-                lines = newlines + chunk.count(b"\n", 0, filled) + 1
-            newlines += chunk.count(b"\n")
+                lines = newlines - chunk.count(b"\n", filled) + 1
             if enough and lines > enough:
                 break
     except (InputError, OSError):

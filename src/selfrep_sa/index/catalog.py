@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from selfrep_sa.base.arrays import I64, Bool
+from selfrep_sa.base.threads import cached_property
 from selfrep_sa.corpus.documents import Documents
 from selfrep_sa.text.texts import Texts
 

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, field, replace
-from functools import cached_property, lru_cache, partial, reduce
+from functools import lru_cache, partial, reduce
 from pathlib import Path
 from typing import Any, TypeVar, Unpack, overload
 
@@ -17,7 +17,7 @@ from selfrep_sa.base import progress
 from selfrep_sa.base.arrays import I64
 from selfrep_sa.base.errors import InputError
 from selfrep_sa.base.fingerprints import checksum_of_value
-from selfrep_sa.base.threads import at_most_threads, run_tasks
+from selfrep_sa.base.threads import at_most_threads, cached_property, run_tasks
 from selfrep_sa.corpus.documents import ROLES, Role
 from selfrep_sa.corpus.options import ReadOptions
 from selfrep_sa.corpus.sources import Corpus, Source, open_sources

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator
-from functools import cached_property
 
 import numpy as np
 
 from selfrep_sa.base.arrays import I64, U32, groups_of, offsets_of
+from selfrep_sa.base.threads import cached_property
 from selfrep_sa.index.document_lookup import Locator
 from selfrep_sa.index.query import batch_queries as queries
 from selfrep_sa.index.query.hits import Hit, HitMaker
@@ -41,15 +41,15 @@ class ShardPlaces:
         """The first document of each shard, and then the number of documents."""
         return offsets_of(np.array([len(shard.tokens) for shard in self.shards], np.int64))
 
-    @property
+    @cached_property
     def vocabulary(self) -> tuple[Texts, list[U32]]:
         """The words of all the shards, sorted; and for each shard the table from its ids to these."""
-        return self._merged()[0]
+        return merge_vocabularies([shard.tokens.words for shard in self.shards])
 
-    @property
+    @cached_property
     def shard_tokens(self) -> ShardTokens:
         """The tokens of all the shards, as ids in `vocabulary`."""
-        return self._merged()[1]
+        return ShardTokens([shard.tokens.ids for shard in self.shards], self.vocabulary[1])
 
     def by_shard(self, places: I64) -> Iterator[tuple[int, I64 | slice, I64]]:
         """For each shard that has any of `places`: its number, which of them, and their positions in it."""
@@ -104,14 +104,6 @@ class ShardPlaces:
     def hit_at(self, place: int, length: int) -> Hit:
         """One span as a hit. For many, `hits_at` is much quicker."""
         return self.hits_at(np.array([place]), np.array([length]))[0]
-
-    def _merged(self) -> tuple[tuple[Texts, list[U32]], ShardTokens]:
-        # In Python 3.11 `cached_property` holds a lock, for which the threads that merge could be waiting.
-        if "_merged_once" not in vars(self):
-            vocabulary = merge_vocabularies([shard.tokens.words for shard in self.shards])
-            tokens = ShardTokens([shard.tokens.ids for shard in self.shards], vocabulary[1])
-            vars(self).setdefault("_merged_once", (vocabulary, tokens))
-        return vars(self)["_merged_once"]
 
     @cached_property
     def _hit_maker(self) -> HitMaker:

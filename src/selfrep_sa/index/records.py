@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from selfrep_sa.base.arrays import I64, Bool, concatenated_ranges, groups_of, offsets_of
+from selfrep_sa.base.threads import cached_property
 from selfrep_sa.corpus.documents import ROLES, Role
 from selfrep_sa.index.catalog import RECORD_BITS
 from selfrep_sa.index.shard import Shard

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +10,7 @@ import numpy as np
 from selfrep_sa.base.arrays import I64
 from selfrep_sa.base.errors import InputError
 from selfrep_sa.base.mapped_arrays import spooled
-from selfrep_sa.base.threads import stream_map
+from selfrep_sa.base.threads import cached_property, stream_map
 from selfrep_sa.corpus.documents import Role
 from selfrep_sa.index.catalog import Catalog
 from selfrep_sa.index.document_lookup import Locator

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import json
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any
 
 from jinja2 import TemplateError
 
 from selfrep_sa.base.errors import InputError
+from selfrep_sa.base.threads import cached_property
 from selfrep_sa.corpus.conversations import Message
 from selfrep_sa.models.settings import PLACEHOLDER
 

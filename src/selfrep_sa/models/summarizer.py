@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import takewhile
 from pathlib import Path
 from typing import Any, Literal
@@ -19,6 +18,7 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 from selfrep_sa.base.arrays import I32
 from selfrep_sa.base.errors import InputError
 from selfrep_sa.base.progress import task
+from selfrep_sa.base.threads import cached_property
 from selfrep_sa.corpus.conversations import Message
 from selfrep_sa.models.chats import Chat, message_text
 from selfrep_sa.models.decoding import (

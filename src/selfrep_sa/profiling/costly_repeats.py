@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from selfrep_sa.base.arrays import I64, Bool, concatenated_ranges, offsets_of
+from selfrep_sa.base.arrays import I64, Bool, concatenated_ranges, offsets_of, sorted_order
 from selfrep_sa.index.index import Index
 from selfrep_sa.index.query.phrases import Phrases
 from selfrep_sa.repetition.maximal_repeats import Spans
@@ -42,7 +42,7 @@ def candidates(index: Index, parts: Iterable[Spans], groups: I64 | None) -> Span
     if groups is None and len(spans) > 4 * _CANDIDATES:
         floors = (np.sort(cost[kind])[-_CANDIDATES:][:1].sum() for kind in (is_long, ~is_long))
         spans = spans.take(cost >= np.where(is_long, *floors))
-    spans = spans.take(np.lexsort((spans.length, spans.place, -cost_of(spans))))
+    spans = spans.take(sorted_order(-cost_of(spans), spans.place, spans.length))
     kept = _rank_among_equals(spans.length >= _LONG) < _CANDIDATES
     if groups is not None:
         own = groups[index.documents_at(spans.place)]

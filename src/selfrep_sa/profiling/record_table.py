@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from selfrep_sa.base.arrays import I64, U8, concatenated_ranges, offsets_of
 from selfrep_sa.base.errors import InputError
+from selfrep_sa.base.threads import cached_property
 from selfrep_sa.corpus.documents import ROLES
 from selfrep_sa.index.build.memory_budget import parse_size
 from selfrep_sa.index.catalog import RECORD_BITS, FileField

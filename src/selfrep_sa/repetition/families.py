@@ -7,7 +7,7 @@ from itertools import islice, pairwise
 
 import numpy as np
 
-from selfrep_sa.base.arrays import I64, Out, budget_slices, distinct, is_among, offsets_of
+from selfrep_sa.base.arrays import I64, Out, budget_slices, distinct, is_among, offsets_of, sorted_order
 from selfrep_sa.base.jit import kernel
 from selfrep_sa.base.threads import stream_map
 from selfrep_sa.index.index import Index
@@ -146,7 +146,7 @@ def _families_in_turn(index: Index, spans: Candidates, head_of: I64) -> Iterator
     while len(heads):
         batch, heads, size = heads[:size], heads[size:], 8 * size
         members = np.flatnonzero((batch[0] <= head_of) & (head_of <= batch[-1]))
-        members = members[np.argsort(head_of[members], kind="stable")]
+        members = members[sorted_order(head_of[members])]
         places = spans.places_of(index, batch)[1]
         member_edges = pairwise([*head_of[members].searchsorted(batch).tolist(), len(members)])
         place_edges = pairwise(offsets_of(spans.occurrences[batch]).tolist())

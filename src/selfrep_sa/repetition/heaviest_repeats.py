@@ -9,7 +9,7 @@ from functools import partial
 
 import numpy as np
 
-from selfrep_sa.base.arrays import I64, U32, Bool, Out, offsets_of
+from selfrep_sa.base.arrays import I64, U32, Bool, Out, offsets_of, sorted_order
 from selfrep_sa.base.jit import kernel
 from selfrep_sa.index.index import Index
 from selfrep_sa.index.scan.blocks import Block, map_blocks
@@ -158,8 +158,7 @@ def _heaviest(parts: Sequence[Candidates]) -> Candidates:
 
 def _affordable(found: Candidates) -> Candidates:
     """Sort the list, and cut it where its cost passes a budget; but keep the first of either kind."""
-    order = np.argsort(found.place)  # The stable sorts are quicker when the places are in order already.
-    order = order[np.lexsort([key[order] for key in reversed(_sort_keys(found))])]
+    order = sorted_order(*_sort_keys(found))
     cost, stutters, kept = found.cost[order], found.stutters[order], np.empty(len(order), np.bool_)
     for kind, budget in ((~stutters, _MAX_COST), (stutters, _MAX_STUTTER_COST)):
         kept[kind] = np.cumsum(cost[kind]) - cost[kind] < budget

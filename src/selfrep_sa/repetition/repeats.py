@@ -6,9 +6,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Unpack
 
-import numpy as np
-
-from selfrep_sa.base.arrays import I64, budget_slices, offsets_of
+from selfrep_sa.base.arrays import I64, budget_slices, offsets_of, sorted_order
 from selfrep_sa.base.errors import InputError, require_count
 from selfrep_sa.corpus.documents import Role
 from selfrep_sa.corpus.options import ReadOptions
@@ -134,7 +132,7 @@ def all_repeats(
     spans = _listable(
         map_blocks(index, MIN_TOKENS, partial(_gather, collection.holders), executor, left_maximal=True)
     )
-    spans = spans.take(np.lexsort((spans.place, -spans.length, -spans.documents)))
+    spans = spans.take(sorted_order(-spans.documents, -spans.length, spans.place))
     parts = budget_slices(offsets_of(spans.length), _TOKENS_AT_A_TIME)
     return (repeat for part in parts for repeat in describe(index, spans.take(part)))
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from selfrep_sa.base.arrays import I64
+from selfrep_sa.base.arrays import I64, first_of_each, is_among
 from selfrep_sa.index.index import Index
 
 _WIDEST_FILLER = 3
@@ -117,18 +117,17 @@ def first_in_each_holder(index: Index, places: I64, holders: I64 | None) -> I64:
     """The first of the places in each holder, in ascending order."""
     places = np.sort(places)
     documents = index.documents_at(places)
-    _, firsts = np.unique(documents if holders is None else holders[documents], return_index=True)
-    return places[np.sort(firsts)]
+    return places[np.sort(first_of_each(documents if holders is None else holders[documents]))]
 
 
 def _frame(index: Index, edge: I64, step: int) -> tuple[I64, I64, int] | None:
     """The rows that share words beyond a filler, the filler's width in each, and the number of words."""
     window = _read(index, edge, step, _WIDEST_FILLER + 1)
     nearest_first = window.T[1:].ravel()
-    words, firsts, counts = np.unique(nearest_first[nearest_first > 0], return_index=True, return_counts=True)
+    words, counts = np.unique(nearest_first[nearest_first > 0], return_counts=True)
     if not len(words):
         return None
-    anchored = window == words[np.lexsort((firsts, -counts))[0]]
+    anchored = window == nearest_first[is_among(nearest_first, words[counts == counts.max()]).argmax()]
     rows = np.flatnonzero(anchored.any(axis=1) & ~anchored[:, 0])
     least = max(3, (len(edge) + 1) // 2)
     if len(rows) < least:

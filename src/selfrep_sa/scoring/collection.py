@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import partial
 
 import numpy as np
 
 from selfrep_sa.base.arrays import I64, Bool, distinct
 from selfrep_sa.base.errors import InputError
 from selfrep_sa.base.progress import notes
+from selfrep_sa.base.threads import cached_property
 from selfrep_sa.corpus.documents import ROLES, Documents, Role
 from selfrep_sa.corpus.layouts.names import folded
 from selfrep_sa.corpus.locations.folders import natural_order

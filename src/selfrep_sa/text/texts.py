@@ -9,10 +9,12 @@ from itertools import pairwise
 
 import numpy as np
 
-from selfrep_sa.base.arrays import I64, U8, offsets_of
+from selfrep_sa.base.arrays import I64, U8, budget_slices, offsets_of
+from selfrep_sa.base.threads import thread_map
 
 BATCH_BYTES = 4 << 20
 MAX_RECORD_BYTES = 500_000_000
+_BYTES_PER_COPY = 16 << 20
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -56,7 +58,14 @@ class Texts:
         if len(parts) < 2:
             return parts[0] if parts else cls.of([])
         lengths = np.concatenate([part.lengths for part in parts])
-        return cls(np.concatenate([part.data for part in parts]), offsets_of(lengths))
+        starts = offsets_of(np.array([len(part.data) for part in parts]))
+        data = np.empty(starts[-1], np.uint8)
+
+        def copy(own: slice) -> None:
+            np.concatenate([part.data for part in parts[own]], out=data[starts[own.start] : starts[own.stop]])
+
+        thread_map(copy, budget_slices(starts, _BYTES_PER_COPY))
+        return cls(data, offsets_of(lengths))
 
     @property
     def lengths(self) -> I64:
@@ -81,3 +90,14 @@ class Texts:
         from selfrep_sa.text.gather import gather_spans
 
         return Texts(*gather_spans(self.data, self.offsets[numbers], self.offsets[numbers + 1]))
+
+    def replaced(self, numbers: I64, replacements: Texts) -> Texts:
+        """The same strings, but for those with these numbers."""
+        order = np.arange(len(self))
+        order[numbers] = len(self) + np.arange(len(numbers))
+        return Texts.concatenate([self, replacements]).take(order)
+
+    def beyond_ascii(self) -> I64:
+        """The numbers of the strings that are not plain ASCII."""
+        rows = self.offsets.searchsorted(np.flatnonzero(self.data >= 0xC0), "right") - 1
+        return rows[np.diff(rows, prepend=-1) > 0]

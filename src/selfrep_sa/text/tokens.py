@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from selfrep_sa.base.arrays import I64, U32
+from selfrep_sa.base.threads import cached_property
 from selfrep_sa.text.texts import Texts
 
 

@@ -20,6 +20,8 @@ UNKNOWN = 0xFFFFFFFF
 _WORDS_PER_MERGE = 1 << 16
 _ASCENTS_TO_GALLOP = 4
 _LONG_WORD_BYTES = 7
+_FEW_WORDS = 48
+_MAX_KEYED_BYTES = 64
 
 
 def sorted_vocabulary(words: Texts) -> tuple[Texts, U32]:
@@ -125,27 +127,31 @@ def _ranks(vocabulary: Texts, words: Texts) -> tuple[U32, Bool]:
 
 
 def _byte_order(words: Texts) -> I64:
-    """Sort by the first eight bytes as integers; only words that share those are compared whole."""
-    keys = np.empty(len(words), np.int64)
-    _leading_bytes(words.data, words.offsets, keys)
-    order = np.argsort(keys.view(np.uint64))
-    same = np.diff(keys[order]) == 0
-    tied = np.flatnonzero(np.append(same, False) | np.append(False, same))
-    data, members = words.data.tobytes(), order[tied]
+    """Sort by a few bytes at a time, as integers. Only the last few words that tie are compared whole."""
+    order, tied, groups = np.arange(len(words)), np.arange(len(words)), np.zeros(len(words), np.int64)
+    depth = 0
+    while len(tied) > _FEW_WORDS and depth < _MAX_KEYED_BYTES:
+        width, members = (64 - int(groups[-1]).bit_length()) // 8, order[tied]
+        _append_bytes(words.data, words.offsets, members, depth, width, groups)
+        ranks = np.argsort(groups.view(np.uint64))
+        order[tied], same = members[ranks], np.diff(groups[ranks]) == 0
+        still = np.append(same, False) | np.append(False, same)
+        tied, groups, depth = tied[still], np.cumsum(np.append(False, ~same)[still]), depth + width
+    data, members = words.data.data, order[tied]
     spans = zip(words.offsets[members].tolist(), words.offsets[members + 1].tolist(), strict=True)
-    spelled = [data[start:end] for start, end in spans]
+    spelled = [bytes(data[start:end]) for start, end in spans]
     order[tied] = members[sorted(range(len(spelled)), key=spelled.__getitem__)]
     return order
 
 
 @kernel
-def _leading_bytes(data: U8, offsets: I64, keys: Out[I64]) -> None:
-    """The first eight bytes of each word as a big-endian integer, padded with zeros. O(words)."""
-    for word in range(len(keys)):
-        key = 0
-        for at in range(offsets[word], offsets[word] + 8):
-            key = key << 8 | (data[at] if at < offsets[word + 1] else 0)
-        keys[word] = key
+def _append_bytes(data: U8, offsets: I64, words: I64, depth: int, width: int, keys: Out[I64]) -> None:
+    """Shift into each key `width` bytes of its word from `depth` on, padded with zeros. O(words)."""
+    for i in range(len(keys)):
+        key, start, end = keys[i], offsets[words[i]] + depth, offsets[words[i] + 1]
+        for at in range(start, start + width):
+            key = key << 8 | (data[at] if at < end else 0)
+        keys[i] = key
 
 
 @helper

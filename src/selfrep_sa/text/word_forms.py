@@ -43,20 +43,14 @@ def stems(words: Texts) -> Texts:
     return Texts(data[: offsets[-1]], offsets)
 
 
-def _replaced(words: Texts, rows: I64, replacements: Texts) -> Texts:
-    order = np.arange(len(words))
-    order[rows] = len(words) + np.arange(len(rows))
-    return Texts.concatenate([words, replacements]).take(order)
-
-
 def _unaccented(words: Texts) -> Texts:
     """The words without accents, and with digits of any script as 0 to 9."""
-    rows = np.unique(words.offsets.searchsorted(np.flatnonzero(words.data >= 0xC0), "right") - 1)
+    rows = words.beyond_ascii()
     if not len(rows):
         return words
     lines = _IGNORED.sub("", unicodedata.normalize("NFD", "\n".join(words.take(rows))))
     lines = _OTHER_DIGITS.sub(lambda digit: str(int(digit[0])), unicodedata.normalize("NFC", lines))
-    return _replaced(words, rows, Texts.of(lines.split("\n")))
+    return words.replaced(rows, Texts.of(lines.split("\n")))
 
 
 def _regular(words: Texts) -> Texts:
@@ -64,7 +58,7 @@ def _regular(words: Texts) -> Texts:
     forms, first_words = _irregular_forms()
     found: U32 = look_up(forms, words)
     rows = np.flatnonzero(found != UNKNOWN)
-    return _replaced(words, rows, first_words.take(found[rows].astype(np.int64)))
+    return words.replaced(rows, first_words.take(found[rows].astype(np.int64)))
 
 
 @cache

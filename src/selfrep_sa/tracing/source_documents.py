@@ -7,7 +7,7 @@ from itertools import chain, pairwise
 
 import numpy as np
 
-from selfrep_sa.base.arrays import I64, Out, budget_slices, groups_of, offsets_of
+from selfrep_sa.base.arrays import I64, Out, budget_slices, groups_of, offsets_of, sorted_order
 from selfrep_sa.base.jit import kernel
 from selfrep_sa.base.threads import thread_map
 from selfrep_sa.index.index import Index
@@ -61,7 +61,7 @@ def rank_sources(
 
     text = tokens.offsets.searchsorted(ngrams.starts, "right") - 1
     occurrences = _count(corpora, ngrams.distinct)[ngrams.names]
-    rarest = np.lexsort((occurrences, text))
+    rarest = sorted_order(text, occurrences)
     spent = offsets_of(occurrences[rarest])
     kept = np.sort(rarest[spent[1:] - spent[text.searchsorted(text)] <= MAX_OCCURRENCES])
     left_out = np.bincount(text, minlength=len(tokens)) - np.bincount(text[kept], minlength=len(tokens))
@@ -143,12 +143,12 @@ def _passages(source: I64, position: I64, place: I64) -> tuple[I64, I64, I64]:
     A source's passages do not overlap in the text. They come source by source, the longest first.
     """
     shift = place - position
-    order = np.lexsort((position, shift, source))
+    order = sorted_order(source, shift, position)
     source, position, shift = source[order], position[order], shift[order]
     continues = (np.diff(source, prepend=-1) == 0) & (np.diff(shift, prepend=0) == 0)
     firsts = np.flatnonzero(~(continues & (np.diff(position, prepend=0) == 1)))
     lengths = np.diff(firsts, append=len(position)) + MIN_TOKENS - 1
-    by_length = np.lexsort((-lengths, source[firsts]))
+    by_length = sorted_order(source[firsts], -lengths)
     firsts, lengths = firsts[by_length], lengths[by_length]
     source, starts, places = source[firsts], position[firsts], (position + shift)[firsts]
 

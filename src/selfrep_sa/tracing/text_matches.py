@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from selfrep_sa.base.arrays import I64, U32, Bool, concatenated_ranges
+from selfrep_sa.base.arrays import I64, U32, Bool, concatenated_ranges, sorted_order
 from selfrep_sa.index.index import Index
 from selfrep_sa.index.query.phrases import Phrases
 from selfrep_sa.repetition.maximal_repeats import MIN_TOKENS
@@ -50,7 +50,7 @@ def covering_matches(
     """The fewest maximal matches that cover all that matches, and each text's longest; by position."""
     starts, ends = maximal_matches(np.where(longest >= MIN_TOKENS, longest, 0))
     texts = tokens.offsets.searchsorted(starts, "right")
-    by_length = np.lexsort((starts - ends, texts))
+    by_length = sorted_order(texts, starts - ends)
     longest_of_each = by_length[np.diff(texts[by_length], prepend=0) > 0]
     rows = np.union1d(fewest_cover(starts, ends, overlap=0), longest_of_each)
     starts, lengths = starts[rows], (ends - starts)[rows]

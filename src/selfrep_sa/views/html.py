@@ -4,7 +4,6 @@ import re
 from base64 import b64encode
 from collections.abc import Iterable
 from contextlib import suppress
-from functools import cached_property
 from pathlib import Path
 from pickle import UnpicklingError
 from typing import Any
@@ -14,6 +13,7 @@ from jinja2.bccache import Bucket
 from markupsafe import Markup, escape
 from platformdirs import user_cache_path
 
+from selfrep_sa.base.threads import cached_property
 from selfrep_sa.base.version import __version__
 from selfrep_sa.views.tables import to_csv
 from selfrep_sa.views.wording import clipped, counted, ending, percent, shortened

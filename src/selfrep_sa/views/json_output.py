@@ -6,10 +6,12 @@ from collections.abc import Iterable
 
 from selfrep_sa.views.result import json_fields
 
+_ENCODER = json.JSONEncoder(default=json_fields, check_circular=False)
+
 
 def to_json(value: object) -> str:
     """Write ASCII, which survives any terminal, on one line, which is several times quicker to write."""
-    return json.dumps(value, default=json_fields)
+    return _ENCODER.encode(value)
 
 
 def print_json(value: object) -> None:

@@ -38,7 +38,8 @@ class Result:
 def json_fields(value: Any) -> dict[str, Any]:
     """Return one level of a dataclass, for the `default` of `json.dumps`."""
     kind: Any = type(value)
-    return {name: getattr(value, name) for name in _json_names(kind)}
+    names, own = _json_names(kind), vars(value)
+    return own if len(own) == len(names) else {name: getattr(value, name) for name in names}
 
 
 @cache

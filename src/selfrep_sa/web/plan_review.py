@@ -5,7 +5,6 @@ from __future__ import annotations
 import threading
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +12,7 @@ import numpy as np
 from selfrep_sa.base.arrays import I64
 from selfrep_sa.base.errors import InputError
 from selfrep_sa.base.fingerprints import checksum_of_chunks
+from selfrep_sa.base.threads import cached_property
 from selfrep_sa.cleanup.plan import ACTIONS, Action, CleanupPlan, Loss, PlanRow
 from selfrep_sa.cleanup.plan_file import open_plan
 from selfrep_sa.cleanup.plan_table import read_actions, save_actions

@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from pathlib import PurePath
 from typing import TypeVar
 
@@ -14,6 +13,7 @@ from flask import abort, current_app
 from selfrep_sa.auditing.audit import describe_corpus
 from selfrep_sa.auditing.report_file import SavedAudit
 from selfrep_sa.auditing.results import TrainingCorpus
+from selfrep_sa.base.threads import cached_property
 from selfrep_sa.cleanup.apply.cleaned import Cleaned
 from selfrep_sa.cleanup.context import PlanContext
 from selfrep_sa.explaining.results import Explanation

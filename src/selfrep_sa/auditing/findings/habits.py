@@ -10,7 +10,7 @@ import numpy as np
 from selfrep_sa.auditing.findings.samples import Occurrences, Sample
 from selfrep_sa.auditing.findings.significance import log_tails
 from selfrep_sa.auditing.findings.span_counts import SpanCounts
-from selfrep_sa.base.arrays import F64, I64, Bool, concatenated_ranges, distinct, groups_of
+from selfrep_sa.base.arrays import F64, I64, Bool, concatenated_ranges, distinct, groups_of, sorted_order
 from selfrep_sa.repetition.grouping import find_heads
 from selfrep_sa.repetition.heaviest_repeats import MIN_DOCUMENTS
 from selfrep_sa.text.texts import Texts
@@ -139,7 +139,7 @@ def _by_company(
     The side is 1 if the later head follows, -1 if it precedes, and 0 if it does so too rarely to be shown as
     part of a template. Two heads that share their holders only as chance would have it keep no company.
     """
-    order = np.lexsort((found.spans, found.places))
+    order = sorted_order(found.places, found.spans)
     spans, starts, holders = found.spans[order], found.places[order], found.holders[order]
     ends, documents = starts + counts.phrases.lengths[heads][spans], outputs.index.documents_at(starts)
     pairs = []

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from selfrep_sa.base.arrays import I64, Bool, distinct
+from selfrep_sa.base.threads import cached_property
 from selfrep_sa.index.index import Index
 from selfrep_sa.index.query.phrases import Phrases
 from selfrep_sa.text.interning import intern

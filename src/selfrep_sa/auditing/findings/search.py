@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from collections import Counter
 from dataclasses import dataclass, replace
-from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
@@ -18,6 +17,7 @@ from selfrep_sa.auditing.findings.samples import Occurrences, Sample
 from selfrep_sa.auditing.findings.span_counts import SpanCounts
 from selfrep_sa.auditing.findings.unsupported import Support, unsupported_weights
 from selfrep_sa.base.arrays import F64, I64, Bool, distinct
+from selfrep_sa.base.threads import cached_property
 from selfrep_sa.explaining.marking.word_kinds import Kind as WordKind
 from selfrep_sa.explaining.marking.word_kinds import word_kinds
 from selfrep_sa.index.index import Index

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from selfrep_sa.auditing.findings.samples import Sample
 from selfrep_sa.auditing.findings.significance import discoveries, log_tails
 from selfrep_sa.auditing.findings.span_counts import SpanCounts
 from selfrep_sa.base.arrays import F64, I64, Bool, budget_slices, distinct, offsets_of
-from selfrep_sa.base.threads import thread_map
+from selfrep_sa.base.threads import cached_property, thread_map
 from selfrep_sa.explaining.marking.word_kinds import Kind, word_kinds
 from selfrep_sa.explaining.support import OPEN_ENDED_BELOW, WordSupport, word_support
 from selfrep_sa.repetition.heaviest_repeats import MIN_DOCUMENTS

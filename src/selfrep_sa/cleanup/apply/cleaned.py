@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any, Literal
 
+from selfrep_sa.base.threads import cached_property
 from selfrep_sa.cleanup.plan import CutInContext
 from selfrep_sa.corpus.documents import Role
 from selfrep_sa.corpus.what_was_read import WhatWasRead

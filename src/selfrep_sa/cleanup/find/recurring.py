@@ -7,7 +7,7 @@ from itertools import groupby
 
 import numpy as np
 
-from selfrep_sa.base.arrays import I64, offsets_of
+from selfrep_sa.base.arrays import I64, offsets_of, sorted_order
 from selfrep_sa.cleanup.find.repeats import MIN_HOLDERS
 from selfrep_sa.cleanup.find.training_data import TrainingData, read_spans
 from selfrep_sa.cleanup.proposals import Table
@@ -50,9 +50,9 @@ class Wordings:
         slotted &= data.count_holders(shape, documents)[shape] > exact_holders
         group = _numbered(np.where(slotted, sentences["shape"], sentences["exact"]))
         bounds = offsets_of(np.bincount(group))
-        usual = np.lexsort((sentences["markup"], -exact_holders, group))[bounds[:-1]]
+        usual = sorted_order(group, -exact_holders, sentences["markup"])[bounds[:-1]]
         templated = np.bincount(group, exact != exact[usual[group]]) > 0
-        members = np.argsort(group, kind="stable")
+        members = sorted_order(group)
         return cls(sentences, group, members, bounds, usual, data.count_holders(group, documents), templated)
 
     @property

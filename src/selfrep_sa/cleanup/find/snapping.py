@@ -7,7 +7,7 @@ from functools import partial
 
 import numpy as np
 
-from selfrep_sa.base.arrays import I64, Bool, distinct
+from selfrep_sa.base.arrays import I64, Bool, distinct, sorted_order
 from selfrep_sa.cleanup.find.split_batch import SplitBatch
 from selfrep_sa.cleanup.find.training_data import TrainingData
 from selfrep_sa.cleanup.proposals import CUT, Table, table_of
@@ -47,7 +47,7 @@ def find_phrases(data: TrainingData, phrases: Phrases) -> Table:
 def snap(data: TrainingData, places: I64, lengths: I64, phrases: Sequence[int] | I64) -> Table:
     """The `PLACE` of each span in a document that may be cut, in the order of the text."""
     documents = data.index.documents_at(places)
-    order = np.lexsort((-lengths, places))
+    order = sorted_order(places, -lengths)
     order = order[data.editable[documents[order]]]
     columns, documents = np.stack([places, lengths, phrases])[:, order], documents[order]
 

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
 from selfrep_sa.base.arrays import I64, U8, U32, Bool, Out, distinct
 from selfrep_sa.base.jit import as_int, kernel
+from selfrep_sa.base.threads import cached_property
 from selfrep_sa.index.index import Index
 from selfrep_sa.text.sentences import Sentences
 from selfrep_sa.text.texts import Texts

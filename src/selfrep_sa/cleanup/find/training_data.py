@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import TypeVar
 
 import numpy as np
 
 from selfrep_sa.base import progress
 from selfrep_sa.base.arrays import I64, Bool, budget_slices, distinct, groups_of, offsets_of
-from selfrep_sa.base.threads import even_slices, run_tasks, stream_map, thread_map
+from selfrep_sa.base.threads import cached_property, even_slices, run_tasks, stream_map, thread_map
 from selfrep_sa.cleanup.proposals import Table, positions
 from selfrep_sa.corpus.documents import ROLES, Role
 from selfrep_sa.index.index import Index

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
-from selfrep_sa.base.arrays import I64, Bool, distinct
+from selfrep_sa.base.arrays import I64, Bool, distinct, first_of_each
+from selfrep_sa.base.threads import cached_property
 from selfrep_sa.cleanup.find.recurring import MANY_HOLDERS, SLOT, Wordings
 from selfrep_sa.cleanup.find.repeats import MIN_HOLDERS
 from selfrep_sa.cleanup.find.survey import MAX_TEMPLATE_WORDS
@@ -70,7 +70,7 @@ class SentenceBlock:
     @cached_property
     def evidence(self) -> Table:
         """The first run of each holder."""
-        return self.runs[np.unique(self.data.holders[self.runs["document"]], return_index=True)[1]]
+        return self.runs[first_of_each(self.data.holders[self.runs["document"]])]
 
     @property
     def text(self) -> str:

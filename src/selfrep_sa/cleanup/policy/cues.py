@@ -9,7 +9,6 @@ import os
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import chain, product
 from math import prod
 from pathlib import Path
@@ -18,6 +17,7 @@ import numpy as np
 
 from selfrep_sa.base.arrays import I64, distinct, groups_of
 from selfrep_sa.base.errors import InputError
+from selfrep_sa.base.threads import cached_property
 from selfrep_sa.cleanup.find.survey import MAX_TEMPLATE_WORDS
 from selfrep_sa.index.index import Index
 from selfrep_sa.index.query.phrases import Phrases

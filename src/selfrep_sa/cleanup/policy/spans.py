@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from selfrep_sa.base.arrays import I64, Bool, distinct, groups_of, is_among
+from selfrep_sa.base.arrays import I64, Bool, distinct, first_of_each, groups_of, is_among
 from selfrep_sa.cleanup.find.recurring import MANY_HOLDERS, SLOT
 from selfrep_sa.cleanup.find.repeats import MIN_HOLDERS, MIN_TOKENS
 from selfrep_sa.cleanup.find.snapping import find_phrases
@@ -124,7 +124,7 @@ def _is_set_off(data: TrainingData, places: Table) -> bool:
 
 
 def _one_a_holder(data: TrainingData, places: Table) -> Table:
-    return places[np.unique(data.holders[places["document"]], return_index=True)[1]]
+    return places[first_of_each(data.holders[places["document"]])]
 
 
 def _varies(data: TrainingData, places: I64) -> bool:

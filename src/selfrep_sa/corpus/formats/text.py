@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from selfrep_sa.base.threads import stream_map
 from selfrep_sa.corpus.formats.table import Rows, Table, batched, numbered
 from selfrep_sa.corpus.layouts.fields import Field
 from selfrep_sa.corpus.options import ReadOptions
@@ -15,8 +16,9 @@ class TextTable(Table):
         self.stream = stream
 
     def rows(self, fields: list[Field]) -> Iterator[Rows]:
-        for lines in self.stream.lines():
-            yield Rows(numbered(lines.first, len(lines)), {(): lines.texts()})
+        return stream_map(
+            lambda lines: Rows(numbered(lines.first, len(lines)), {(): lines.texts()}), self.stream.lines()
+        )
 
 
 class DocumentsTable(Table):

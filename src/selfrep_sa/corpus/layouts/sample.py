@@ -5,10 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import chain, islice
 from typing import Any
 
+from selfrep_sa.base.threads import cached_property
 from selfrep_sa.corpus.layouts.cells import PROSE_WORDS, as_text, texts_of, word_counts
 from selfrep_sa.corpus.layouts.fields import Field, flattened, is_list
 from selfrep_sa.corpus.layouts.names import TARGET_KINDS, Kind, folded, kind_of, kind_of_field

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from selfrep_sa.base.arrays import F64, I64, U8, U32, Bool
+from selfrep_sa.base.threads import cached_property
 from selfrep_sa.explaining.marking.word_kinds import Kind
 from selfrep_sa.explaining.support import WordSupport
 from selfrep_sa.text.texts import Texts, decode

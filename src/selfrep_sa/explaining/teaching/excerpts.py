@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from selfrep_sa.base.arrays import I64, groups_of
+from selfrep_sa.base.arrays import I64, groups_of, sorted_order
 from selfrep_sa.base.threads import thread_map
 from selfrep_sa.explaining.marking.output_words import character_offsets
 from selfrep_sa.explaining.results import TeachingPair
@@ -75,7 +75,7 @@ def _excerpts(
     read: Callable[[I64], Texts], documents: I64, tokens: I64, lengths: I64, context: int
 ) -> tuple[list[Excerpt], list[int]]:
     """Spans of `lengths` from `tokens` on, amid `context` words, and the character at which each starts."""
-    order = np.lexsort((lengths, tokens, documents))
+    order = sorted_order(documents, tokens, lengths)
     spans = np.stack([documents, tokens, lengths])[:, order]
     is_new = np.diff(spans, prepend=-1).any(axis=0)
     spans, numbers = spans[:, is_new], np.empty(len(order), np.int64)

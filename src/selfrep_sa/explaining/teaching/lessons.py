@@ -9,7 +9,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from selfrep_sa.base.arrays import I64, concatenated_ranges
+from selfrep_sa.base.arrays import I64, concatenated_ranges, first_of_each
 from selfrep_sa.explaining.marking.unsupported_spans import Mark
 from selfrep_sa.explaining.marking.word_kinds import is_function_word
 from selfrep_sa.explaining.results import Lesson
@@ -77,7 +77,7 @@ def teach(
         np.full(len(tokens), -1) if own_pairs is None else own_pairs,
     )
     occurrences, owners, missing = _occurrences(pairs, tokens, marks)
-    firsts = np.unique(occurrences.group, return_index=True)[1]
+    firsts = first_of_each(occurrences.group)
     holders = pairs.holders_of(
         Phrases(tokens.words, tokens.ids, occurrences.position[firsts], occurrences.length[firsts])
     )

@@ -22,6 +22,7 @@ from selfrep_sa.base.arrays import (
     concatenated_ranges,
     distinct,
     offsets_of,
+    sorted_order,
 )
 from selfrep_sa.base.jit import helper, kernel
 from selfrep_sa.base.threads import thread_map
@@ -124,7 +125,7 @@ def rank_pairs(
 
     tables = thread_map(rank, holders.parts() if limit else [])
     table = np.concatenate([np.empty((0, len(Ranked._fields)), np.int64), *tables])
-    return Ranked(*table[np.argsort(table[:, 0], kind="stable")].T.copy())
+    return Ranked(*table[sorted_order(table[:, 0])].T.copy())
 
 
 @kernel

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import chain
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
@@ -23,7 +22,7 @@ from selfrep_sa.base.arrays import (
     offsets_of,
 )
 from selfrep_sa.base.jit import ArrayTable, helper, kernel, u32_in
-from selfrep_sa.base.threads import even_slices, thread_count, thread_map
+from selfrep_sa.base.threads import cached_property, even_slices, thread_count, thread_map
 from selfrep_sa.index.index import Index
 from selfrep_sa.index.query.phrases import Phrases
 from selfrep_sa.text.texts import Texts

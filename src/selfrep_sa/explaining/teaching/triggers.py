@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from selfrep_sa.base.arrays import F64, I32, I64, U32, Bool, Out, offsets_of
+from selfrep_sa.base.arrays import F64, I32, I64, U32, Bool, Out, offsets_of, sorted_order
 from selfrep_sa.base.jit import as_int, helper, kernel
 from selfrep_sa.base.threads import thread_map
 from selfrep_sa.explaining.teaching.training_pairs import Arguments, Holders, TrainingPairs, read_segment
@@ -61,7 +61,7 @@ def find_triggers(
     pairs: TrainingPairs, queries: Queries, occurrences: WordOccurrences, holders: Holders, stems: list[U32]
 ) -> tuple[Triggers, Bool]:
     """Test each occurrence, and tell which holders' inputs lack half or more of their group's `stems`."""
-    order = np.argsort(occurrences.group, kind="stable")
+    order = sorted_order(occurrences.group)
     first_member = occurrences.group[order].searchsorted(np.arange(len(stems) + 1))
     groups: Arguments = first_member, order, holders.offsets, holders.pairs
     wanted: Arguments = (

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from selfrep_sa.base.arrays import I64, U32, Out, offsets_of
+from selfrep_sa.base.arrays import I64, U32, Out, offsets_of, sorted_order
 from selfrep_sa.base.errors import InputError
 from selfrep_sa.base.jit import as_int, helper, kernel
 from selfrep_sa.base.threads import stream_map, thread_count
@@ -100,7 +100,7 @@ def _count_tables(size: int, words: Texts, keys: I64, counts: I64) -> list[dict[
     """Sum the counts by key, which is the number of a table above bit 32 and a word's id below."""
     keys, rows = np.unique(keys, return_inverse=True)
     counts = np.bincount(rows, counts, len(keys)).astype(np.int64)
-    order = np.lexsort((-counts, keys >> 32))
+    order = sorted_order(keys >> 32, -counts)
     spelled, sums = np.array(list(words), object)[keys[order] & 0xFFFFFFFF].tolist(), counts[order].tolist()
     edges = keys.searchsorted(np.arange(size + 1) << 32).tolist()
     return [dict(zip(spelled[start:stop], sums[start:stop], strict=True)) for start, stop in pairwise(edges)]

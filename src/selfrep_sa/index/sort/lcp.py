@@ -1,11 +1,11 @@
 """An exact LCP array in about a byte an entry."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from selfrep_sa.base.arrays import I64, U8, U32, offsets_of
+from selfrep_sa.base.threads import cached_property
 
 LONG = 255
 _STRIDE = 1 << 16

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 from dataclasses import dataclass, replace
-from functools import cached_property
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -14,6 +13,7 @@ import numpy as np
 from selfrep_sa.base.arrays import I64, offsets_of
 from selfrep_sa.base.errors import InputError, require_extra
 from selfrep_sa.base.fingerprints import short_hash
+from selfrep_sa.base.threads import cached_property
 from selfrep_sa.text.texts import Texts, well_formed
 from selfrep_sa.text.tokenizers.rules import Tokenizer
 from selfrep_sa.text.tokens import Tokens

@@ -1,4 +1,4 @@
-"""The tokenizers. Each cuts text into raw tokens; only the distinct ones are then folded, in Python."""
+"""The tokenizers. Each cuts text into raw tokens; only the distinct ones are then folded."""
 
 import unicodedata
 from abc import ABC, abstractmethod
@@ -78,6 +78,7 @@ class RuleTokenizer(Tokenizer):
     revision: str
     classes: Callable[[], U8]
     folding: Callable[[str], str]
+    """It is `str`, which changes nothing, or else it lower-cases ASCII."""
     definition: str = ""
 
     def cut(self, texts: Texts) -> Tokens:
@@ -92,6 +93,17 @@ class RuleTokenizer(Tokenizer):
         return edges[::2], edges[1::2]
 
     def fold(self, words: Texts) -> Texts:
+        """ASCII words are folded as an array. Only the others need Python, which holds the GIL."""
+        if self.folding is str:
+            return words
+        rows = words.beyond_ascii()
+        if 2 * len(rows) > len(words):
+            return self._fold_as_lines(words)
+        capitals = words.data - np.uint8(ord("A")) < 26
+        lowered = Texts(words.data | capitals * np.uint8(0x20), words.offsets)
+        return lowered.replaced(rows, self._fold_as_lines(words.take(rows))) if len(rows) else lowered
+
+    def _fold_as_lines(self, words: Texts) -> Texts:
         lines = decode(np.insert(words.data, words.offsets[1:], _NEWLINE))
         folded = np.frombuffer(encode(self.folding(lines)), np.uint8)
         breaks = folded == _NEWLINE
