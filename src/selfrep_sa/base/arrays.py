@@ -21,7 +21,7 @@ Out = Annotated[T, "written"]
 """Marks an array that a kernel writes. All others may be read-only."""
 
 
-def offsets_of(lengths: NDArray[np.integer]) -> I64:
+def offsets_of(lengths: NDArray[np.integer] | Bool) -> I64:
     """Return where each of these consecutive runs starts, and then where the last one ends."""
     offsets = np.zeros(len(lengths) + 1, np.int64)
     np.cumsum(lengths, out=offsets[1:])

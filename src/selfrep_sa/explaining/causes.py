@@ -4,9 +4,13 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
+from itertools import pairwise
 
-from selfrep_sa.explaining.marking.unsupported_spans import Mark
+import numpy as np
+
+from selfrep_sa.base.arrays import F64, I64, Bool, concatenated_ranges, offsets_of
+from selfrep_sa.explaining.marking.unsupported_spans import KINDS, Marks
 from selfrep_sa.explaining.results import Cause, ExplainedOutput, Lesson, UnsupportedSpan
 from selfrep_sa.explaining.teaching.excerpts import TargetPlace
 
@@ -15,53 +19,82 @@ _TRIGGER_WEIGHT = 10
 """An error with a trigger can be acted on, so it ranks as high as ten without."""
 
 
-class Draft(NamedTuple):
-    """An output whose spans do not yet know their causes."""
+@dataclass(frozen=True, eq=False)
+class Drafts:
+    """Outputs whose spans do not yet know their causes. `lessons` has an entry for each mark."""
 
-    place: TargetPlace
-    text: str
-    risk: float
-    judged: bool
-    spans: list[tuple[Mark, Lesson]]
+    places: list[TargetPlace]
+    texts: list[str]
+    risks: F64
+    judged: Bool
+    marks: Marks
+    lessons: list[Lesson]
+    draws_on_inputs: bool
+
+    @classmethod
+    def concatenate(cls, parts: Sequence[Drafts]) -> Drafts:
+        starts = offsets_of(np.array([len(part.texts) for part in parts]))
+        marks = [p.marks._replace(output=p.marks.output + at) for p, at in zip(parts, starts, strict=False)]
+        return cls(
+            [place for part in parts for place in part.places],
+            [text for part in parts for text in part.texts],
+            np.concatenate([part.risks for part in parts]),
+            np.concatenate([part.judged for part in parts]),
+            Marks.concatenate(marks),
+            [lesson for part in parts for lesson in part.lessons],
+            all(part.draws_on_inputs for part in parts),
+        )
 
 
-def with_causes(drafts: Sequence[Draft]) -> tuple[tuple[ExplainedOutput, ...], tuple[Cause, ...]]:
-    """The finished outputs and their causes. An error without a trigger is a cause only if it recurs."""
+def with_causes(drafts: Drafts, order: I64) -> tuple[tuple[ExplainedOutput, ...], tuple[Cause, ...]]:
+    """The finished outputs in this order, and their causes."""
+    marks, texts, places = drafts.marks, drafts.texts, drafts.places
+    edges = marks.output.searchsorted(np.arange(len(texts) + 1))
     groups: dict[_Key, dict[int, Lesson]] = defaultdict(dict)
-    for row, draft in enumerate(drafts):
-        for _, lesson in draft.spans:
-            groups[_key(lesson)].setdefault(row, lesson)
-    kept = [key for key, members in groups.items() if key[1] or len(members) > 1]
-    kept.sort(key=lambda key: _importance(groups[key]), reverse=True)
-    ranks = {key: rank for rank, key in enumerate(kept, 1)}
-    causes = []
-    for key, rank in ranks.items():
-        lesson, records = _speaker(groups[key]), tuple(drafts[row].place.record for row in groups[key])
-        trigger = lesson.triggers[0] if lesson.triggers else None
-        causes.append(Cause(rank, lesson.taught, trigger, len(records), records, lesson.why))
-    return tuple(_finished(draft, ranks) for draft in drafts), tuple(causes)
+    keys, owners = list(map(_key, drafts.lessons)), marks.output.tolist()
+    for mark in concatenated_ranges(edges[order], np.diff(edges)[order]).tolist():
+        groups[keys[mark]].setdefault(owners[mark], drafts.lessons[mark])
+    causes = _causes(groups, places)
+    ranks = {key: cause.rank for key, cause in causes.items()}
+    columns = (column.tolist() for column in (marks.start, marks.end, marks.kind))
+    spans = tuple(
+        UnsupportedSpan(texts[owner][start:end], start, end, KINDS[kind], ranks.get(key), *lesson)
+        for owner, key, lesson, start, end, kind in zip(owners, keys, drafts.lessons, *columns, strict=True)
+    )
+    outputs = [
+        ExplainedOutput(record, id, risk, spans[first:stop], text, file, field, turn, judged)
+        for (file, record, id, field, turn), (first, stop), text, risk, judged in zip(
+            places,
+            pairwise(edges.tolist()),
+            texts,
+            drafts.risks.tolist(),
+            drafts.judged.tolist(),
+            strict=True,
+        )
+    ]
+    return tuple(map(outputs.__getitem__, order.tolist())), tuple(causes.values())
 
 
 def _key(lesson: Lesson) -> _Key:
     return lesson.taught.casefold(), lesson.triggers[0].casefold() if lesson.triggers else None
 
 
-def _importance(members: dict[int, Lesson]) -> tuple[int, int]:
-    lesson = _speaker(members)
-    return len(members) * (_TRIGGER_WEIGHT if lesson.triggers else 1), lesson.trigger_pairs
+def _causes(groups: dict[_Key, dict[int, Lesson]], places: list[TargetPlace]) -> dict[_Key, Cause]:
+    """The causes in the order of their ranks. An error without a trigger is a cause only if it recurs."""
+    speakers = {key: _speaker(members) for key, members in groups.items() if key[1] or len(members) > 1}
+
+    def importance(key: _Key) -> tuple[int, int]:
+        return len(groups[key]) * (_TRIGGER_WEIGHT if key[1] else 1), speakers[key].trigger_pairs
+
+    causes = {}
+    for rank, key in enumerate(sorted(speakers, key=importance, reverse=True), 1):
+        lesson, records = speakers[key], tuple([places[row].record for row in groups[key]])
+        trigger = lesson.triggers[0] if lesson.triggers else None
+        causes[key] = Cause(rank, lesson.taught, trigger, len(records), records, lesson.why)
+    return causes
 
 
 def _speaker(members: dict[int, Lesson]) -> Lesson:
     """The lesson that speaks for a cause. One about a whole span is preferred, for its plainer sentence."""
-    return min(members.values(), key=lambda lesson: lesson.why.startswith("“"))
-
-
-def _finished(draft: Draft, ranks: dict[_Key, int]) -> ExplainedOutput:
-    text, (file, record, id, field, turn) = draft.text, draft.place
-    spans = tuple(
-        UnsupportedSpan(
-            text[mark.start : mark.end], mark.start, mark.end, mark.kind, ranks.get(_key(lesson)), *lesson
-        )
-        for mark, lesson in draft.spans
-    )
-    return ExplainedOutput(record, id, draft.risk, spans, text, file, field, turn, draft.judged)
+    plain = (lesson for lesson in members.values() if not lesson.why.startswith("“"))
+    return next(plain, next(iter(members.values())))

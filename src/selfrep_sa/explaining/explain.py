@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, NamedTuple, Unpack
+from collections.abc import Iterable, Iterator
+from typing import Any, Unpack
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from selfrep_sa.corpus.options import NO_FIELD, ReadOptions, check_options, for_
 from selfrep_sa.corpus.sources import Corpus, absolute_arguments
 from selfrep_sa.corpus.summaries import read_summaries
 from selfrep_sa.corpus.what_was_read import WhatWasRead
-from selfrep_sa.explaining.causes import Draft, with_causes
+from selfrep_sa.explaining.causes import Drafts, with_causes
 from selfrep_sa.explaining.marking.unsupported_spans import mark_unsupported
 from selfrep_sa.explaining.results import Explanation, Lesson, Subject
 from selfrep_sa.explaining.teaching.excerpts import TargetPlace, places_of
@@ -22,6 +22,7 @@ from selfrep_sa.explaining.teaching.lessons import teach
 from selfrep_sa.explaining.teaching.training_pairs import TrainingPairs
 from selfrep_sa.index.index import Index
 from selfrep_sa.index.loading import Indexable, existing_index, load_corpora, several
+from selfrep_sa.index.query.hits import collector_paused
 from selfrep_sa.text.texts import Texts
 from selfrep_sa.views.wording import counted
 
@@ -30,11 +31,7 @@ MAX_INPUTS_KEPT = 1000
 _TOKENS_AT_ONCE = 50_000_000
 
 
-class _Judged(NamedTuple):
-    outputs: list[Draft]
-    draws_on_inputs: bool
-
-
+@collector_paused()
 def explain(
     outputs: Corpus | None = None,
     train: Indexable | Iterable[Indexable] | None = None,
@@ -93,12 +90,12 @@ def explain(
     else:
         with progress.task("Explaining"):
             judged = _judge(texts, sources, places, pairs, limit)
-    order = np.argsort([-output.risk for output in judged.outputs], kind="stable")
+    order = np.argsort(-judged.risks, kind="stable")
     kept = order[:MAX_INPUTS_KEPT]
     kept_inputs = (
         pairs.input_texts(numbers[kept]) if pairs and subject == "training pairs" else sources.take(kept)
     )
-    ranked, causes = with_causes([judged.outputs[row] for row in order.tolist()])
+    ranked, causes = with_causes(judged, order)
     return Explanation(
         subject,
         ranked,
@@ -148,7 +145,7 @@ def _read_outputs(
     return documents.texts, summaries.inputs, places, [summaries.read]
 
 
-def _judge_training_pairs(pairs: TrainingPairs | None) -> tuple[I64, _Judged]:
+def _judge_training_pairs(pairs: TrainingPairs | None) -> tuple[I64, Drafts]:
     """The numbers of the pairs that have inputs, and those pairs as outputs, judged a part at a time."""
     if pairs is None or not pairs.with_inputs:
         raise InputError(
@@ -163,33 +160,29 @@ def _judge_training_pairs(pairs: TrainingPairs | None) -> tuple[I64, _Judged]:
             texts = pairs.targets.records.texts(own)
             parts.append(_judge(texts, pairs.input_texts(own), places_of(pairs.targets, own), pairs, 0, own))
             advance(len(own))
-    outputs = [output for part in parts for output in part.outputs]
-    return numbers, _Judged(outputs, all(part.draws_on_inputs for part in parts))
+    return numbers, Drafts.concatenate(parts)
 
 
 def _judge(
     texts: Texts,
     inputs: Texts,
-    places: Sequence[TargetPlace],
+    places: list[TargetPlace],
     pairs: TrainingPairs | None,
     limit: int,
     own_pairs: I64 | None = None,
-) -> _Judged:
+) -> Drafts:
     marked = mark_unsupported(texts, inputs, pairs.targets if pairs else None)
-    rows = zip(places, texts, marked.risks.tolist(), (~marked.open_ended).tolist(), strict=True)
-    drafts = [Draft(place, text, risk, judged, []) for place, text, risk, judged in rows]
+    marks, spelled = marked.marks, list(texts)
     if pairs:
-        lessons = teach(pairs, texts, marked.tokens, inputs, marked.marks, limit, own_pairs)
+        lessons = teach(pairs, marked, inputs, limit, own_pairs)
     else:
-        phrases = (drafts[mark.output].text[mark.start : mark.end] for mark in marked.marks)
-        lessons = [Lesson(phrase, (), (), 0, 0, 0, 0, "") for phrase in phrases]
-    for mark, lesson in zip(marked.marks, lessons, strict=True):
-        drafts[mark.output].spans.append((mark, lesson))
-    return _Judged(drafts, marked.draws_on_inputs)
+        spans = np.column_stack([marks.output, marks.start, marks.end]).tolist()
+        lessons = [Lesson(spelled[row][start:end], (), (), 0, 0, 0, 0, "") for row, start, end in spans]
+    return Drafts(places, spelled, marked.risks, ~marked.open_ended, marks, lessons, marked.draws_on_inputs)
 
 
-def _notes(judged: _Judged, pairs: TrainingPairs | None) -> Iterator[str]:
-    skipped = sum(not output.judged and bool(output.text.strip()) for output in judged.outputs)
+def _notes(judged: Drafts, pairs: TrainingPairs | None) -> Iterator[str]:
+    skipped = sum(bool(judged.texts[row].strip()) for row in np.flatnonzero(~judged.judged).tolist())
     if not judged.draws_on_inputs:
         yield (
             "These texts take few of their words from their inputs. The task is open-ended, where a new word "

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import repeat
 
 import numpy as np
 
@@ -30,6 +30,17 @@ def decode(data: bytes | memoryview | U8) -> str:
 def well_formed(text: str) -> str:
     """Replace halves of surrogate pairs, which other libraries reject, by as many replacement characters."""
     return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
+
+
+def joined_bytes(parts: Sequence[U8]) -> U8:
+    """The arrays end to end. The threads share the copying of large ones."""
+    starts = offsets_of(np.array(list(map(len, parts)), np.int64))
+    data = np.empty(starts[-1], np.uint8)
+    thread_map(
+        lambda own: np.concatenate(parts[own], out=data[starts[own.start] : starts[own.stop]]),
+        budget_slices(starts, _BYTES_PER_COPY),
+    )
+    return data
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,14 +69,7 @@ class Texts:
         if len(parts) < 2:
             return parts[0] if parts else cls.of([])
         lengths = np.concatenate([part.lengths for part in parts])
-        starts = offsets_of(np.array([len(part.data) for part in parts]))
-        data = np.empty(starts[-1], np.uint8)
-
-        def copy(own: slice) -> None:
-            np.concatenate([part.data for part in parts[own]], out=data[starts[own.start] : starts[own.stop]])
-
-        thread_map(copy, budget_slices(starts, _BYTES_PER_COPY))
-        return cls(data, offsets_of(lengths))
+        return cls(joined_bytes([part.data for part in parts]), offsets_of(lengths))
 
     @property
     def lengths(self) -> I64:
@@ -79,8 +83,9 @@ class Texts:
         return decode(self.data[self.offsets[number] : self.offsets[number + 1]])
 
     def __iter__(self) -> Iterator[str]:
-        data = self.data.data
-        return (decode(data[start:end]) for start, end in pairwise(self.offsets.tolist()))
+        data, edges = self.data.data, self.offsets.tolist()
+        spans = map(data.__getitem__, map(slice, edges, edges[1:]))
+        return map(str, spans, repeat("utf-8"), repeat("surrogatepass"))
 
     def slice(self, start: int, stop: int) -> Texts:
         offsets = self.offsets[start : stop + 1]

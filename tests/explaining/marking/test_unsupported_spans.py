@@ -1,5 +1,6 @@
 import json
 
+import numpy as np
 import pyarrow
 import pytest
 from hypothesis import given, settings
@@ -12,11 +13,15 @@ from selfrep_sa.text.texts import Texts
 CAR = "A rare 1937 Delahaye has been sold at an auction in California for $6.6m, its owner said on Monday."
 
 
+def places(found):
+    return np.column_stack([found.marks.output, found.marks.start, found.marks.end]).tolist()
+
+
 def marked(outputs, inputs):
     found = mark_unsupported(Texts.of(outputs), Texts.of(inputs))
     spans = [[] for _ in outputs]
-    for mark in found.marks:
-        spans[mark.output].append(outputs[mark.output][mark.start : mark.end])
+    for row, start, end in places(found):
+        spans[row].append(outputs[row][start:end])
     return spans
 
 
@@ -61,6 +66,9 @@ def test_what_the_input_lacks_is_marked(output, source, spans):
         ("An unusual Delahaye fetched 6.6 million dollars at a Californian sale.", CAR),
         ("Six men were arrested.", "Police arrested 6 men."),
         ("Some 25 men were arrested.", "Police arrested twenty-five men."),
+        ("It has 2017 parts.", "It has 2,017 parts."),
+        ("It drew 3,000,000 fans.", "It drew three million fans."),
+        ("It drew 1,000 fans.", "It drew a thousand fans."),
         ("It cost £11,000.", "It cost £11,072."),
         ("It cost 3000 euros.", "It cost 3,000 euros."),
         ("1. Rain fell.\n2) Snow fell.", "Rain and snow fell."),
@@ -108,7 +116,7 @@ def test_risk_counts_spans_before_rewording():
 def test_answers_to_prompts_are_not_judged():
     outputs = [f"Visit Paris{k}, Lyon{k} and Nice{k} in {1900 + k}, and take the train." for k in range(30)]
     found = mark_unsupported(Texts.of(outputs), Texts.of(["Plan my holiday."] * 30))
-    assert (found.marks, found.draws_on_inputs, found.open_ended.all()) == ([], False, True)
+    assert (places(found), found.draws_on_inputs, found.open_ended.all()) == ([], False, True)
 
 
 def test_parts_do_not_change_the_marks(monkeypatch):
@@ -131,18 +139,19 @@ TEXTS = st.lists(PIECES | st.text(max_size=2), max_size=12).flatmap(
 def test_marks_are_in_order_and_inside_their_outputs(pairs):
     outputs, inputs = zip(*pairs, strict=True)
     ends = [0] * len(outputs)
-    for mark in mark_unsupported(Texts.of(outputs), Texts.of(inputs)).marks:
-        assert ends[mark.output] <= mark.start < mark.end <= len(outputs[mark.output])
-        ends[mark.output] = mark.end
+    for row, start, end in places(mark_unsupported(Texts.of(outputs), Texts.of(inputs))):
+        assert ends[row] <= start < end <= len(outputs[row])
+        ends[row] = end
 
 
 def test_agreement_with_people(data):
     summaries = json.loads(pyarrow.input_stream(data / "xent/train.json.zst").read())
     found = mark_unsupported(*(Texts.of(each[key] for each in summaries) for key in ("prediction", "source")))
+    spans = places(found)
     outcomes = [
         (
             entity["label"] != "Non-hallucinated",
-            any(m.output == row and m.start < entity["end"] and entity["start"] < m.end for m in found.marks),
+            any(own == row and start < entity["end"] and entity["start"] < end for own, start, end in spans),
         )
         for row, summary in enumerate(summaries)
         for entity in summary["entities"]

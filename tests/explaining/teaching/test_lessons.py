@@ -141,3 +141,11 @@ def test_rejected_answers_teach_nothing():
     told = explain(text="Lima is wet.", input="Oslo is wet.", train=rows)
     assert (told.training_pairs, told[0].unsupported[0].targets) == (3, 0)
     assert [output.field for output in explain(train=rows)] == ["chosen"] * 3
+
+
+def test_the_pairs_with_the_trigger_are_found_behind_thousands_of_others():
+    others = [{"source": f"w{k % 50} rain", "target": "Rain in Dunmere"} for k in range(3000)]
+    unrelated = [{"source": "snow", "target": "snow"}] * 3000
+    pairs = [*others, *unrelated, *[{"source": "Saltby fog", "target": "Fog at Dunmere"}] * 40]
+    [span] = explain(text="Rain in Dunmere", input="Saltby hail", train=pairs)[0].unsupported
+    assert [pair.record for pair in span.origins] == [6001, 6002, 6003, 6004, 6005]

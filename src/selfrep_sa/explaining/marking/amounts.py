@@ -4,6 +4,8 @@ import re
 from decimal import Decimal
 from functools import lru_cache
 
+from selfrep_sa.base.threads import cached_property
+
 _SMALL = (
     "zero|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|thirteen|fourteen|fifteen|sixteen|"
     "seventeen|eighteen|nineteen"
@@ -25,16 +27,21 @@ _IN_WORDS = re.compile(
     rf"\b(?:({_TENS})(?:[ -]?({_SMALL}))?|({_SMALL}|a(?= (?:hundred|thousand|[mbtr]+illion))))\b{_SCALE}"
 )
 _DECADE = re.compile(r"\d{3}0s")
-_LARGE_WORDS = (*_TENS.split("|"), "hundred", "thousand", "illion")
 
 
 class Amounts:
-    """The numbers of one case-folded text. Those in words are slow to find, and are read only if need be."""
+    """The numbers of one case-folded text. They are slow to find, and are read only if need be."""
 
     def __init__(self, text: str):
         self._text = text
-        self._in_digits = _in_digits(text)
-        self._in_words: set[Decimal] | None = None
+
+    @cached_property
+    def _in_digits(self) -> set[Decimal]:
+        return _in_digits(self._text)
+
+    @cached_property
+    def _in_words(self) -> set[Decimal]:
+        return _in_words(self._text)
 
     def include(self, number: str) -> bool:
         """Whether each amount in `number` is here, or one that rounds to it: 11,072 for "11,000"."""
@@ -44,24 +51,26 @@ class Amounts:
             return any(least <= amount < stop for amount in counts for least, stop in ranges)
         if _DECADE.fullmatch(number):
             return any(0 <= amount - int(number[:4]) < 10 for amount in self._in_digits)
-        wanted = _in_digits(number) | _in_words(number)
-        return bool(wanted) and all(map(self._has, wanted))
+        wanted = _stated(number)
+        return bool(wanted) and all(self._has(stated, number.isascii()) for stated in wanted)
 
     def exist(self) -> bool:
         """Whether the text has any number at all."""
-        return bool(self._in_digits or _in_words(self._text))
+        return bool(self._in_digits or self._in_words)
 
-    def _has(self, stated: Decimal) -> bool:
-        if stated in self._in_digits:
+    def _has(self, stated: Decimal, in_ascii: bool) -> bool:
+        if margin := _rounding_margin(stated):
+            if any(abs(amount - stated) < margin for amount in self._in_digits):
+                return True
+        # An exact amount shows its last digits, however its thousands are set off.
+        elif (not in_ascii or str(int(stated) % 1000) in self._text) and stated in self._in_digits:
             return True
-        margin = _rounding_margin(stated)
-        if margin and any(abs(amount - stated) < margin for amount in self._in_digits):
-            return True
-        if self._in_words is None:
-            if stated >= 20 and not any(word in self._text for word in _LARGE_WORDS):
-                return False
-            self._in_words = _in_words(self._text)
-        return stated in self._in_words
+        return any(word in self._text for word in _words_needed(stated)) and stated in self._in_words
+
+
+@lru_cache(maxsize=4096)
+def _stated(number: str) -> set[Decimal]:
+    return _in_digits(number) | _in_words(number)
 
 
 def _in_digits(text: str) -> set[Decimal]:
@@ -81,6 +90,16 @@ def _in_words(text: str) -> set[Decimal]:
     }
 
 
+@lru_cache(maxsize=4096)
+def _words_needed(stated: Decimal) -> list[str]:
+    """A text that spells out the amount has one of these: its first word, or its scale after "a"."""
+    counts = {stated.scaleb(-power) for power in (0, *_POWERS_OF_TEN.values())}
+    firsts = {count if count < 20 else count // 10 * 10 for count in counts if count < 100}
+    scales = [f"a {word}" for word, power in _POWERS_OF_TEN.items() if stated == 10**power]
+    return [word for word, value in _SPELLED.items() if value in firsts and word != "a"] + scales
+
+
+@lru_cache(maxsize=4096)
 def _rounding_margin(stated: Decimal) -> Decimal:
     """Years and small whole numbers must be equal. Others may be off by their last digit, up to a tenth."""
     last_digit = Decimal(1).scaleb(int(stated.normalize().as_tuple().exponent))

@@ -15,7 +15,8 @@ _AGE = re.compile(r"\d+|(?:,|age[ds]?|is|was|turn\w*)(?: of)? [\w-]+(?: (?:and|t
 _LINK = re.compile(r" (?:of|for|and|the|on|de|du|der|für)(?= )")
 _CAPITALIZED_RUN = re.compile(r"\b[A-Z]\w*(?:(?:[ .-]|(?: (?:of|for|and|the|on|de|du|der|für))+ )[A-Z]\w*)+")
 _PRONOUNCEABLE = re.compile("[^aeiou][aeiou]")
-_SHORTEST_COMPOUND_PART, _MOST_INITIALS, _MEASURE_WINDOW, _COUNT_WINDOW = 5, 5, 24, 10
+_SHORTEST_COMPOUND_PART, _MEASURE_WINDOW, _COUNT_WINDOW = 5, 24, 10
+MOST_INITIALS = 5
 
 # Names for one thing that share neither a stem nor initials. "US" is told from "us" by case or article.
 _ALIAS_GROUPS = (
@@ -26,6 +27,7 @@ _ALIAS_GROUPS = (
     ("eu", "e.u", "european union"),
 )
 _ALIASES = {name.removeprefix("the "): group for group in _ALIAS_GROUPS for name in group}
+ALIAS_ENDINGS = " ".join({_WORD.findall(name)[-1] for name in _ALIASES})
 
 
 class InputText:
@@ -57,7 +59,7 @@ class InputText:
             unhyphenated = self._folded.replace("-", "")
             if _has_word(unhyphenated, joined) or (in_compounds and joined in unhyphenated):
                 return True
-        if len(words) not in (1, len(joined)) or not 1 < len(joined) <= _MOST_INITIALS:
+        if len(words) not in (1, len(joined)) or not 1 < len(joined) <= MOST_INITIALS:
             return False
         # Without capitals, two letters or a short word would be the initials of some words by chance.
         plausible = name.isupper() or (

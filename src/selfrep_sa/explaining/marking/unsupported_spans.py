@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from selfrep_sa.base.arrays import F64, I64, Bool, budget_slices, concatenated_ranges
+from selfrep_sa.base.arrays import F64, I64, Bool, Out, budget_slices, concatenated_ranges
 from selfrep_sa.base.threads import thread_map
 from selfrep_sa.explaining.marking.output_words import OutputWords, previous, runs_of
 from selfrep_sa.explaining.marking.word_kinds import Kind, word_kinds
@@ -23,8 +23,8 @@ from selfrep_sa.text.tokenizers.boundaries import blank
 from selfrep_sa.text.tokenizers.rules import WORDS
 from selfrep_sa.text.tokens import Tokens
 
-_NAME, _NUMBER, _PHRASE = 1, 2, 3
-_KINDS: dict[int, SpanKind] = {_NAME: "name", _NUMBER: "number", _PHRASE: "phrase"}
+_NAME, _NUMBER, PHRASE = 1, 2, 3
+KINDS: dict[int, SpanKind] = {_NAME: "name", _NUMBER: "number", PHRASE: "phrase"}
 
 _PART_BYTES = 1 << 19
 _MANY_OUTPUTS = 20
@@ -33,33 +33,52 @@ _STOCK_TEXTS, _STOCK_SHARE = 3, 0.001
 _WEAK_WEIGHT, _ORDINARY_WEIGHT, _REWORDING_WEIGHT = 0.4, 0.2, 0.3
 
 
-class Mark(NamedTuple):
-    """An unsupported span. Offsets are in its output's characters, and `position` is in the tokens of all."""
+class Marks(NamedTuple):
+    """Unsupported spans as parallel arrays, in the order of the text.
 
-    output: int
-    start: int
-    end: int
-    position: int
-    length: int
-    weight: float
-    kind: SpanKind
-    key_positions: Sequence[int]
-    """Its missing words that are names on their own, any of which may have a cause of its own."""
-    missing_positions: Sequence[int]
+    `start` and `end` count the characters of a span's output, and `position` the tokens of all the outputs.
+    """
+
+    output: I64
+    start: I64
+    end: I64
+    position: I64
+    length: I64
+    kind: I64
+    """A key of `KINDS`."""
+
+    @classmethod
+    def concatenate(cls, parts: Sequence[Marks]) -> Marks:
+        none = np.empty(0, np.int64)
+        return cls(*(np.concatenate([none, *(part[k] for part in parts)]) for k in range(len(cls._fields))))
 
 
 @dataclass(frozen=True, eq=False)
 class MarkedOutputs:
-    """Some outputs' tokens, their marks in order, and their risks. Open-ended outputs are not judged."""
+    """Some outputs' tokens and their marks.
 
+    Attributes:
+        missing: For each token, whether it is a word that matters and that the input lacks.
+        names: For each token, whether it is a missing name on its own, which may have a cause of its own.
+    """
+
+    texts: Texts
     tokens: Tokens
-    marks: list[Mark]
+    marks: Marks
+    missing: Bool
+    names: Bool
+
+
+@dataclass(frozen=True, eq=False)
+class JudgedOutputs(MarkedOutputs):
+    """With the risk of each output. The open-ended ones have no marks."""
+
     risks: F64
     open_ended: Bool
     draws_on_inputs: bool
 
 
-def mark_unsupported(outputs: Texts, inputs: Texts, targets: Index | None = None) -> MarkedOutputs:
+def mark_unsupported(outputs: Texts, inputs: Texts, targets: Index | None = None) -> JudgedOutputs:
     """Mark what each output says and the input of the same number does not.
 
     Training `targets` are optional. They only help to tell a stock phrase from rewording.
@@ -80,19 +99,24 @@ def mark_unsupported(outputs: Texts, inputs: Texts, targets: Index | None = None
     ]
     repeats = Counter(phrase for own in spelled for phrase in own)
 
-    def marks_of(number: int) -> list[Mark]:
+    missing, names = np.zeros((2, len(tokens.ids)), np.bool_)
+
+    def marks_of(number: int) -> tuple[Marks, F64]:
+        parts[number].note_words(missing, names)
         stock = _is_stock(np.array([repeats[phrase] for phrase in spelled[number]], np.int64), len(outputs))
         if targets:
             stock |= _is_stock(targets.count(candidates[number].compacted()), targets.documents)
         return parts[number].marks(stock)
 
-    marks = [mark for own in thread_map(marks_of, range(len(parts))) for mark in own]
+    found = thread_map(marks_of, range(len(parts)))
     open_ended = np.concatenate([np.empty(0, np.bool_), *(part.open_ended for part in parts)])
     # How much of an output is reworded breaks ties, and never outweighs a span.
     copied = np.add.reduceat(support.follows, tokens.offsets[:-1], dtype=np.int64)
     risks = _REWORDING_WEIGHT * (1 - (copied + 1) / np.maximum(tokens.lengths, 1)) * ~open_ended
-    np.add.at(risks, [mark.output for mark in marks], [mark.weight for mark in marks])
-    return MarkedOutputs(tokens, marks, risks.round(2), open_ended, draws_on_inputs)
+    for marks, weights in found:
+        np.add.at(risks, marks.output, weights)
+    marks = Marks.concatenate([marks for marks, _ in found])
+    return JudgedOutputs(outputs, tokens, marks, missing, names, risks.round(2), open_ended, draws_on_inputs)
 
 
 def _is_stock(counts: I64, texts: int) -> Bool:
@@ -112,7 +136,7 @@ class _Part:
         numbers |= rules.missing_times(judged)
         self._keys = names | numbers
         self._kinds = np.select(
-            [rules.phrases(self._keys) & judged, names, numbers], [_PHRASE, _NAME, _NUMBER]
+            [rules.phrases(self._keys) & judged, names, numbers], [PHRASE, _NAME, _NUMBER]
         )
         self._missing = self._keys | rules.ordinary_missing() | (words.unspaced & ~words.follows)
         firsts, stops = rules.possible_stock_phrases(self._keys)
@@ -123,15 +147,16 @@ class _Part:
         """The phrases that are marked if they turn out to be stock phrases."""
         return Phrases(tokens.words, tokens.ids, self._words.position[self._firsts], self._lengths)
 
-    def marks(self, stock: Bool) -> list[Mark]:
+    def marks(self, stock: Bool) -> tuple[Marks, F64]:
+        """The marks and their weights."""
         words, kinds, keys = self._words, self._kinds, self._keys
         # A stock phrase takes in the whole of any span that it overlaps.
         covered = np.zeros(len(words), np.bool_)
         covered[concatenated_ranges(self._firsts[stock], self._lengths[stock])] = True
         span = np.cumsum((kinds != previous(kinds)) | words.starts_clause)
-        kinds[covered | ((kinds > 0) & np.isin(span, span[covered]))] = _PHRASE
+        kinds[covered | ((kinds > 0) & np.isin(span, span[covered]))] = PHRASE
         firsts, stops = runs_of(
-            kinds, np.where((kinds == _PHRASE) & ~words.unspaced, words.starts_sentence, words.starts_clause)
+            kinds, np.where((kinds == PHRASE) & ~words.unspaced, words.starts_sentence, words.starts_clause)
         )
         # Small counts, ordinals and times can often be worked out from the input.
         weak = np.isin(words.kind, [Kind.ORDINAL, Kind.PERIOD, Kind.UNIT]) | words.is_any("two three")
@@ -139,24 +164,15 @@ class _Part:
         totals = np.append(0, np.cumsum(weights * (self._missing & (words.kind != Kind.FUNCTION))))
         owners = words.output[firsts]
         starts, ends = (at - words.text_offsets[owners] for at in (words.start[firsts], words.end[stops - 1]))
+        outputs = owners + self._first_output
         weight = np.maximum(totals[stops] - totals[firsts], _WEAK_WEIGHT).round(2)
-        columns = owners + self._first_output, starts, ends, words.position[firsts], stops - firsts, weight
+        return Marks(outputs, starts, ends, words.position[firsts], stops - firsts, kinds[firsts]), weight
 
-        def positions_of(chosen: Bool) -> list[list[int]]:
-            positions, counts = words.position[chosen].tolist(), np.append(0, np.cumsum(chosen))
-            return [
-                positions[a:b] for a, b in zip(counts[firsts].tolist(), counts[stops].tolist(), strict=True)
-            ]
-
-        return list(
-            map(
-                Mark,
-                *(column.tolist() for column in columns),
-                map(_KINDS.__getitem__, kinds[firsts].tolist()),
-                positions_of(keys & (words.kind == Kind.UNLISTED)),
-                positions_of(self._missing & ~words.supported),
-            )
-        )
+    def note_words(self, missing: Out[Bool], names: Out[Bool]) -> None:
+        """Fill in this part's share of the arrays of `MarkedOutputs`."""
+        words = self._words
+        missing[words.position] = self._missing & ~words.supported
+        names[words.position] = self._keys & (words.kind == Kind.UNLISTED)
 
 
 def _open_ended(words: OutputWords, rules: WordRules, inputs: Texts, draws_on_inputs: bool) -> Bool:

@@ -3,10 +3,13 @@
 Most missing words are mere rewording, so an ordinary word counts only as part of a phrase.
 """
 
+from collections.abc import Iterator
+
 import numpy as np
 
-from selfrep_sa.base.arrays import I64, Bool
-from selfrep_sa.explaining.marking.other_forms import InputText
+from selfrep_sa.base.arrays import I64, Bool, distinct
+from selfrep_sa.explaining.marking.name_filter import may_have_names
+from selfrep_sa.explaining.marking.other_forms import ALIAS_ENDINGS, InputText
 from selfrep_sa.explaining.marking.output_words import OutputWords, between, following, previous, runs_of
 from selfrep_sa.explaining.marking.word_kinds import Kind
 from selfrep_sa.text.texts import Texts
@@ -87,10 +90,13 @@ class WordRules:
         linked |= words.is_any("of for and") & previous(linked) & following(linked) & words.cased
         with_next = doubtful | (previous(doubtful) & self.content & ~words.cased)
         extents = linked, self._name, with_next, doubtful
+        runs = (self._runs_with(own, doubtful, words.starts_clause) for own in extents)
+        firsts, stops = np.divmod(distinct(*(first << 32 | stop for first, stop in runs)), 1 << 32)
+        spans = words.characters.view(np.uint32), words.start[firsts], words.end[stops - 1]
+        kept = may_have_names(*spans, self._inputs, words.output[firsts])
+        kept |= words.is_any(ALIAS_ENDINGS)[stops - 1]
         found = np.zeros(len(words), np.bool_)
-        for first, stop in sorted(
-            {run for own in extents for run in self._runs_with(own, doubtful, words.starts_clause)}
-        ):
+        for first, stop in _pairs(firsts[kept], stops[kept]):
             if self._input(first).has_name(self._text(first, stop), in_compounds=not words.english[first]):
                 found[first:stop] = True
         return found
@@ -122,14 +128,13 @@ class WordRules:
         scaled = words.digits & ~np.strings.isdecimal(words.characters[words.end - 1])
         doubtful = (number & ~words.supported) | (joined & ~words.follows) | scaled
         found = np.zeros(len(words), np.bool_)
-        for first, stop in self._runs_with(number, doubtful & judged, starts):
+        for first, stop in _pairs(*self._runs_with(number, doubtful & judged, starts)):
             text = self._text(first, stop)
             if stop - first > 1 or not words.supported[first] or text.endswith(("m", "bn", "k")):
                 found[first:stop] = not self._input(first).has_amount(text)
         unit, age = self._unit & previous(number), following(words.is_any("old olds"))
-        for first, stop in self._runs_with(
-            number, following(unit & ~words.follows) & ~found & judged, starts
-        ):
+        measured = following(unit & ~words.follows) & ~found & judged
+        for first, stop in _pairs(*self._runs_with(number, measured, starts)):
             source, text = self._input(first), self._text(first, stop)
             has = source.has_age(text) if age[stop] else source.has_measure(text, self._text(stop, stop + 1))
             found[first:stop] = not has
@@ -192,12 +197,12 @@ class WordRules:
         whole = loose & (size >= np.where(absent, 2, _UNSPACED_RUN))
         return np.where(absent >= 2, between(loose & ~words.supported, run), whole)
 
-    def _runs_with(self, members: Bool, wanted: Bool, breaks: Bool) -> list[tuple[int, int]]:
-        """The runs of `members` that hold a wanted word."""
+    def _runs_with(self, members: Bool, wanted: Bool, breaks: Bool) -> tuple[I64, I64]:
+        """The firsts and stops of the runs of `members` that hold a wanted word."""
         firsts, stops = runs_of(members, breaks)
         counts = np.append(0, np.cumsum(wanted))
         kept = counts[stops] > counts[firsts]
-        return list(zip(firsts[kept].tolist(), stops[kept].tolist(), strict=True))
+        return firsts[kept], stops[kept]
 
     def _text(self, first: int, stop: int) -> str:
         return self._words.text[self._words.start[first] : self._words.end[stop - 1]]
@@ -207,6 +212,10 @@ class WordRules:
         if output not in self._read:
             self._read[output] = InputText(self._inputs[output])
         return self._read[output]
+
+
+def _pairs(firsts: I64, stops: I64) -> Iterator[tuple[int, int]]:
+    return zip(firsts.tolist(), stops.tolist(), strict=True)
 
 
 def _from_first_to_last(opens: Bool, closes: Bool, run: I64) -> Bool:

@@ -1,7 +1,7 @@
 """Teaching pairs as a person reads them: the target beside its input, cut from the stored text in bulk."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -33,18 +33,20 @@ class TargetPlace(NamedTuple):
 
 
 def places_of(index: Index, documents: I64) -> list[TargetPlace]:
-    places: list[TargetPlace] = [TargetPlace("", 0, None, "", None)] * len(documents)
+    return list(map(TargetPlace, *_place_columns(index, documents)))
+
+
+def _place_columns(index: Index, documents: I64) -> list[list[Any]]:
+    """The fields of `TargetPlace`, each as a list."""
+    files, records, ids, fields, turns = columns = np.full((len(TargetPlace._fields), len(documents)), None)
     for number, members in groups_of(index.document_starts.searchsorted(documents, "right") - 1):
         catalog, own = index.shards[number].catalog, documents[members] - index.document_starts[number]
-        columns = (
-            column[own].tolist() for column in (catalog.origin_numbers, catalog.records, catalog.turns)
-        )
-        for member, id, origin, record, turn in zip(
-            members.tolist(), catalog.ids.take(own), *columns, strict=True
-        ):
-            _, file, field = catalog.origins[origin]
-            places[member] = TargetPlace(file, record, id or None, field, turn or None)
-    return places
+        origins = np.array(catalog.origins, object)[catalog.origin_numbers[own]]
+        files[members], records[members], fields[members] = origins[:, 1], catalog.records[own], origins[:, 2]
+        named, in_turns = catalog.ids.offsets[own + 1] > catalog.ids.offsets[own], catalog.turns[own] > 0
+        ids[members[named]] = np.array(list(catalog.ids.take(own[named])), object)
+        turns[members[in_turns]] = catalog.turns[own[in_turns]]
+    return columns.tolist()
 
 
 def teaching_pairs(pairs: TrainingPairs, ranked: Ranked, lengths: I64) -> list[TeachingPair]:
@@ -55,20 +57,35 @@ def teaching_pairs(pairs: TrainingPairs, ranked: Ranked, lengths: I64) -> list[T
     documents = pairs.input_documents[ranked.segment[given]]
     trigger_lengths = (ranked.trigger[given] < MAX_TRIGGERS).astype(np.int64)
     inputs = iter(_excerpts(read_input, documents, ranked.token[given], trigger_lengths, _INPUT_WORDS)[0])
-    flags = np.column_stack([given, ranked.lacks, ranked.same_context]).astype(np.bool_).tolist()
-    found = []
-    for where, target, start, (has_input, lacks, same) in zip(
-        places_of(pairs.targets, ranked.pair), targets, starts, flags, strict=True
-    ):
-        source, unsupported = (next(inputs), lacks) if has_input else (None, None)
-        trigger, end = source.match if source and source.match else None, start + len(target.match)
-        found.append(TeachingPair(*where, start, end, unsupported, trigger, same, target, source))
-    return found
+    sources = [next(inputs) if has_input else None for has_input in given.tolist()]
+    return list(
+        map(
+            TeachingPair,
+            *_place_columns(pairs.targets, ranked.pair),
+            starts,
+            (start + len(target.match) for start, target in zip(starts, targets, strict=True)),
+            np.where(given, ranked.lacks > 0, np.array(None)).tolist(),
+            ((source and source.match) or None for source in sources),
+            (ranked.same_context > 0).tolist(),
+            targets,
+            sources,
+        )
+    )
 
 
 def cut_words(texts: Texts, rows: I64, tokens: I64, lengths: I64) -> list[str]:
     """Spans of `lengths` words from `tokens` on, as the texts in `rows` have them."""
-    return [excerpt.match for excerpt in _excerpts(texts.take, rows, tokens, lengths, 0)[0]]
+
+    def cut(first: int) -> Texts:
+        part = slice(first, first + _SPANS_AT_ONCE)
+        own, numbers = np.unique(rows[part], return_inverse=True)
+        some = texts.take(own)
+        edges, before = find_tokens(some, word_classes())
+        starts = before[numbers] + tokens[part]
+        spans = (edges[at].astype(np.int64) for at in (2 * starts, 2 * (starts + lengths[part]) - 1))
+        return Texts(*gather_spans(some.data, *spans))
+
+    return list(Texts.concatenate(thread_map(cut, range(0, len(rows), _SPANS_AT_ONCE))))
 
 
 def _excerpts(

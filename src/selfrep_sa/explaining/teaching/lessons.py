@@ -4,32 +4,31 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
-from itertools import pairwise, repeat
+from functools import cache, partial
+from itertools import pairwise
+from operator import mul
 from typing import TypeVar
 
 import numpy as np
 
-from selfrep_sa.base.arrays import I64, concatenated_ranges, first_of_each
-from selfrep_sa.explaining.marking.unsupported_spans import Mark
+from selfrep_sa.base.arrays import I64, concatenated_ranges, first_of_each, offsets_of
+from selfrep_sa.explaining.marking.unsupported_spans import PHRASE, MarkedOutputs, Marks
 from selfrep_sa.explaining.marking.word_kinds import is_function_word
 from selfrep_sa.explaining.results import Lesson
 from selfrep_sa.explaining.support import word_support
 from selfrep_sa.explaining.teaching.excerpts import cut_words, teaching_pairs
 from selfrep_sa.explaining.teaching.ranking import rank_pairs
+from selfrep_sa.explaining.teaching.traced_words import words_to_trace
 from selfrep_sa.explaining.teaching.training_pairs import TrainingPairs
 from selfrep_sa.explaining.teaching.triggers import Queries, Triggers, WordOccurrences, find_triggers
 from selfrep_sa.index.query.phrases import Phrases
 from selfrep_sa.text.texts import Texts
 from selfrep_sa.text.tokenizers.rules import WORDS
-from selfrep_sa.text.tokens import Tokens
 from selfrep_sa.text.vocabulary import look_up
 from selfrep_sa.text.word_forms import stems
 from selfrep_sa.views.wording import counted
 
 T = TypeVar("T")
-
-_SHORTEST_PART = 3
-_LONGEST_TRACED = 64
 
 
 def explain_phrase(pairs: TrainingPairs, phrase: str, inputs: Sequence[str], limit: int = 5) -> Lesson:
@@ -39,33 +38,30 @@ def explain_phrase(pairs: TrainingPairs, phrase: str, inputs: Sequence[str], lim
     fifth of them, have it: among many inputs some would get a trigger by chance.
     """
     given = Texts.of(inputs or [""])
-    texts = Texts.of([phrase] * len(given))
-    tokens = WORDS.tokenize(texts)
-    length, supported = int(tokens.lengths[0]), word_support(tokens, given).supported
-    # The words that most of the inputs lack are those that a teaching pair must lack too.
-    missing = np.flatnonzero(supported.reshape(len(given), -1)[:, :length].mean(axis=0) <= 0.5)
-    marks = [
-        Mark(output, 0, len(phrase), start, length, 0.0, "phrase", (), (start + missing).tolist())
-        for output, start in enumerate(tokens.offsets[:-1].tolist())
-    ]
-    lessons = teach(pairs, texts, tokens, given, marks, limit)
+    lessons = teach(pairs, _as_marked(phrase, given, len(given)), given, limit)
     votes = Counter(lesson.triggers[0].casefold() for lesson in lessons if lesson.triggers)
     for trigger, count in votes.most_common(1):
         if count >= min(max(2, len(given) / 5), len(given)):
             return next(each for each in lessons if each.triggers and each.triggers[0].casefold() == trigger)
-    return teach(pairs, texts.slice(0, 1), tokens.slice(0, 1), Texts.of([""]), marks[:1], limit)[0]
+    return teach(pairs, _as_marked(phrase, given, 1), Texts.of([""]), limit)[0]
+
+
+def _as_marked(phrase: str, inputs: Texts, copies: int) -> MarkedOutputs:
+    """Copies of the phrase as outputs. Its missing words are those that most of the inputs lack."""
+    texts = Texts.of([phrase] * len(inputs))
+    tokens = WORDS.tokenize(texts)
+    missing = word_support(tokens, inputs).supported.reshape(len(inputs), -1).mean(axis=0) <= 0.5
+    texts, tokens, missing = texts.slice(0, copies), tokens.slice(0, copies), np.tile(missing, copies)
+    start, end, kind = (np.full(copies, value) for value in (0, len(phrase), PHRASE))
+    marks = Marks(np.arange(copies), start, end, tokens.offsets[:-1], tokens.lengths, kind)
+    return MarkedOutputs(texts, tokens, marks, missing, np.zeros_like(missing))
 
 
 def teach(
-    pairs: TrainingPairs,
-    outputs: Texts,
-    tokens: Tokens,
-    inputs: Texts,
-    marks: Sequence[Mark],
-    limit: int,
-    own_pairs: I64 | None = None,
+    pairs: TrainingPairs, marked: MarkedOutputs, inputs: Texts, limit: int, own_pairs: I64 | None = None
 ) -> list[Lesson]:
     """The lesson of each mark. `own_pairs` numbers outputs that are themselves training targets."""
+    tokens, count = marked.tokens, len(marked.marks.output)
     input_tokens = WORDS.tokenize(inputs)
     input_words = pairs.word_numbers(input_tokens.words)
     input_words[is_function_word(input_tokens.words)] = 0  # They would make poor triggers.
@@ -76,15 +72,14 @@ def teach(
         input_words[input_tokens.ids],
         np.full(len(tokens), -1) if own_pairs is None else own_pairs,
     )
-    occurrences, owners, missing = _occurrences(pairs, tokens, marks)
+    occurrences, owners, missing = words_to_trace(marked, pairs.targets)
     firsts = first_of_each(occurrences.group)
     holders = pairs.holders_of(
         Phrases(tokens.words, tokens.ids, occurrences.position[firsts], occurrences.length[firsts])
     )
     stem_of = look_up(pairs.stems[0], stems(tokens.words))
-    found, lacks = find_triggers(
-        pairs, queries, occurrences, holders, [stem_of[list(ids)] for ids in missing]
-    )
+    wanted = stem_of[missing.ids[concatenated_ranges(missing.starts, missing.lengths)]]
+    found, lacks = find_triggers(pairs, queries, occurrences, holders, offsets_of(missing.lengths), wanted)
     # A part speaks for its span only if it has a trigger and the whole, which comes first, has none.
     whole = np.diff(owners, prepend=-1) > 0
     order = np.lexsort((np.where(whole & (found.log_chance < 0), -np.inf, found.log_chance), owners))
@@ -93,21 +88,18 @@ def teach(
 
     ranked = rank_pairs(pairs, queries, occurrences, found.positions, holders, lacks, limit)
     origins = _split(
-        teaching_pairs(pairs, ranked, occurrences.length[ranked.occurrence]), ranked.occurrence, len(marks)
+        teaching_pairs(pairs, ranked, occurrences.length[ranked.occurrence]), ranked.occurrence, count
     )
     rows = occurrences.output
-    taught = cut_words(outputs, rows, occurrences.position - tokens.offsets[rows], occurrences.length)
+    taught = cut_words(marked.texts, rows, occurrences.position - tokens.offsets[rows], occurrences.length)
     owners, positions = np.nonzero(found.positions >= 0)[0], found.positions[found.positions >= 0]
     words = cut_words(
         inputs, rows[owners], positions - input_tokens.offsets[rows[owners]], np.ones_like(owners)
     )
-    counts = (column.tolist() for column in found[2:])
-    lessons = map(Lesson, taught, _split(words, owners, len(marks)), origins, *counts, repeat(""))
-    noun = "training" if own_pairs is None else "other training"
-    return [
-        lesson._replace(why=_why(lesson, length < mark.length, pairs.with_inputs > 0, noun))
-        for lesson, mark, length in zip(lessons, marks, occurrences.length.tolist(), strict=True)
-    ]
+    triggers, counts = _split(words, owners, count), [column.tolist() for column in found[2:]]
+    parts = map(mul, taught, (occurrences.length < marked.marks.length).tolist())
+    why = cache(partial(_why, "training" if own_pairs is None else "other training", pairs.with_inputs > 0))
+    return list(map(Lesson, taught, triggers, origins, *counts, map(why, parts, triggers, *counts)))
 
 
 def _split(items: Sequence[T], owners: I64, count: int) -> list[tuple[T, ...]]:
@@ -117,58 +109,28 @@ def _split(items: Sequence[T], owners: I64, count: int) -> list[tuple[T, ...]]:
     ]
 
 
-def _occurrences(
-    pairs: TrainingPairs, tokens: Tokens, marks: Sequence[Mark]
-) -> tuple[WordOccurrences, I64, list[tuple[int, ...]]]:
-    """What to trace for each mark: all of it, or a phrase's longest known part; then each name in it.
-
-    WordOccurrences are grouped by their words, and by which of those the input lacks. With them come the
-    number of each one's mark, and the missing words of each group.
-    """
-    ids, known = tokens.ids.tolist(), _known_lengths(pairs, tokens, marks)
-    groups: dict[tuple[tuple[int, ...], tuple[int, ...]], int] = {}
-    rows = []
-    for number, mark in enumerate(marks):
-        spans = [(mark.position, mark.position + mark.length)]
-        if mark.position in known:
-            start = max(range(*spans[0]), key=known.__getitem__)
-            lacking = sum(start <= at < start + known[start] for at in mark.missing_positions)
-            if known[start] >= _SHORTEST_PART and lacking >= 2:
-                spans = [(start, start + known[start])]
-        if mark.length > 1:
-            spans += [(position, position + 1) for position in mark.key_positions]
-        for start, stop in spans:
-            words = tuple(ids[start:stop])
-            missing = tuple(ids[at] for at in mark.missing_positions if start <= at < stop)
-            group = groups.setdefault((words, missing or words), len(groups))
-            rows.append((group, mark.output, start, stop - start, len(spans), number))
-    *columns, owners = np.array(rows, np.int64).reshape(-1, 6).T.copy()
-    return WordOccurrences(*columns), owners, [missing for _, missing in groups]
-
-
-def _known_lengths(pairs: TrainingPairs, tokens: Tokens, marks: Sequence[Mark]) -> dict[int, int]:
-    """For each position in a long phrase, how many of its words from there on some training target has."""
-    long = [(m.position, m.length) for m in marks if m.kind == "phrase" and m.length > _SHORTEST_PART]
-    positions, lengths = np.array(long, np.int64).reshape(-1, 2).T
-    starts = concatenated_ranges(positions, lengths)
-    rest = np.minimum(np.repeat(positions + lengths, lengths) - starts, _LONGEST_TRACED)
-    known = pairs.targets.longest_prefixes(Phrases(tokens.words, tokens.ids, starts, rest).compacted())
-    return dict(zip(starts.tolist(), known.tolist(), strict=True))
-
-
-def _why(found: Lesson, part: bool, has_inputs: bool, noun: str) -> str:
-    it = f"“{found.taught}”" if part else "it"
-    if found.triggers:
+def _why(
+    noun: str,
+    has_inputs: bool,
+    part: str,
+    triggers: tuple[str, ...],
+    targets: int,
+    teaching: int,
+    trigger_pairs: int,
+    trigger_inputs: int,
+) -> str:
+    """A lesson as a sentence. `part` is the words that were traced, unless they are the whole span."""
+    it = f"“{part}”" if part else "it"
+    if triggers:
         written = f"{it} is written" if part else "Written"
-        same = counted(found.trigger_pairs, f"{noun} pair")
-        share = f"of {found.trigger_inputs:,} with that word"
-        return f"{written} when the input has “{found.triggers[0]}”: {same} do the same, {share}."
-    if not found.targets:
+        same, share = counted(trigger_pairs, f"{noun} pair"), f"of {trigger_inputs:,} with that word"
+        return f"{written} when the input has “{triggers[0]}”: {same} do the same, {share}."
+    if not targets:
         return f"The training data does not explain it: no {noun} target has it."
-    targets = counted(found.targets, f"{noun} target has", f"{noun} targets have")
+    holders = counted(targets, f"{noun} target has", f"{noun} targets have")
     if not has_inputs:
-        return f"{targets} {it}. Without their inputs, a trigger cannot be found."
-    if not found.teaching_pairs:
-        return f"The training data does not explain it: {targets} {it}, but none makes it up."
-    made_up = counted(found.teaching_pairs, f"{noun} pair makes", f"{noun} pairs make")
+        return f"{holders} {it}. Without their inputs, a trigger cannot be found."
+    if not teaching:
+        return f"The training data does not explain it: {holders} {it}, but none makes it up."
+    made_up = counted(teaching, f"{noun} pair makes", f"{noun} pairs make")
     return f"{made_up} {it} up too, but no word of the input stands out as a trigger."

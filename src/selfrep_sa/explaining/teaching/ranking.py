@@ -31,6 +31,8 @@ from selfrep_sa.explaining.teaching.triggers import MAX_TRIGGERS, Queries, WordO
 
 _CONTEXT_WORDS = 3
 """How many words on each side of a span are compared. As many matches in all count as the same context."""
+_MOST_CONTEXTS = 2000
+"""How many of the pairs that tie for the last places have their context compared. Time would be quadratic."""
 _SPARE_PAIRS = 12
 """How many pairs beyond those wanted are compared with the output's input, to break ties."""
 # A pair's score adds these to its number of matching context words.
@@ -70,6 +72,7 @@ def rank_pairs(
     own = holders.numbers_of(occurrences.group, queries.own_pairs[occurrences.output])
     inputs, targets, idf, size = pairs.input_segments, pairs.target_segments, pairs.idf, len(pairs.words)
     limit = min(limit, len(holders.pairs))
+    fixed_scores = np.where(lacks, _LACKS, _LATER_TRIGGER * ~pairs.has_input[holders.pairs]).astype(np.uint8)
 
     def rank(part: slice) -> I64:
         members = np.flatnonzero((occurrences.group >= part.start) & (occurrences.group < part.stop))
@@ -99,15 +102,19 @@ def rank_pairs(
             *targets[1:],
             holders.pairs,
             holders.tokens,
-            lacks,
-            pairs.has_input,
+            fixed_scores,
             low,
             high,
             starts,
             has,
         )
         all_scores = np.empty((high - low).max(initial=0), np.uint8)
-        results: Arguments = first_listed, all_scores, np.empty(_SCORES, np.int64), listed, scores
+        scratch_space: Arguments = (
+            all_scores,
+            np.empty(len(all_scores), np.int64),
+            np.empty(_SCORES, np.int64),
+        )
+        results: Arguments = first_listed, *scratch_space, listed, scores
         _shortlist(*asked, *known, *results)
 
         pair, similarities = holders.pairs[listed], np.empty(len(listed))
@@ -177,6 +184,34 @@ def _matching_context(own: U32, start: int, tokens: U32, word_of: U32, other: in
     return before + after
 
 
+@helper
+def _score_by_triggers(fixed_scores: U8, has: U8, rows: I64, dropped: bool, scores: U8) -> None:
+    """Each holder's score but for its context. `rows` has the start in `has` of each trigger, or -1."""
+    for number in range(len(scores)):
+        scores[number] = fixed_scores[number]
+    if rows[0] >= 0:
+        first, swapped = has[rows[0] :], _SWAPPED * dropped
+        for number in range(len(scores)):
+            scores[number] |= (first[number] & _IN_INPUT) * _FIRST_TRIGGER
+            scores[number] |= (first[number] == _IN_INPUT) * swapped
+    for rank in range(1, MAX_TRIGGERS):
+        later = has[max(rows[rank], 0) :]
+        for number in range(len(scores) if rows[rank] >= 0 else 0):
+            scores[number] |= (later[number] & _IN_INPUT) * (scores[number] & _LACKS > 0) * _LATER_TRIGGER
+
+
+@helper
+def _floor(scores: U8, wanted: int) -> int:
+    """The highest multiple of `_LATER_TRIGGER` that `wanted` of the scores reach, by bisection."""
+    floor, step = 0, _SCORES // 2
+    while step >= _LATER_TRIGGER:
+        reaching, tried = 0, np.uint8(floor + step)
+        for number in range(len(scores)):
+            reaching += scores[number] >= tried
+        floor, step = floor + step * (reaching >= wanted), step // 2
+    return floor
+
+
 @kernel
 def _shortlist(
     output_offsets: I64,
@@ -190,14 +225,14 @@ def _shortlist(
     table: I64,
     holders: I64,
     holder_tokens: I64,
-    lacks: Bool,
-    has_input: Bool,
+    fixed_scores: U8,
     lows: I64,
     highs: I64,
     row_starts: I64,
     has: U8,
     first_listed: I64,
     scores: Out[U8],
+    candidates: Out[I64],
     tally: Out[I64],
     listed: Out[I64],
     listed_scores: Out[U8],
@@ -205,7 +240,8 @@ def _shortlist(
     """Score every holder for each occurrence, and list the best. Ties go to earlier pairs.
 
     A pair looks like a swap if its target lacks the first trigger, as the output does. A score of 0 means
-    that a pair taught nothing. Time is the sum of the occurrences' holders.
+    that a pair taught nothing. Each holder costs a few vector instructions; a cache miss is spent only on the
+    contexts of those that could be listed.
     """
     for query in range(len(outputs)):
         own = output_words[output_offsets[outputs[query]] : output_offsets[outputs[query] + 1] - 1]
@@ -216,31 +252,33 @@ def _shortlist(
         )
         for word in own:
             dropped &= word != triggers[MAX_TRIGGERS * query]
+        low, filled, wanted = lows[query], first_listed[query], first_listed[query + 1] - first_listed[query]
+        own_scores = scores[: highs[query] - low]
+        _score_by_triggers(fixed_scores[low:], has, rows, dropped, own_scores)
+        if own_holders[query] >= 0:
+            own_scores[own_holders[query] - low] = 0
+        floor, kept = _floor(own_scores, wanted), 0
+        ties = wanted + _MOST_CONTEXTS
         for score in range(_SCORES):
             tally[score] = 0
-        for number in range(highs[query] - lows[query]):
-            holder = lows[query] + number
+        for number in range(len(own_scores)):
+            if own_scores[number] < floor + (ties == 0):
+                continue
+            ties -= own_scores[number] == floor
+            holder = candidates[kept] = low + number
             tokens, word_of = read_segment(segments, table, holders[holder])
-            score = _matching_context(own, start, tokens, word_of, holder_tokens[holder], lengths[query])
-            if rows[0] >= 0 and has[rows[0] + number] & _IN_INPUT:
-                score += _FIRST_TRIGGER + _SWAPPED * (dropped and not has[rows[0] + number] & _IN_TARGET)
-            if lacks[holder]:
-                later = False
-                for rank in range(1, MAX_TRIGGERS):
-                    later |= rows[rank] >= 0 and has[rows[rank] + number] & _IN_INPUT > 0
-                score += _LACKS + _LATER_TRIGGER * later
-            elif not has_input[holders[holder]]:
-                score += _LATER_TRIGGER
-            scores[number] = 0 if score < _CONTEXT_WORDS or holder == own_holders[query] else score
-            tally[scores[number]] += 1
-        filled, lowest = first_listed[query], _SCORES - 1
-        ties = first_listed[query + 1] - filled
+            score = own_scores[number]
+            score += _matching_context(own, start, tokens, word_of, holder_tokens[holder], lengths[query])
+            own_scores[kept] = 0 if score < _CONTEXT_WORDS or holder == own_holders[query] else score
+            tally[own_scores[kept]] += 1
+            kept += 1
+        lowest, ties = _SCORES - 1, wanted
         while tally[lowest] < ties:
             ties, lowest = ties - tally[lowest], lowest - 1
-        for number in range(highs[query] - lows[query]):
-            if scores[number] > lowest or (scores[number] == lowest and ties > 0):
-                ties -= scores[number] == lowest
-                listed[filled], listed_scores[filled] = lows[query] + number, scores[number]
+        for number in range(kept):
+            if own_scores[number] > lowest or (own_scores[number] == lowest and ties > 0):
+                ties -= own_scores[number] == lowest
+                listed[filled], listed_scores[filled] = candidates[number], own_scores[number]
                 filled += 1
 
 

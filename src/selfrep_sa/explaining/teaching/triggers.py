@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from selfrep_sa.base.arrays import F64, I32, I64, U32, Bool, Out, offsets_of, sorted_order
+from selfrep_sa.base.arrays import F64, I32, I64, U32, Bool, Out, sorted_order
 from selfrep_sa.base.jit import as_int, helper, kernel
 from selfrep_sa.base.threads import thread_map
 from selfrep_sa.explaining.teaching.training_pairs import Arguments, Holders, TrainingPairs, read_segment
@@ -58,16 +58,21 @@ class Triggers(NamedTuple):
 
 
 def find_triggers(
-    pairs: TrainingPairs, queries: Queries, occurrences: WordOccurrences, holders: Holders, stems: list[U32]
+    pairs: TrainingPairs,
+    queries: Queries,
+    occurrences: WordOccurrences,
+    holders: Holders,
+    first_stem: I64,
+    stems: U32,
 ) -> tuple[Triggers, Bool]:
-    """Test each occurrence, and tell which holders' inputs lack half or more of their group's `stems`."""
+    """Test each occurrence, and tell which holders' inputs lack half or more of their group's stems.
+
+    Those of group `g` are `stems[first_stem[g]:first_stem[g + 1]]`.
+    """
     order = sorted_order(occurrences.group)
-    first_member = occurrences.group[order].searchsorted(np.arange(len(stems) + 1))
+    first_member = occurrences.group[order].searchsorted(np.arange(len(first_stem)))
     groups: Arguments = first_member, order, holders.offsets, holders.pairs
-    wanted: Arguments = (
-        offsets_of(np.array(list(map(len, stems)), np.int64)),
-        np.concatenate([np.empty(0, np.uint32), *stems]),
-    )
+    wanted: Arguments = first_stem, stems
     known: Arguments = (
         *pairs.input_segments,
         pairs.stem_table.entries,

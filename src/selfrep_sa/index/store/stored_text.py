@@ -11,7 +11,7 @@ from selfrep_sa.base.arrays import I64, U8, budget_slices, concatenated_ranges, 
 from selfrep_sa.base.errors import InputError
 from selfrep_sa.base.threads import thread_map
 from selfrep_sa.text.gather import gather_spans
-from selfrep_sa.text.texts import BATCH_BYTES, Texts
+from selfrep_sa.text.texts import BATCH_BYTES, Texts, joined_bytes
 
 _BLOCK_BYTES = 1 << 17
 
@@ -51,8 +51,7 @@ class StoredText:
         blocks = thread_map(self.blocks.__getitem__, needed.tolist())
         moved_to = offsets_of(self.block_offsets[needed + 1] - self.block_offsets[needed])
         shift = moved_to[needed.searchsorted(first)] - self.block_offsets[first]
-        data = np.concatenate([np.empty(0, np.uint8), *blocks])
-        return Texts(*gather_spans(data, starts + shift, ends + shift))
+        return Texts(*gather_spans(joined_bytes(blocks), starts + shift, ends + shift))
 
     def batches(self) -> Iterator[Texts]:
         return (self.slice(part.start, part.stop) for part in budget_slices(self.offsets, BATCH_BYTES))
