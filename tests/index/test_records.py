@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from selfrep_sa import Index
 from selfrep_sa.corpus.documents import Documents
 from selfrep_sa.index.loading import load_corpora
-from selfrep_sa.index.store.shard_file import open_shard, write_shard
+from selfrep_sa.index.store.shard_file import open_shard, store_shard
 from selfrep_sa.text.texts import Texts
 from selfrep_sa.text.tokenizers.rules import WORDS
 
@@ -65,7 +65,7 @@ def test_parallel_files_are_linked_where_their_record_numbers_differ(tmp_path):
     targets = replace(targets, turns=np.array([0, 0]), rejected=np.array([False, True]))
     index = Index.of_batches("pairs", [(0, (inputs, targets))], WORDS)
     for shard in index.shards:
-        write_shard(shard, tmp_path / shard.role)
+        store_shard(shard, tmp_path / shard.role)
     stored = replace(index, shards=tuple(open_shard(tmp_path / role, role) for role in index.roles))
     for opened in (index, stored):
         record = opened.records.find("out.txt", 2)

@@ -2,6 +2,7 @@
 
 import json
 import os
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ from numpy.typing import NDArray
 from selfrep_sa.base.arrays import offsets_of
 from selfrep_sa.base.fingerprints import checksum_of_file
 from selfrep_sa.base.mapped_arrays import map_file
-from selfrep_sa.base.safe_output import atomic
+from selfrep_sa.base.safe_output import atomic, sync
 from selfrep_sa.base.threads import in_background
 from selfrep_sa.corpus.documents import Role
 from selfrep_sa.index.catalog import Catalog, FileField
@@ -21,20 +22,28 @@ from selfrep_sa.index.sort.lcp import Lcp
 from selfrep_sa.index.sort.suffix_sort import SuffixArray
 from selfrep_sa.index.store.manifest import StoredShard
 from selfrep_sa.index.store.stored_text import StoredText, ZstdBlocks
-from selfrep_sa.text.texts import Texts
+from selfrep_sa.text.texts import Texts, joined_bytes
 from selfrep_sa.text.tokens import Tokens
 
 _ALIGNMENT = 64
 
 
-def write_shard(shard: Shard, path: Path) -> None:
-    """Write the file whole or not at all. The text is compressed while the arrays go to the disk."""
+def store_shard(shard: Shard, path: Path) -> StoredShard:
+    """Write the file whole or not at all, and describe it for a manifest."""
+    with atomic(path) as temporary:
+        _write(shard, temporary)
+        with in_background() as run_later:
+            run_later(partial(sync, temporary))
+            checksum = checksum_of_file(temporary)
+    documents = len(shard.tokens)
+    tokens = len(shard.tokens.ids) - documents
+    return StoredShard(path.name, path.stat().st_size, checksum, shard.role, documents, tokens)
+
+
+def _write(shard: Shard, path: Path) -> None:
+    """The text is compressed while the arrays go to the disk."""
     # Through a Python file, a full disk is a plain OSError and not a failure inside HDF5.
-    with (
-        atomic(path) as temporary,
-        temporary.open("wb+") as raw,
-        h5py.File(raw, "w", alignment_interval=_ALIGNMENT) as file,
-    ):
+    with path.open("wb+") as raw, h5py.File(raw, "w", alignment_interval=_ALIGNMENT) as file:
 
         def write_arrays() -> None:
             file.update(_array_datasets(shard))
@@ -44,16 +53,8 @@ def write_shard(shard: Shard, path: Path) -> None:
         with in_background() as run_later:
             run_later(write_arrays)
             frames = shard.text.compressed_blocks()
-            text = np.concatenate(frames)
+            text = joined_bytes(frames)
         file.update(frame_offsets=offsets_of(np.array(list(map(len, frames)))), text=text)
-
-
-def store_shard(shard: Shard, path: Path) -> StoredShard:
-    """Write the shard, and describe its file for a manifest."""
-    write_shard(shard, path)
-    documents = len(shard.tokens)
-    tokens = len(shard.tokens.ids) - documents
-    return StoredShard(path.name, path.stat().st_size, checksum_of_file(path), shard.role, documents, tokens)
 
 
 def new_shard_name(source: int, part: int, role: Role) -> str:
