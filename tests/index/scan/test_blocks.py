@@ -20,6 +20,18 @@ def in_blocks(index, n, **wanted):
     ]
 
 
+def without_idle_order(pairs, before, depth):
+    """Suffixes that share `depth` tokens and all follow one word may come in any order."""
+    groups = []
+    for place, lcp in pairs:
+        groups += [] if lcp >= depth else [[]]
+        groups[-1].append((place, lcp))
+    return [
+        group if len({before[place] for place, _ in group}) > 1 else (group[0][1], sorted(dict(group)))
+        for group in groups
+    ]
+
+
 @settings(max_examples=200)
 @given(corpora(min_size=0), shard_sizes, block_sizes, st.integers(1, 10))
 def test_blocks_are_the_sorted_order_whatever_the_shards(documents, shard_tokens, block_size, n):
@@ -48,7 +60,10 @@ def test_blocks_hold_the_wanted_groups_and_no_others(
     ]
     with blocks_of(block_size):
         index = index_of(documents, shard_tokens)
-        assert in_blocks(index, n, min_occurrences=least, left_maximal=left_maximal) == expected
+        found = in_blocks(index, n, min_occurrences=least, left_maximal=left_maximal)
+    if left_maximal:
+        found, expected = (without_idle_order(pairs, before, max(n, 8)) for pairs in (found, expected))
+    assert found == expected
 
 
 def test_long_duplicates_in_different_shards_merge_exactly():

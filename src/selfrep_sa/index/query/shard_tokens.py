@@ -63,9 +63,25 @@ def token_at(table: I64, address: int) -> int:
 @helper
 def token_after(table: I64, address: int, steps: int) -> int:
     """`token_at` some steps on. In a loop over the steps, the compiler looks the shard up only once."""
+    tokens, shared_ids = shard_at(table, address)
+    return translated(shared_ids, own_token(tokens, address, steps))
+
+
+@helper
+def shard_at(table: I64, address: int) -> tuple[U32, U32]:
+    """The tokens of an address's shard, and the table from its ids to the shared ones."""
     shard = max(address >> POSITION_BITS, 0)
-    tokens, shared_ids = u32_in(table, 2 * shard), u32_in(table, 2 * shard + 1)
-    token = tokens[np.uint64(min((address & _POSITION_MASK) + steps, len(tokens) - 1))]
+    return u32_in(table, 2 * shard), u32_in(table, 2 * shard + 1)
+
+
+@helper
+def own_token(tokens: U32, address: int, steps: int) -> int:
+    """The shard's own id some steps from an address. Outside the shard it is the last token, which is 0."""
+    return as_int(tokens[min(np.uint64((address & _POSITION_MASK) + steps), np.uint64(len(tokens) - 1))])
+
+
+@helper
+def translated(shared_ids: U32, token: int) -> int:
     return as_int(shared_ids[np.uint64(min(token, len(shared_ids) - 1))])
 
 

@@ -66,6 +66,7 @@ def map_blocks(
         executor: Runs the stretches, in place of this process's threads.
         min_occurrences: Leaves out the n-grams that occur less often.
         left_maximal: Leaves out the n-grams that always follow one token, and so start no maximal repeat.
+            Suffixes that share more and all follow one token may then be in any order, with too low an `lcp`.
 
     Returns:
         The result of each stretch, in sorted order. There is at least one.
@@ -99,13 +100,15 @@ def _cuts(index: Index, n: int) -> I64:
         return np.array([[0] * len(sizes), sizes], np.int64)
     step, width = max(1, BLOCK_SUFFIXES // _SAMPLES_PER_BLOCK), min(n, _MAX_CUT_TOKENS)
     # Counting on from shard to shard spreads the samples of small shards over the whole order.
-    sampled = [
-        suffixes[-earlier % step :: step] + np.int64(number << POSITION_BITS)
-        for number, (suffixes, earlier) in enumerate(zip(orders, np.cumsum([0, *sizes[:-1]]), strict=True))
-    ]
-    samples = index.shard_tokens.windows(np.concatenate(sampled), width)
+    firsts, tokens = -np.cumsum([0, *sizes[:-1]]) % step, index.shard_tokens
+    samples = np.concatenate(
+        thread_map(
+            lambda k: tokens.windows(orders[k][firsts[k] :: step] + np.int64(k << POSITION_BITS), width),
+            range(len(orders)),
+        )
+    )
     edges = samples[np.lexsort(samples.T[::-1])[_SAMPLES_PER_BLOCK::_SAMPLES_PER_BLOCK]]
-    ranks, table = np.empty((len(orders), len(edges)), np.int64), index.shard_tokens.table
+    ranks, table = np.empty((len(orders), len(edges)), np.int64), tokens.table
     thread_map(
         lambda k: _first_ranks(table, k << POSITION_BITS, orders[k], edges.ravel(), width, ranks[k]),
         range(len(orders)),

@@ -4,6 +4,9 @@ Suffixes whose n-gram is too rare are dropped by its hash, and that is most of t
 afresh by their first eight tokens, which is quicker than merging many runs. Only those that still tie are
 merged. A long duplicate would be compared anew for each of its suffixes, so a memo notes how far the text at
 two compared addresses went on alike.
+
+Each suffix is on another page of memory, which costs more than all else. So its tokens are copied out once,
+in a pass that does nothing more, and are translated afterwards.
 """
 
 import numpy as np
@@ -13,14 +16,17 @@ from selfrep_sa.base.jit import as_int, helper, kernel, prefetch
 from selfrep_sa.index.query.shard_tokens import (
     POSITION_BITS,
     ShardTokens,
+    own_token,
     prefetch_token,
-    token_after,
+    shard_at,
     token_at,
+    translated,
 )
 from selfrep_sa.index.scan.ngram_groups import WantedGroups, in_large_groups, in_left_maximal_groups
 from selfrep_sa.index.sort.tied_groups import extend_lcp, sort_groups, tied_ranks
 
 _KEY_DEPTH = 8
+_WIDTH = 1 + _KEY_DEPTH  # A window starts with the token before the suffix.
 _SLOTS_PER_SUFFIX = 3
 _MAX_SLOT_COUNT = 255
 _MEMO_EVERY = 32
@@ -37,42 +43,53 @@ class Merger:
         self._n = min(wanted.n, _KEY_DEPTH)
         self._memo_bits = min((tokens.size // _MEMO_EVERY + 1).bit_length(), _MAX_MEMO_BITS)
         self._memo = np.zeros(3 << self._memo_bits, np.int64)
+        self._windows = np.empty(0, np.uint32)
 
-    def merge(self, addresses: I64, lcp: U32) -> tuple[I64, U32, U32 | None]:
+    def merge(self, addresses: I64, lcp: U32) -> tuple[I64, U32, U32]:
         """Sort a run of each shard, given end to end with each shard's own `lcp`, in O(size log size).
 
-        The result has all the wanted groups, and perhaps others; with each suffix's previous token, if that
-        had to be read. The arguments are overwritten.
+        The result has all the wanted groups, and perhaps others; with each suffix's previous token. The
+        arguments are overwritten.
         """
         table, wanted = self._tokens.table, self._wanted
         bits = min((_SLOTS_PER_SUFFIX * len(addresses) + 1).bit_length(), 32)
         slots, counts = np.empty(len(addresses), np.uint32), np.zeros(1 << bits, np.uint8)
-        _hash_ngrams(table, addresses, self._n, bits, slots)
-        size = _drop_rare(slots, min(wanted.min_occurrences, _MAX_SLOT_COUNT), counts, addresses, lcp)
+        if len(self._windows) < _WIDTH * len(addresses):
+            self._windows = np.empty(_WIDTH * len(addresses), np.uint32)
+        windows = self._windows
+        _copy_windows(table, addresses, windows)
+        _hash_ngrams(table, addresses, windows, self._n, bits, slots)
+        size = _list_frequent(slots, min(wanted.min_occurrences, _MAX_SLOT_COUNT), counts)
+        previous = np.empty(size, np.uint32)
+        _keep_translated(table, slots[:size], addresses, lcp, windows, previous)
         del slots, counts
 
-        order, shared = self._sort_by_keys(addresses[:size])
+        order, shared = self._sort_by_keys(windows, size)
         kept = in_large_groups(shared, self._n, wanted.min_occurrences)
-        order, shared, previous = order[kept], shared[kept], None
+        order, shared = order[kept], shared[kept]
+        previous = previous[order]
         if wanted.left_maximal:
-            previous = self._tokens.windows(addresses[order] - 1, 1).ravel()
             kept = in_left_maximal_groups(shared, self._n, previous)
             order, shared, previous = order[kept], shared[kept], previous[kept]
 
-        merged, lcp = addresses[order], lcp[order]
-        spare = np.empty(len(order) + 1, np.int64), np.empty_like(merged), np.empty_like(lcp)
-        _merge_ties(table, self._memo, self._memo_bits, shared, *spare, merged, lcp)
-        if previous is not None:
-            moved = np.flatnonzero(merged != addresses[order])
-            previous[moved] = self._tokens.windows(merged[moved] - 1, 1).ravel()
-        return merged, lcp, previous
+        addresses, lcp = addresses[order], lcp[order]
+        # Ties that all follow one token hold no maximal repeat, so their order does not matter.
+        ties = in_large_groups(shared, _KEY_DEPTH, 2)
+        if wanted.left_maximal:
+            ties = ties[in_left_maximal_groups(shared[ties], _KEY_DEPTH, previous[ties])]
+        merged, merged_lcp = addresses[ties], lcp[ties]
+        spare = np.empty(len(ties) + 1, np.int64), np.empty_like(merged), np.empty_like(merged_lcp)
+        _merge_ties(table, self._memo, self._memo_bits, shared[ties], *spare, merged, merged_lcp)
+        moved = merged != addresses[ties]
+        previous[ties[moved]] = self._tokens.windows(merged[moved] - 1, 1).ravel()
+        addresses[ties], shared[ties] = merged, merged_lcp
+        return addresses, shared, previous
 
-    def _sort_by_keys(self, addresses: I64) -> tuple[I64, U32]:
+    def _sort_by_keys(self, windows: U32, size: int) -> tuple[I64, U32]:
         """A stable order by the first `_KEY_DEPTH` tokens, and how many of those each neighbour shares."""
-        windows = self._tokens.windows(addresses, _KEY_DEPTH).ravel()
-        token_bits, row_bits = self._tokens.token_bits, len(addresses).bit_length()
+        token_bits, row_bits = self._tokens.token_bits, size.bit_length()
         packed = (64 - row_bits) // token_bits
-        keys, shared = np.arange(len(addresses)), np.zeros(len(addresses), np.uint8)
+        keys, shared = np.arange(size), np.zeros(size, np.uint8)
         for depth in range(0, _KEY_DEPTH if len(keys) else 0, packed):
             tied, layout = tied_ranks(shared, depth), (min(packed, _KEY_DEPTH - depth), token_bits, row_bits)
             _pack_keys(windows, tied, depth, *layout, keys)
@@ -83,30 +100,61 @@ class Merger:
 
 
 @kernel
-def _hash_ngrams(table: I64, addresses: I64, n: int, bits: int, slots: Out[U32]) -> None:
-    """Hash the `n` tokens at each address, at one cache miss each. Equal n-grams get equal slots."""
+def _copy_windows(table: I64, addresses: I64, windows: Out[U32]) -> None:
+    """A row for each suffix, in its own shard's ids, at about one cache miss each."""
     for i in range(len(addresses)):
         ahead = addresses[np.uint64(min(i + _LOOK_AHEAD, len(addresses) - 1))]
-        prefetch_token(table, ahead)
-        prefetch_token(table, ahead + n - 1)
-        mixed = 0
+        prefetch_token(table, ahead - 1)
+        prefetch_token(table, ahead + _KEY_DEPTH - 1)
+        address, tokens = addresses[i], shard_at(table, addresses[i])[0]
+        for k in range(_WIDTH):
+            windows[np.uint64(i * _WIDTH + k)] = own_token(tokens, address, k - 1)
+
+
+@kernel
+def _hash_ngrams(table: I64, addresses: I64, windows: U32, n: int, bits: int, slots: Out[U32]) -> None:
+    """Hash the first `n` tokens of each suffix. Equal n-grams get equal slots. O(n) each."""
+    for i in range(len(addresses)):
+        ids, mixed = shard_at(table, addresses[i])[1], 0
+        ahead = min(i + _LOOK_AHEAD // 2, len(addresses) - 1) * _WIDTH
         for k in range(n):
-            mixed = (mixed + token_after(table, addresses[i], k)) * _MULTIPLIER
+            prefetch(ids, windows[np.uint64(ahead + 1 + k)])
+            mixed = (mixed + translated(ids, windows[np.uint64(i * _WIDTH + 1 + k)])) * _MULTIPLIER
         slots[i] = mixed >> 64 - bits & (1 << bits) - 1
 
 
 @kernel
-def _drop_rare(slots: U32, least: int, counts: Out[U8], addresses: Out[I64], lcp: Out[U32]) -> int:
-    """Keep the suffixes whose slot has `least` of them. A collision only keeps too many. O(n)."""
+def _list_frequent(slots: Out[U32], least: int, counts: Out[U8]) -> int:
+    """Overwrite `slots` with the rows whose slot has `least` rows. A collision only keeps too many. O(n)."""
     for i in range(len(slots)):
         prefetch(counts, slots[np.uint64(min(i + _LOOK_AHEAD, len(slots) - 1))])
         counts[np.uint64(slots[i])] = min(counts[np.uint64(slots[i])] + 1, least)
     kept = 0
     for i in range(len(slots)):
         prefetch(counts, slots[np.uint64(min(i + _LOOK_AHEAD, len(slots) - 1))])
-        addresses[np.uint64(kept)], lcp[np.uint64(kept)] = addresses[i], lcp[i]
-        kept += counts[np.uint64(slots[i])] == least
+        frequent = counts[np.uint64(slots[i])] == least
+        slots[np.uint64(kept)] = i
+        kept += frequent
     return kept
+
+
+@kernel
+def _keep_translated(
+    table: I64, rows: U32, addresses: Out[I64], lcp: Out[U32], windows: Out[U32], previous: Out[U32]
+) -> None:
+    """Move `rows` to the front. A window becomes `_KEY_DEPTH` shared ids, with zeros past a document."""
+    for i in range(len(rows)):
+        row = as_int(rows[i])
+        addresses[i], lcp[i] = addresses[np.uint64(row)], lcp[np.uint64(row)]
+        ids, inside = shard_at(table, addresses[i])[1], True
+        ahead = as_int(rows[np.uint64(min(i + _LOOK_AHEAD // 4, len(rows) - 1))]) * _WIDTH
+        for k in range(_WIDTH):
+            prefetch(ids, windows[np.uint64(ahead + k)])
+        previous[i] = translated(ids, windows[np.uint64(row * _WIDTH)])
+        for k in range(_KEY_DEPTH):
+            token = windows[np.uint64(row * _WIDTH + 1 + k)]
+            inside &= token != 0
+            windows[np.uint64(i * _KEY_DEPTH + k)] = translated(ids, token) * inside
 
 
 @kernel
