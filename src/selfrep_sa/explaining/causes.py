@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from operator import itemgetter
+from typing import Any
 
 import numpy as np
 
 from selfrep_sa.base.arrays import F64, I64, Bool, concatenated_ranges, offsets_of
+from selfrep_sa.base.bulk import instances
 from selfrep_sa.explaining.marking.unsupported_spans import KINDS, Marks
 from selfrep_sa.explaining.results import Cause, ExplainedOutput, Lesson, UnsupportedSpan
 from selfrep_sa.explaining.teaching.excerpts import TargetPlace
@@ -56,23 +59,19 @@ def with_causes(drafts: Drafts, order: I64) -> tuple[tuple[ExplainedOutput, ...]
         groups[keys[mark]].setdefault(owners[mark], drafts.lessons[mark])
     causes = _causes(groups, places)
     ranks = {key: cause.rank for key, cause in causes.items()}
-    columns = (column.tolist() for column in (marks.start, marks.end, marks.kind))
-    spans = tuple(
-        UnsupportedSpan(texts[owner][start:end], start, end, KINDS[kind], ranks.get(key), *lesson)
-        for owner, key, lesson, start, end, kind in zip(owners, keys, drafts.lessons, *columns, strict=True)
-    )
-    outputs = [
-        ExplainedOutput(record, id, risk, spans[first:stop], text, file, field, turn, judged)
-        for (file, record, id, field, turn), (first, stop), text, risk, judged in zip(
-            places,
-            pairwise(edges.tolist()),
-            texts,
-            drafts.risks.tolist(),
-            drafts.judged.tolist(),
-            strict=True,
-        )
-    ]
+    starts, ends = marks.start.tolist(), marks.end.tolist()
+    phrases = (texts[row][start:end] for row, start, end in zip(owners, starts, ends, strict=True))
+    kinds, taught = map(KINDS.get, marks.kind.tolist()), _columns(drafts.lessons, Lesson)
+    spans = tuple(instances(UnsupportedSpan, phrases, starts, ends, kinds, map(ranks.get, keys), *taught))
+    files, records, ids, fields, turns = _columns(places, TargetPlace)
+    own_spans = (spans[first:stop] for first, stop in pairwise(edges.tolist()))
+    risks, judged = drafts.risks.tolist(), drafts.judged.tolist()
+    outputs = instances(ExplainedOutput, records, ids, risks, own_spans, texts, files, fields, turns, judged)
     return tuple(map(outputs.__getitem__, order.tolist())), tuple(causes.values())
+
+
+def _columns(rows: Sequence[tuple[Any, ...]], kind: type[Lesson | TargetPlace]) -> list[Iterator[Any]]:
+    return [map(itemgetter(number), rows) for number in range(len(kind._fields))]
 
 
 def _key(lesson: Lesson) -> _Key:

@@ -9,6 +9,7 @@ import numpy as np
 
 from selfrep_sa.base import progress
 from selfrep_sa.base.arrays import I64, budget_slices, offsets_of
+from selfrep_sa.base.bulk import collector_paused
 from selfrep_sa.base.errors import InputError, require_count
 from selfrep_sa.corpus.options import NO_FIELD, ReadOptions, check_options, for_other_files
 from selfrep_sa.corpus.sources import Corpus, absolute_arguments
@@ -22,7 +23,6 @@ from selfrep_sa.explaining.teaching.lessons import teach
 from selfrep_sa.explaining.teaching.training_pairs import TrainingPairs
 from selfrep_sa.index.index import Index
 from selfrep_sa.index.loading import Indexable, existing_index, load_corpora, several
-from selfrep_sa.index.query.hits import collector_paused
 from selfrep_sa.text.texts import Texts
 from selfrep_sa.views.wording import counted
 

@@ -86,6 +86,14 @@ class Catalog:
     def origin(self, document: int) -> FileField:
         return self.origins[self.origin_numbers[document]]
 
+    def files_and_fields(self, documents: I64) -> tuple[list[str], list[str]]:
+        _, files, fields = self._origin_table[self.origin_numbers[documents]].T.tolist()
+        return files, fields
+
+    @cached_property
+    def _origin_table(self) -> np.ndarray:
+        return np.array(self.origins, object)
+
     def values_of(self, name: str) -> Texts:
         """Each document's value of a metadata field, which is empty where its file lacks the field."""
         return self.metadata.get(name) or Texts.empty(len(self.records))

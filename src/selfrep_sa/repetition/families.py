@@ -8,10 +8,10 @@ from itertools import islice, pairwise
 import numpy as np
 
 from selfrep_sa.base.arrays import I64, Out, budget_slices, distinct, is_among, offsets_of, sorted_order
+from selfrep_sa.base.bulk import collector_paused, instances
 from selfrep_sa.base.jit import kernel
 from selfrep_sa.base.threads import stream_map
 from selfrep_sa.index.index import Index
-from selfrep_sa.index.query.hits import collector_paused
 from selfrep_sa.index.query.phrases import Phrases
 from selfrep_sa.repetition.grouping import PLACES_AT_A_TIME, find_heads
 from selfrep_sa.repetition.heaviest_repeats import Candidates
@@ -73,7 +73,7 @@ def describe(index: Index, spans: Spans) -> list[Repeat]:
     """Spell out the spans."""
     texts = index.texts_at(spans.place, spans.length)
     tokens = index.phrases_at(spans.place, spans.length).spelled()
-    return list(map(Repeat, texts, tokens, spans.documents.tolist(), spans.occurrences.tolist()))
+    return instances(Repeat, texts, tokens, spans.documents.tolist(), spans.occurrences.tolist())
 
 
 def family_heads(index: Index, phrases: Phrases, spans: Candidates) -> I64:

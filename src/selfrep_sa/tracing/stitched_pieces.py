@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from selfrep_sa.base.arrays import I64, Bool, offsets_of
+from selfrep_sa.base.arrays import I64, Bool, offsets_of, sorted_order
 from selfrep_sa.repetition.maximal_repeats import MIN_TOKENS
 
 _PIECES_SHOWN = 5
@@ -36,7 +36,7 @@ def find_pieces(longest: I64, lengths: I64) -> PieceSpans:
     covering = np.flatnonzero(is_stitched[owner])
     covering = covering[fewest_cover(starts[covering], ends[covering], overlap=1)]
     others = np.flatnonzero(~is_stitched[owner])
-    others = others[np.lexsort(((starts - ends)[others], owner[others]))]
+    others = others[sorted_order(owner[others], (starts - ends)[others])]
     sizes, best = (ends - starts)[others], owner[others].searchsorted(owner[others])
     others = others[(np.arange(len(others)) - best < _PIECES_SHOWN) & (sizes >= np.minimum(2, sizes[best]))]
 

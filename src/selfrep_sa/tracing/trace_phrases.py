@@ -9,6 +9,7 @@ from typing import Literal, Unpack
 import numpy as np
 
 from selfrep_sa.base.arrays import concatenated_ranges
+from selfrep_sa.base.bulk import collector_paused, instances
 from selfrep_sa.base.errors import InputError
 from selfrep_sa.corpus.documents import Role
 from selfrep_sa.corpus.options import ReadOptions, for_other_files
@@ -17,7 +18,7 @@ from selfrep_sa.corpus.what_was_read import WhatWasRead
 from selfrep_sa.index.index import Index
 from selfrep_sa.index.loading import Indexable, load_corpora
 from selfrep_sa.index.query.batch_queries import MAX_QUERY_TOKENS, refuse_long
-from selfrep_sa.index.query.hits import Hit, collector_paused
+from selfrep_sa.index.query.hits import Hit
 from selfrep_sa.index.query.phrases import Phrases
 from selfrep_sa.repetition.maximal_repeats import MIN_TOKENS
 from selfrep_sa.scoring.collection import Collection
@@ -258,7 +259,7 @@ def _traces(
     shown = [*hits, *repeat((), size - len(hits))], hits_found, variants, variants_found, pieces
     used = repeat(None) if system is None else usages(system, phrases, corpora)
     read = tuple(part.read for part in (*corpora, system) if part is not None)
-    return list(map(Trace, texts, words, verdicts, *counted, *shown, used, repeat(_SIGNATURE), repeat(read)))
+    return instances(Trace, texts, words, verdicts, *counted, *shown, used, repeat(_SIGNATURE), repeat(read))
 
 
 def _pieces(
@@ -283,8 +284,7 @@ def _pieces(
     first, last = (
         edges[at].astype(np.int64) for at in (2 * (before[owner] + start), 2 * (before[owner] + end) - 1)
     )
-    pieces = list(
-        map(Piece, Texts(*gather_spans(given.data, first, last)), start.tolist(), end.tolist(), *found)
-    )
+    spelled = Texts(*gather_spans(given.data, first, last))
+    pieces = tuple(instances(Piece, spelled, start.tolist(), end.tolist(), *found))
     own = pairwise(owner.searchsorted(np.arange(len(texts) + 1)).tolist())
-    return zip(is_stitched.tolist(), (tuple(pieces[a:b]) for a, b in own), strict=True)
+    return zip(is_stitched.tolist(), (pieces[a:b] for a, b in own), strict=True)

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from selfrep_sa.base.arrays import I64, groups_of, sorted_order
+from selfrep_sa.base.bulk import instances
 from selfrep_sa.base.threads import thread_map
 from selfrep_sa.explaining.marking.output_words import character_offsets
 from selfrep_sa.explaining.results import TeachingPair
@@ -41,8 +42,8 @@ def _place_columns(index: Index, documents: I64) -> list[list[Any]]:
     files, records, ids, fields, turns = columns = np.full((len(TargetPlace._fields), len(documents)), None)
     for number, members in groups_of(index.document_starts.searchsorted(documents, "right") - 1):
         catalog, own = index.shards[number].catalog, documents[members] - index.document_starts[number]
-        origins = np.array(catalog.origins, object)[catalog.origin_numbers[own]]
-        files[members], records[members], fields[members] = origins[:, 1], catalog.records[own], origins[:, 2]
+        files[members], fields[members] = (np.array(names, object) for names in catalog.files_and_fields(own))
+        records[members] = catalog.records[own]
         named, in_turns = catalog.ids.offsets[own + 1] > catalog.ids.offsets[own], catalog.turns[own] > 0
         ids[members[named]] = np.array(list(catalog.ids.take(own[named])), object)
         turns[members[in_turns]] = catalog.turns[own[in_turns]]
@@ -58,18 +59,16 @@ def teaching_pairs(pairs: TrainingPairs, ranked: Ranked, lengths: I64) -> list[T
     trigger_lengths = (ranked.trigger[given] < MAX_TRIGGERS).astype(np.int64)
     inputs = iter(_excerpts(read_input, documents, ranked.token[given], trigger_lengths, _INPUT_WORDS)[0])
     sources = [next(inputs) if has_input else None for has_input in given.tolist()]
-    return list(
-        map(
-            TeachingPair,
-            *_place_columns(pairs.targets, ranked.pair),
-            starts,
-            (start + len(target.match) for start, target in zip(starts, targets, strict=True)),
-            np.where(given, ranked.lacks > 0, np.array(None)).tolist(),
-            ((source and source.match) or None for source in sources),
-            (ranked.same_context > 0).tolist(),
-            targets,
-            sources,
-        )
+    return instances(
+        TeachingPair,
+        *_place_columns(pairs.targets, ranked.pair),
+        starts,
+        (start + len(target.match) for start, target in zip(starts, targets, strict=True)),
+        np.where(given, ranked.lacks > 0, np.array(None)).tolist(),
+        ((source and source.match) or None for source in sources),
+        (ranked.same_context > 0).tolist(),
+        targets,
+        sources,
     )
 
 
@@ -106,11 +105,15 @@ def _excerpts(
     # Only arrays are handled on the threads, since making objects there would keep the others waiting.
     excerpts, starts = [], []
     for text, table in thread_map(cut, range(0, spans.shape[1], _SPANS_AT_ONCE)):
-        for left, start, end, right, cut_left, cut_right, offset in table.tolist():
-            excerpts.append(
-                Excerpt("…" * cut_left + text[left:start], text[start:end], text[end:right] + "…" * cut_right)
-            )
-            starts.append(offset)
+        left, start, end, right, cut_left, cut_right, offsets = table.T.tolist()
+        before = (
+            "…" + text[a:b] if cut else text[a:b] for a, b, cut in zip(left, start, cut_left, strict=True)
+        )
+        after = (
+            text[a:b] + "…" if cut else text[a:b] for a, b, cut in zip(end, right, cut_right, strict=True)
+        )
+        excerpts += instances(Excerpt, before, map(text.__getitem__, map(slice, start, end)), after)
+        starts += offsets
     return [excerpts[k] for k in numbers.tolist()], [starts[k] for k in numbers.tolist()]
 
 

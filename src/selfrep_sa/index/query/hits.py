@@ -1,8 +1,6 @@
 """A match as a person sees it: cut from the original text by offsets."""
 
-import gc
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from dataclasses import field as dataclass_field
 from functools import lru_cache, partial
@@ -12,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from selfrep_sa.base.arrays import I64, U8, U32, Out, budget_slices, offsets_of
+from selfrep_sa.base.bulk import instances
 from selfrep_sa.base.jit import as_int, helper, kernel
 from selfrep_sa.base.threads import thread_map
 from selfrep_sa.corpus.documents import Role
@@ -70,18 +69,6 @@ class Hit:
         return self.snippet[:start], self.snippet[start:end], self.snippet[end:]
 
 
-@contextmanager
-def collector_paused() -> Iterator[None]:
-    """Pause the cycle collector, which would take a third of the time of making many small results."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
-
-
 @dataclass(frozen=True)
 class _CachedBlocks:
     read: Callable[[int], U8]
@@ -100,29 +87,17 @@ class HitMaker:
     def hits(self, shard: Shard, positions: I64, lengths: I64) -> list[Hit]:
         documents, catalog = shard.locator.documents(positions), shard.catalog
         offsets, snippets = self._cut(shard, documents, positions, lengths, _CONTEXT)
-        origins = [catalog.origins[number] for number in catalog.origin_numbers[documents].tolist()]
+        files, fields = catalog.files_and_fields(documents)
         metadata: list[dict[str, str]] = [{} for _ in snippets]
         for name, values in catalog.metadata.items():
             for own, value in zip(metadata, values.take(documents), strict=True):
                 if value:
                     own[name] = value
+        ids = [identifier or None for identifier in catalog.ids.take(documents)]
+        turns = [turn or None for turn in catalog.turns[documents].tolist()]
+        where = files, catalog.records[documents].tolist(), ids, fields, repeat(shard.role)
         starts, ends, snippet_starts = offsets.T.tolist()
-        return list(
-            map(
-                Hit,
-                [origin.file for origin in origins],
-                catalog.records[documents].tolist(),
-                [identifier or None for identifier in catalog.ids.take(documents)],
-                [origin.field for origin in origins],
-                repeat(shard.role),
-                starts,
-                ends,
-                snippets,
-                snippet_starts,
-                [turn or None for turn in catalog.turns[documents].tolist()],
-                metadata,
-            )
-        )
+        return instances(Hit, *where, starts, ends, snippets, snippet_starts, turns, metadata)
 
     def texts(self, shard: Shard, positions: I64, lengths: I64) -> list[str]:
         """The original text of each span, and nothing around it."""

@@ -5,17 +5,21 @@ from itertools import pairwise
 
 import numpy as np
 
-from selfrep_sa.base.arrays import I64, U32, Out, concatenated_ranges, groups_of, offsets_of
+from selfrep_sa.base.arrays import I64, U32, Out, budget_slices, concatenated_ranges, groups_of, offsets_of
+from selfrep_sa.base.bulk import collector_paused
 from selfrep_sa.base.errors import require_count
 from selfrep_sa.base.jit import helper, kernel
+from selfrep_sa.base.threads import thread_map
 from selfrep_sa.corpus.documents import ROLES
 from selfrep_sa.index.query.batch_queries import matches_in
 from selfrep_sa.index.query.document_filter import DocumentFilter
-from selfrep_sa.index.query.hits import Hit, HitMaker, collector_paused
+from selfrep_sa.index.query.hits import Hit, HitMaker
 from selfrep_sa.index.query.phrases import Phrases
 from selfrep_sa.index.shard import Shard
+from selfrep_sa.index.sort.suffix_sort import MINIMUM_EVERY
 
 _UNLIMITED = 1 << 61
+_POSITIONS_PER_TASK = 1 << 22
 
 
 @collector_paused()
@@ -49,7 +53,8 @@ def locate(
 
     hits = np.empty(len(owners), object)
     for number, members in groups_of(shard_numbers):
-        hits[members] = maker.hits(shards[number], positions[members], phrases.lengths[owners[members]])
+        own = maker.hits(shards[number], positions[members], phrases.lengths[owners[members]])
+        hits[members] = np.fromiter(own, object, len(own))
     listed, edges = hits.tolist(), owners.searchsorted(np.arange(len(phrases) + 1)).tolist()
     return [listed[start:stop] for start, stop in pairwise(edges)]
 
@@ -74,7 +79,13 @@ def _first_positions(shard: Shard, low: I64, high: I64, most: I64, wanted: Docum
     counts = np.minimum(high - low, most)
     offsets = offsets_of(counts)
     firsts = np.empty(offsets[-1], np.int64)
-    _select_smallest(positions, low, high, offsets, firsts)
+    # A table of minima costs one pass, and then spares the reading of nearly all of a long range.
+    long = passing is None and (high - low)[most > 0].sum() > len(positions) // 4
+    minima = shard.order.minima if long else positions[:0]
+    thread_map(
+        lambda part: _select_smallest(positions, minima, low, high, offsets, part.start, part.stop, firsts),
+        budget_slices(offsets_of(high - low), _POSITIONS_PER_TASK),
+    )
     firsts.sort()
     return counts, firsts & 0xFFFFFFFF
 
@@ -103,15 +114,24 @@ def _sift_down(heap: I64, node: int, value: int) -> None:
 
 
 @kernel
-def _select_smallest(positions: U32, low: I64, high: I64, offsets: I64, firsts: Out[I64]) -> None:
+def _select_smallest(
+    positions: U32, minima: U32, low: I64, high: I64, offsets: I64, start: int, stop: int, firsts: Out[I64]
+) -> None:
     """Fill each range's part of `firsts` with its smallest positions, each under the range's number.
 
-    That part is a max-heap of the smallest so far, so k of n cost O(n log k), and as a rule about n.
+    That part is a max-heap of the smallest so far, so k of n cost O(n log k), and as a rule about n. With
+    `minima`, a stretch of positions that has nothing smaller is not read.
     """
-    for query in range(len(low)):
+    for query in range(start, stop):
         heap, own = firsts[offsets[query] : offsets[query + 1]], positions[low[query] : high[query]]
         for k in range(len(heap) - 1, -1, -1):
             _sift_down(heap, k, query << 32 | own[k])
-        for position in own[len(heap) : len(own) * (len(heap) > 0)]:
-            if query << 32 | position < heap[0]:
-                _sift_down(heap, 0, query << 32 | position)
+        rank = low[query] + len(heap)
+        while len(heap) and rank < high[query]:
+            stretch = rank // MINIMUM_EVERY
+            end = min((stretch + 1) * MINIMUM_EVERY, high[query])
+            if stretch >= len(minima) or query << 32 | minima[stretch] < heap[0]:
+                for position in positions[rank:end]:
+                    if query << 32 | position < heap[0]:
+                        _sift_down(heap, 0, query << 32 | position)
+            rank = end

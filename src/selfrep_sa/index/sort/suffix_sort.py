@@ -11,12 +11,13 @@ import numpy as np
 
 from selfrep_sa.base.arrays import I64, U8, U32, Out, budget_slices, offsets_of
 from selfrep_sa.base.jit import as_int, helper, kernel, prefetch
-from selfrep_sa.base.threads import even_slices, thread_map
+from selfrep_sa.base.threads import cached_property, even_slices, thread_map
 from selfrep_sa.index.sort.lcp import Lcp
 from selfrep_sa.index.sort.long_repeats import find_branches, sort_long_repeats
 from selfrep_sa.index.sort.tied_groups import extend_lcp, sort_groups, tied_ranks
 
 MAX_TOKENS = 1 << 28
+MINIMUM_EVERY = 256
 
 _LARGE_CORPUS = 1 << 25
 _MIN_SUFFIXES_PER_BRANCH = 8
@@ -34,6 +35,16 @@ class SuffixArray:
     suffixes: U32
     lcp: Lcp
     buckets: I64
+
+    @cached_property
+    def minima(self) -> U32:
+        """The least position in each whole stretch of `MINIMUM_EVERY` suffixes."""
+        stretches = self.suffixes[: len(self.suffixes) // MINIMUM_EVERY * MINIMUM_EVERY].reshape(
+            -1, MINIMUM_EVERY
+        )
+        return np.concatenate(
+            thread_map(lambda part: stretches[part].min(axis=1), even_slices(len(stretches), 1 << 10))
+        )
 
 
 class _KeyLayout(NamedTuple):
