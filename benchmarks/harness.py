@@ -16,6 +16,9 @@ WORK = Path(os.environ.get("SELFREP_BENCH", HERE / ".work"))
 SELFREP = Path(sys.executable).with_name("selfrep")
 MEMORY_CAP = 11 << 30
 
+# An installed package has its bytecode, so a checkout must be allowed to write its own.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+
 
 def data(name):
     """A file of the public data, or None without it."""
