@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor
-from dataclasses import dataclass, replace
-from itertools import pairwise
+from dataclasses import dataclass, fields, replace
+from itertools import chain, count, pairwise, repeat
+from operator import attrgetter
 
 import numpy as np
 
 from selfrep_sa.auditing.findings.finding import Finding
+from selfrep_sa.base.bulk import instances
 from selfrep_sa.corpus.documents import Documents
 from selfrep_sa.index.index import Index
 from selfrep_sa.index.query.phrases import Phrases
@@ -92,20 +94,10 @@ class FamilyTracer:
         in_references = holder_df(self._references, phrases).tolist() if self._references else unknown
         in_inputs = unknown if collection.inputs is None else self._inputs(collection).df(phrases).tolist()
         examples = examples_of(collection, [(f.places, f.tokens) for f in families[: self._top]])
-        return tuple(
-            TracedFamily(
-                **vars(family),
-                rank=k + 1,
-                suspect=False,
-                finding=None,
-                in_references=in_references[k],
-                in_inputs=in_inputs[k],
-                amplification=amplified[k],
-                trace=traces[k],
-                examples=examples[k] if k < self._top else (),
-            )
-            for k, family in enumerate(families)
-        )
+        inherited = (map(attrgetter(field.name), families) for field in fields(Family))
+        marks = count(1), repeat(False), unknown
+        evidence = in_references, in_inputs, amplified, traces, chain(examples, repeat(()))
+        return tuple(instances(TracedFamily, *inherited, *marks, *evidence))
 
     def _inputs(self, collection: Collection) -> Index:
         """Systems are as a rule run on the same inputs, which are then indexed once."""

@@ -30,7 +30,7 @@ _MARKS = {
     codecs.BOM_UTF16_LE: "utf-16",
     codecs.BOM_UTF16_BE: "utf-16",
 }
-_CACHED_BYTES = 1 << 17
+_CACHED_BYTES = 1 << 19
 _LAST_CHARACTER = re.compile(rb"(?:[\xc0-\xff][\x80-\xbf]*)?\Z")
 
 

@@ -33,7 +33,9 @@ def well_formed(text: str) -> str:
 
 
 def joined_bytes(parts: Sequence[U8]) -> U8:
-    """The arrays end to end. The threads share the copying of large ones."""
+    """The arrays end to end. The threads share the copying of large ones, and a lone one is not copied."""
+    if len(filled := [part for part in parts if len(part)]) == 1:
+        return filled[0]
     starts = offsets_of(np.array(list(map(len, parts)), np.int64))
     data = np.empty(starts[-1], np.uint8)
     thread_map(
@@ -101,8 +103,3 @@ class Texts:
         order = np.arange(len(self))
         order[numbers] = len(self) + np.arange(len(numbers))
         return Texts.concatenate([self, replacements]).take(order)
-
-    def beyond_ascii(self) -> I64:
-        """The numbers of the strings that are not plain ASCII."""
-        rows = self.offsets.searchsorted(np.flatnonzero(self.data >= 0xC0), "right") - 1
-        return rows[np.diff(rows, prepend=-1) > 0]

@@ -14,6 +14,7 @@ import numpy as np
 
 from selfrep_sa.base.arrays import I64, U8, U32, Out
 from selfrep_sa.base.jit import as_int, helper, kernel
+from selfrep_sa.text.respelling import respelled
 from selfrep_sa.text.texts import Texts
 from selfrep_sa.text.vocabulary import UNKNOWN, look_up, sorted_vocabulary
 
@@ -37,20 +38,18 @@ _ING, _ED, _ER, _LY, _AN, _AL, _ESE, _ION, _SS, _US = (
 
 def stems(words: Texts) -> Texts:
     """The stem of each word. The words are tokens of the `words` tokenizer, already case-folded."""
-    words = _regular(_unaccented(words))
+    words = _regular(respelled(words, _unaccented))
     data, offsets = np.empty(len(words.data), np.uint8), np.zeros(len(words) + 1, np.int64)
     _write_stems(words.data, words.offsets, data, offsets)
     return Texts(data[: offsets[-1]], offsets)
 
 
-def _unaccented(words: Texts) -> Texts:
+def _unaccented(lines: str) -> str:
     """The words without accents, and with digits of any script as 0 to 9."""
-    rows = words.beyond_ascii()
-    if not len(rows):
-        return words
-    lines = _IGNORED.sub("", unicodedata.normalize("NFD", "\n".join(words.take(rows))))
-    lines = _OTHER_DIGITS.sub(lambda digit: str(int(digit[0])), unicodedata.normalize("NFC", lines))
-    return words.replaced(rows, Texts.of(lines.split("\n")))
+    if lines.isascii():
+        return lines
+    lines = _IGNORED.sub("", unicodedata.normalize("NFD", lines))
+    return _OTHER_DIGITS.sub(lambda digit: str(int(digit[0])), unicodedata.normalize("NFC", lines))
 
 
 def _regular(words: Texts) -> Texts:

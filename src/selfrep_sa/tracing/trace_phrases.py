@@ -82,7 +82,8 @@ class Trace(Result):
         pieces: For `stitched`, the fewest pieces that make it up; for `not-found`, the longest that occur.
         usage: Its use in the summaries given to `trace`, if any.
         signature: The settings that the result depends on.
-        read: For each corpus, and then for the summaries, which files and fields were read.
+        read: For each corpus, and then for the summaries, which files and fields were read. It is empty in
+            an audit, whose `corpora` say that once.
 
     Example:
         >>> selfrep_sa.trace("click here for all the latest", "data/train.jsonl").hits[0].record
@@ -204,7 +205,8 @@ def trace_phrases(
         raise InputError(f"the phrase {blank!r} has no letters or digits, so there is nothing to look for")
     refuse_long(phrases.lengths)
     page = HitPage(limit, offset, role, where)
-    return _traces(texts, phrases.spelled(), phrases, corpora, len(texts), page, system, executor)
+    read = tuple(part.read for part in (*corpora, system) if part is not None)
+    return _traces(texts, phrases.spelled(), phrases, corpora, len(texts), page, system, read, executor)
 
 
 def trace_words(
@@ -216,7 +218,8 @@ def trace_words(
     executor: Executor | None = None,
 ) -> list[Trace]:
     """Count every phrase, given with its words. Only the first `examined` get hits, variants or pieces."""
-    return _traces(texts, words, Phrases.of_words(words), corpora, examined, HitPage(limit), None, executor)
+    phrases = Phrases.of_words(words)
+    return _traces(texts, words, phrases, corpora, examined, HitPage(limit), None, (), executor)
 
 
 def _load_system(
@@ -236,6 +239,7 @@ def _traces(
     examined: int,
     page: HitPage,
     system: Collection | None,
+    read: tuple[WhatWasRead, ...],
     executor: Executor | None,
 ) -> list[Trace]:
     size, evidence = len(texts), TraceEvidence(corpora, phrases, executor)
@@ -258,7 +262,6 @@ def _traces(
     counted = evidence.documents, evidence.occurrences, evidence.counts()
     shown = [*hits, *repeat((), size - len(hits))], hits_found, variants, variants_found, pieces
     used = repeat(None) if system is None else usages(system, phrases, corpora)
-    read = tuple(part.read for part in (*corpora, system) if part is not None)
     return instances(Trace, texts, words, verdicts, *counted, *shown, used, repeat(_SIGNATURE), repeat(read))
 
 

@@ -15,15 +15,17 @@ _STYLES = {"amber": "yellow", "violet": "magenta", "grey": "dim"}
 class Screen:
     def __init__(self) -> None:
         self._console = Console(highlight=False, soft_wrap=True)
+        # The console works these out anew each time, which takes longer than printing a line.
+        self._is_terminal, self._encoding = self._console.is_terminal, self._console.encoding
 
     def say(self, *parts: Styled, indent: int = 0, bullet: str = "") -> None:
         """`bullet` stands in the indentation of the first line."""
         pairs = [(part, "") if isinstance(part, str) else part for part in parts]
         margin = bullet.rjust(indent)
-        if not self._console.is_terminal:
-            print(_encodable(margin + "".join(printable(text) for text, _ in pairs), self._console.encoding))
+        if not self._is_terminal:
+            print(_encodable(margin + printable("".join([text for text, _ in pairs])), self._encoding))
             return
-        text = Text.assemble(*((_encodable(printable(t), self._console.encoding), s) for t, s in pairs))
+        text = Text.assemble(*((_encodable(printable(t), self._encoding), s) for t, s in pairs))
         for line in text.wrap(self._console, max(20, min(self._console.width, _WIDEST) - indent)):
             line.rstrip()
             self._console.print(Text.assemble((margin, "dim"), line))

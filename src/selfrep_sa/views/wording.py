@@ -62,4 +62,6 @@ def clipped(text: str) -> str:
 
 def printable(text: str) -> str:
     """Put a text on one line, with nothing that a terminal would obey."""
+    if text.isprintable():
+        return text
     return _CONTROLS.sub(lambda control: " " if control[0].isspace() else "\ufffd", text)

@@ -16,6 +16,7 @@ from selfrep_sa.text.word_forms import stems
 _DERIVED = re.compile(
     r"[a-z]{3,}(?:ing|[^e]ed|[dlst]ly|tion|sion|ment|ness|less|ous|ive|ity|ful|i[sz]e|is[mt]|[ae]nce|[ai]ble|ical)s?"
 )
+_SHORTEST_DERIVED, _LAST_LETTERS = 6, list(b"deglmnsty")
 
 
 class Kind(IntEnum):
@@ -38,7 +39,9 @@ class Kind(IntEnum):
 def word_kinds(words: Texts) -> U8:
     """The `Kind` of each case-folded word."""
     stemmed = stems(words)
-    kinds = np.fromiter((_DERIVED.fullmatch(word) is not None for word in words), np.uint8, len(words))
+    kinds, long = np.zeros(len(words), np.uint8), np.flatnonzero(words.lengths >= _SHORTEST_DERIVED)
+    long = long[np.isin(words.data[words.offsets[long + 1] - 1], _LAST_LETTERS)]
+    kinds[long] = list(map(bool, map(_DERIVED.fullmatch, words.take(long))))
     for kind, listed in _lists().items():
         kinds[look_up(listed, stemmed if kind == Kind.ORDINARY else words) != UNKNOWN] = kind
         if kind == Kind.NUMBER:

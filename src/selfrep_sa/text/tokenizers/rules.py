@@ -11,6 +11,7 @@ from selfrep_sa.base.arrays import I64, U8, U32, Out, budget_slices, offsets_of
 from selfrep_sa.base.jit import kernel
 from selfrep_sa.base.threads import thread_map
 from selfrep_sa.text.interning import intern_spans
+from selfrep_sa.text.respelling import respelled
 from selfrep_sa.text.texts import BATCH_BYTES, Texts, decode, encode
 from selfrep_sa.text.tokenizers.boundaries import (
     UNICODE_VERSION,
@@ -21,8 +22,6 @@ from selfrep_sa.text.tokenizers.boundaries import (
 )
 from selfrep_sa.text.tokens import Tokens
 from selfrep_sa.text.vocabulary import intern_together, sorted_vocabulary
-
-_NEWLINE = ord("\n")
 
 
 class Tokenizer(ABC):
@@ -78,7 +77,6 @@ class RuleTokenizer(Tokenizer):
     revision: str
     classes: Callable[[], U8]
     folding: Callable[[str], str]
-    """It is `str`, which changes nothing, or else it lower-cases ASCII."""
     definition: str = ""
 
     def cut(self, texts: Texts) -> Tokens:
@@ -93,21 +91,7 @@ class RuleTokenizer(Tokenizer):
         return edges[::2], edges[1::2]
 
     def fold(self, words: Texts) -> Texts:
-        """ASCII words are folded as an array. Only the others need Python, which holds the GIL."""
-        if self.folding is str:
-            return words
-        rows = words.beyond_ascii()
-        if 2 * len(rows) > len(words):
-            return self._fold_as_lines(words)
-        capitals = words.data - np.uint8(ord("A")) < 26
-        lowered = Texts(words.data | capitals * np.uint8(0x20), words.offsets)
-        return lowered.replaced(rows, self._fold_as_lines(words.take(rows))) if len(rows) else lowered
-
-    def _fold_as_lines(self, words: Texts) -> Texts:
-        lines = decode(np.insert(words.data, words.offsets[1:], _NEWLINE))
-        folded = np.frombuffer(encode(self.folding(lines)), np.uint8)
-        breaks = folded == _NEWLINE
-        return Texts(folded[~breaks], np.append(0, np.flatnonzero(breaks) - np.arange(len(words))))
+        return respelled(words, self.folding)
 
     def words(self, text: str) -> list[str]:
         # For a few tokens, slicing in Python is several times quicker than the numpy calls of a batch.
