@@ -18,8 +18,10 @@ def groups(tmp_path, monkeypatch):
     monkeypatch.setattr(limits, "_GROUPS_ROOT", tmp_path)
     monkeypatch.setattr("os.sched_getaffinity", lambda process: range(64), raising=False)
     limits._core_quotas.cache_clear()
+    limits.total_memory.cache_clear()
     yield lay_out
     limits._core_quotas.cache_clear()
+    limits.total_memory.cache_clear()
 
 
 @pytest.mark.parametrize(

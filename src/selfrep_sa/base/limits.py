@@ -15,6 +15,7 @@ _OWN_GROUPS = Path("/proc/self/cgroup")
 _GROUPS_ROOT = Path("/sys/fs/cgroup")
 
 
+@cache
 def total_memory() -> int:
     """The bytes that this process could use if nothing else ran."""
     limits = [*_settings("memory", "memory.max"), *_settings("memory", "memory.limit_in_bytes")]

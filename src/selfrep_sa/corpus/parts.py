@@ -55,7 +55,7 @@ class Part:
     def open(self, purpose: Purpose) -> tuple[Table, Layout]:
         """The table, ready to be read, and the layout that its first records show."""
         table = self._piped[0] if self._piped else self.origin.open(self.reading)
-        if isinstance(self.origin, File) and not self.origin.paths:
+        if isinstance(self.origin, File) and not (self.origin.members or self.origin.paths):
             self._piped[:] = [table]
         if self.role and purpose in ("corpus", "pairs"):
             purpose = "inputs" if self.role == "input" else "summaries"

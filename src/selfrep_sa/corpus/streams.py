@@ -168,10 +168,19 @@ class Stream:
         if path is None:
             yield from iter(lambda: sys.stdin.buffer.read(BATCH_BYTES), b"")
             return
+        compression = COMPRESSIONS.get(os.path.splitext(path)[1].lower())
+        if not compression and 0 < os.path.getsize(path) <= BATCH_BYTES:
+            # Setting up buffers would take longer than reading most files of a large folder.
+            with open(path, "rb", buffering=0) as small:
+                data = small.readall()
+            yield data
+            return
         with open_bytes(path, "rb") as file:
-            is_zstd = COMPRESSIONS.get(os.path.splitext(path)[1].lower()) == "zstd"
+            chunks = (
+                _zstd_chunks(path) if compression == "zstd" else iter(lambda: file.read(BATCH_BYTES), b"")
+            )
             try:
-                yield from _zstd_chunks(path) if is_zstd else iter(lambda: file.read(BATCH_BYTES), b"")
+                yield from chunks
             except MemoryError:
                 raise
             except Exception as error:  # Each decompressor has exceptions of its own.

@@ -29,6 +29,7 @@ _ABOUT_THE_DATA = re.compile(
     re.IGNORECASE,
 )
 _FEWEST_TITLED = 4
+_NUMBER = re.compile("([0-9]+)")
 _GLOB = re.compile(r"[*?[]")
 _IN_ZIP = re.compile(r"(.+?\.zip)(?:/(.*))?", re.IGNORECASE)
 
@@ -177,7 +178,7 @@ class _Folder:
 
     def _is_data(self, member: str) -> bool:
         *folders, name = member.split("/")
-        if any(map(_is_hidden, (*folders, name))) or is_about_the_data(name):
+        if _is_hidden(name) or any(map(_is_hidden, folders)) or is_about_the_data(name):
             return False
         of_saved_dataset = name == "state.json" or (name.startswith("cache-") and name.endswith(".arrow"))
         return not (of_saved_dataset and "/".join([*folders, "dataset_info.json"]) in self.members)
@@ -188,7 +189,7 @@ class _Folder:
             return reading.get("format") == "document"
         if len(members) < 2 or any(suffix_of(member) not in _TEXT_SUFFIXES for member in members):
             return False
-        if any(is_split_name(PurePath(member).name.partition(".")[0]) for member in members):
+        if any(is_split_name(member.rpartition("/")[2].partition(".")[0]) for member in members):
             return False
         sampled = members[:: len(members) // 20 + 1]
         self.fetch(sampled)
@@ -203,7 +204,9 @@ class _Folder:
 
 def _split_name(members: list[str]) -> Callable[[str], str]:
     """What to judge a file's split by. Among many text files, "blood-test.txt" is only a document's title."""
-    titled = sum(suffix_of(name) in _TEXT_SUFFIXES and not split_of(PurePath(name).name) for name in members)
+    titled = sum(
+        suffix_of(name) in _TEXT_SUFFIXES and not split_of(name.rpartition("/")[2]) for name in members
+    )
     return os.path.dirname if titled > max(len(members) / 2, _FEWEST_TITLED) else str
 
 
@@ -238,4 +241,4 @@ def _saved_dataset_files(state: Path) -> list[str]:
 
 def natural_order(name: str) -> tuple[list[str | int], str]:
     """A sort key under which "step2" comes before "step10"."""
-    return [int(part) if odd % 2 else part for odd, part in enumerate(re.split(r"([0-9]+)", name))], name
+    return [int(part) if odd % 2 else part for odd, part in enumerate(_NUMBER.split(name))], name

@@ -15,6 +15,7 @@ _SPLITS = {
     **dict.fromkeys(("validation", "valid", "val", "valset", "dev", "devset", "eval"), "validation"),
     **dict.fromkeys(("test", "testset", "devtest"), "test"),
 }
+_HAS_SPLIT_NAME = re.compile("|".join(_SPLITS))
 _AMBIGUOUS = ("valid", "val", "dev", "eval")
 """These are ordinary words too, so they name a split only beside a training split."""
 
@@ -25,7 +26,7 @@ def is_split_name(name: str) -> bool:
 
 def split_of(name: str, beside_training: bool = True) -> str | None:
     """The split that a relative path names: by the file's name, or else by the nearest folder's."""
-    for part in reversed(PurePosixPath(name).parts):
+    for part in reversed(PurePosixPath(name).parts) if _HAS_SPLIT_NAME.search(name.lower()) else ():
         words = [word for word in _words(part) if beside_training or word not in _AMBIGUOUS]
         if splits := {_SPLITS[word] for word in words if word in _SPLITS}:
             return splits.pop() if len(splits) == 1 else None
