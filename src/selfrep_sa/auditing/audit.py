@@ -82,7 +82,10 @@ def audit(
     groups = [system.grouped(by) if by else {} for system in systems]
     human = load_references(references, given[0] if role is None else None, inputs, reading)
     other = load_baseline(baseline, systems, role, reading)
-    training = load_corpora(train, for_other_files(reading))
+    with in_background() as run_later:
+        # Both threads further down need these.
+        run_later(lambda: ([(system.words, system.support) for system in systems], human and human.words))
+        training = load_corpora(train, for_other_files(reading))
     parts = [corpus.only(kind) for kind in _ROLES_IN_ORDER for corpus in training if kind in corpus.roles]
     evidence = Evidence(other, human, training, parts, top, executor)
     tracer = FamilyTracer(parts, human, top, executor)
@@ -90,19 +93,17 @@ def audit(
     sets = [(c, replace(source, outputs=_absolute(corpus))) for c, corpus in zip(systems, given, strict=True)]
     sets += [(other, replace(source, outputs=_absolute(baseline), inputs=None))] if other else []
     sets += [(human, replace(source, outputs=_absolute(references), role=None))] if human else []
-    with progress.task("Auditing", len(sets) + len(systems)) as advance:
-        # Both threads below need these. Families are mostly made in Python, and the rest in kernels.
-        _ = [(system.words, system.support) for system in systems], human and human.words
-        with in_background() as run_later:
-            lists = run_later(lambda: list(map(tracer.families, systems)))
-            audits = _scored(sets, seed, executor)
-            advance(len(sets))
-            for k, system in enumerate(systems):
-                change = change_between(systems[k - 1], system) if k and not other else None
-                audits[k] = replace(audits[k], **vars(find_in(system, evidence)), change=change)
-                if by:
-                    audits[k] = _with_groups(audits[k], system, by, groups[k], evidence, seed)
-                advance(1)
+    # Families are mostly made in Python, and the rest in kernels.
+    with progress.task("Auditing", len(sets) + len(systems)) as advance, in_background() as run_later:
+        lists = run_later(lambda: list(map(tracer.families, systems)))
+        audits = _scored(sets, seed, executor)
+        advance(len(sets))
+        for k, system in enumerate(systems):
+            change = change_between(systems[k - 1], system) if k and not other else None
+            audits[k] = replace(audits[k], **vars(find_in(system, evidence)), change=change)
+            if by:
+                audits[k] = _with_groups(audits[k], system, by, groups[k], evidence, seed)
+            advance(1)
     for k, own in enumerate(lists()):
         families, copied = (with_suspects(listed, audits[k].findings) for listed in own)
         audits[k] = replace(audits[k], families=families, copied=copied)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import Any, Unpack
 
 import numpy as np
@@ -11,12 +12,13 @@ from selfrep_sa.base import progress
 from selfrep_sa.base.arrays import I64, budget_slices, offsets_of
 from selfrep_sa.base.bulk import collector_paused
 from selfrep_sa.base.errors import InputError, require_count
+from selfrep_sa.base.threads import in_background
 from selfrep_sa.corpus.options import NO_FIELD, ReadOptions, check_options, for_other_files
 from selfrep_sa.corpus.sources import Corpus, absolute_arguments
 from selfrep_sa.corpus.summaries import read_summaries
 from selfrep_sa.corpus.what_was_read import WhatWasRead
 from selfrep_sa.explaining.causes import Drafts, with_causes
-from selfrep_sa.explaining.marking.unsupported_spans import mark_unsupported
+from selfrep_sa.explaining.marking.unsupported_spans import Marking
 from selfrep_sa.explaining.results import Explanation, Lesson, Subject
 from selfrep_sa.explaining.teaching.excerpts import TargetPlace, places_of
 from selfrep_sa.explaining.teaching.lessons import teach
@@ -76,20 +78,19 @@ def explain(
     subject: Subject = "outputs" if outputs is not None else "training pairs" if text is None else "text"
     if outputs is not None:
         texts, sources, places, read = _read_outputs(outputs, inputs, reading)
-    elif text is not None:
-        texts, sources, places = (
-            Texts.of([text]),
-            Texts.of([input or ""]),
-            [TargetPlace("", 1, None, "", None)],
-        )
-    indexes = load_corpora(train, reading if outputs is None else for_other_files(reading))
-    pairs = TrainingPairs.of(indexes) if indexes else None
-    if subject == "training pairs":
-        progress.notes.info("No outputs were given, so the training pairs themselves are ranked.")
-        numbers, judged = _judge_training_pairs(pairs)
     else:
-        with progress.task("Explaining"):
-            judged = _judge(texts, sources, places, pairs, limit)
+        texts, sources = Texts.of([text or ""]), Texts.of([input or ""])
+        places = [TargetPlace("", 1, None, "", None)]
+    with in_background() as run_later:
+        marking = None if subject == "training pairs" else run_later(partial(Marking, texts, sources))
+        indexes = load_corpora(train, reading if outputs is None else for_other_files(reading))
+        pairs = TrainingPairs.of(indexes) if indexes else None
+        if marking is None:
+            progress.notes.info("No outputs were given, so the training pairs themselves are ranked.")
+            numbers, judged = _judge_training_pairs(pairs)
+        else:
+            with progress.task("Explaining"):
+                judged = _judge(marking(), places, pairs, limit)
     order = np.argsort(-judged.risks, kind="stable")
     kept = order[:MAX_INPUTS_KEPT]
     kept_inputs = (
@@ -157,24 +158,23 @@ def _judge_training_pairs(pairs: TrainingPairs | None) -> tuple[I64, Drafts]:
     with progress.task("Judging the training pairs", len(numbers)) as advance:
         for part in budget_slices(offsets_of(pairs.input_lengths[numbers]), _TOKENS_AT_ONCE):
             own = numbers[part]
-            texts = pairs.targets.records.texts(own)
-            parts.append(_judge(texts, pairs.input_texts(own), places_of(pairs.targets, own), pairs, 0, own))
+            marking = Marking(pairs.targets.records.texts(own), pairs.input_texts(own))
+            parts.append(_judge(marking, places_of(pairs.targets, own), pairs, 0, own))
             advance(len(own))
     return numbers, Drafts.concatenate(parts)
 
 
 def _judge(
-    texts: Texts,
-    inputs: Texts,
+    marking: Marking,
     places: list[TargetPlace],
     pairs: TrainingPairs | None,
     limit: int,
     own_pairs: I64 | None = None,
 ) -> Drafts:
-    marked = mark_unsupported(texts, inputs, pairs.targets if pairs else None)
-    marks, spelled = marked.marks, list(texts)
+    marked = marking.finish(pairs.targets if pairs else None)
+    marks, spelled = marked.marks, list(marking.outputs)
     if pairs:
-        lessons = teach(pairs, marked, inputs, limit, own_pairs)
+        lessons = teach(pairs, marked, marking.inputs, limit, own_pairs)
     else:
         spans = np.column_stack([marks.output, marks.start, marks.end]).tolist()
         lessons = [Lesson(spelled[row][start:end], (), (), 0, 0, 0, 0, "") for row, start, end in spans]

@@ -38,12 +38,17 @@ def sampled_scores(
     samples = _BITS // len(sizes)
     random = np.random.default_rng(seed)
     membership = np.zeros(index.documents, np.int64)
-    for sample in range(samples):
-        drawn = random.choice(index.documents, max(sizes), replace=False)
-        for k, size in enumerate(sizes):
-            membership[drawn[:size]] |= np.int64(1) << (k * samples + sample)
+    bits = (np.int64(1) << np.arange(len(sizes) * samples)).reshape(-1, samples)
+    for own_bits in bits.T:
+        drawn, added = (
+            random.choice(index.documents, max(sizes), replace=False),
+            np.zeros(max(sizes), np.int64),
+        )
+        for size, bit in zip(sizes, own_bits, strict=True):
+            added[:size] |= bit
+        membership[drawn] |= added
     repeating = repeating_in_samples(index, holders, n, membership)
-    counts = np.array([np.count_nonzero(repeating >> bit & 1) for bit in range(samples * len(sizes))])
+    counts = np.array([np.count_nonzero(repeating & bit != 0) for bit in bits.ravel()])
     return [
         SampledScore(size, float(row.mean() / size), float(row.std(ddof=1) / size), samples)
         for size, row in zip(sizes, counts.reshape(-1, samples), strict=True)

@@ -7,10 +7,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from selfrep_sa.explaining.marking import unsupported_spans
-from selfrep_sa.explaining.marking.unsupported_spans import mark_unsupported
+from selfrep_sa.explaining.marking.unsupported_spans import Marking
 from selfrep_sa.text.texts import Texts
 
 CAR = "A rare 1937 Delahaye has been sold at an auction in California for $6.6m, its owner said on Monday."
+
+
+def mark_unsupported(outputs, inputs):
+    return Marking(outputs, inputs).finish()
 
 
 def places(found):

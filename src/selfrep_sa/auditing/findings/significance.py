@@ -6,16 +6,19 @@ import numpy as np
 
 from selfrep_sa.base.arrays import F64, I64, Bool, Out
 from selfrep_sa.base.jit import kernel
+from selfrep_sa.base.threads import even_slices, thread_map
 
 FALSE_DISCOVERIES = 0.05
 
 _Z = 1.96
+_TESTS_PER_THREAD = 1 << 15
 
 
 def log_tails(successes: I64, trials: I64, chances: F64) -> F64:
     """The log of each one-sided binomial p-value. It is given as 0 where the count is at most its mean."""
     tails = np.zeros(len(successes))
-    _log_tails(successes, trials, chances, tails)
+    parts = even_slices(len(tails), _TESTS_PER_THREAD)
+    thread_map(lambda part: _log_tails(successes[part], trials[part], chances[part], tails[part]), parts)
     return tails
 
 

@@ -78,45 +78,56 @@ class JudgedOutputs(MarkedOutputs):
     draws_on_inputs: bool
 
 
-def mark_unsupported(outputs: Texts, inputs: Texts, targets: Index | None = None) -> JudgedOutputs:
-    """Mark what each output says and the input of the same number does not.
+class Marking:
+    """Marks what each output says and the input of the same number does not.
 
-    Training `targets` are optional. They only help to tell a stock phrase from rewording.
+    Making one does most of the work, and needs no training data, which can be indexed meanwhile.
     """
-    tokens = WORDS.tokenize(outputs)
-    support, kinds = word_support(tokens, inputs), word_kinds(tokens.words)
-    draws_on_inputs = len(outputs) < _MANY_OUTPUTS or support.supported_share(tokens) >= OPEN_ENDED_BELOW
 
-    def judge(rows: slice) -> _Part:
-        words = OutputWords.of(rows, outputs, tokens, kinds, support)
-        return _Part(rows.start, words, inputs.slice(rows.start, rows.stop), len(inputs), draws_on_inputs)
+    def __init__(self, outputs: Texts, inputs: Texts):
+        self.outputs, self.inputs, self._tokens = outputs, inputs, (tokens := WORDS.tokenize(outputs))
+        support, kinds = word_support(tokens, inputs), word_kinds(tokens.words)
+        draws_on_inputs = len(outputs) < _MANY_OUTPUTS or support.supported_share(tokens) >= OPEN_ENDED_BELOW
 
-    parts = thread_map(judge, budget_slices(outputs.offsets, _PART_BYTES))
-    candidates = [part.candidates(tokens) for part in parts]
-    spelled = [
-        [tokens.ids[at : at + n].tobytes() for at, n in zip(c.starts, c.lengths, strict=True)]
-        for c in candidates
-    ]
-    repeats = Counter(phrase for own in spelled for phrase in own)
+        def judge(rows: slice) -> _Part:
+            words, own = (
+                OutputWords.of(rows, outputs, tokens, kinds, support),
+                inputs.slice(rows.start, rows.stop),
+            )
+            return _Part(rows.start, words, own, len(inputs), draws_on_inputs)
 
-    missing, names = np.zeros((2, len(tokens.ids)), np.bool_)
+        self._parts = thread_map(judge, budget_slices(outputs.offsets, _PART_BYTES))
+        self._copied = np.add.reduceat(support.follows, tokens.offsets[:-1], dtype=np.int64)
+        self._draws_on_inputs = draws_on_inputs
 
-    def marks_of(number: int) -> tuple[Marks, F64]:
-        parts[number].note_words(missing, names)
-        stock = _is_stock(np.array([repeats[phrase] for phrase in spelled[number]], np.int64), len(outputs))
-        if targets:
-            stock |= _is_stock(targets.count(candidates[number].compacted()), targets.documents)
-        return parts[number].marks(stock)
+    def finish(self, targets: Index | None = None) -> JudgedOutputs:
+        """Training `targets` are optional. They only help to tell a stock phrase from rewording."""
+        tokens, parts = self._tokens, self._parts
+        candidates = [part.candidates(tokens) for part in parts]
+        spelled = [
+            [tokens.ids[at : at + n].tobytes() for at, n in zip(c.starts, c.lengths, strict=True)]
+            for c in candidates
+        ]
+        repeats = Counter(phrase for own in spelled for phrase in own)
+        missing, names = np.zeros((2, len(tokens.ids)), np.bool_)
 
-    found = thread_map(marks_of, range(len(parts)))
-    open_ended = np.concatenate([np.empty(0, np.bool_), *(part.open_ended for part in parts)])
-    # How much of an output is reworded breaks ties, and never outweighs a span.
-    copied = np.add.reduceat(support.follows, tokens.offsets[:-1], dtype=np.int64)
-    risks = _REWORDING_WEIGHT * (1 - (copied + 1) / np.maximum(tokens.lengths, 1)) * ~open_ended
-    for marks, weights in found:
-        np.add.at(risks, marks.output, weights)
-    marks = Marks.concatenate([marks for marks, _ in found])
-    return JudgedOutputs(outputs, tokens, marks, missing, names, risks.round(2), open_ended, draws_on_inputs)
+        def marks_of(number: int) -> tuple[Marks, F64]:
+            parts[number].note_words(missing, names)
+            stock = _is_stock(
+                np.array([repeats[phrase] for phrase in spelled[number]], np.int64), len(tokens)
+            )
+            if targets:
+                stock |= _is_stock(targets.count(candidates[number].compacted()), targets.documents)
+            return parts[number].marks(stock)
+
+        found = thread_map(marks_of, range(len(parts)))
+        open_ended = np.concatenate([np.empty(0, np.bool_), *(part.open_ended for part in parts)])
+        # How much of an output is reworded breaks ties, and never outweighs a span.
+        risks = _REWORDING_WEIGHT * (1 - (self._copied + 1) / np.maximum(tokens.lengths, 1)) * ~open_ended
+        for marks, weights in found:
+            np.add.at(risks, marks.output, weights)
+        marked = self.outputs, tokens, Marks.concatenate([marks for marks, _ in found]), missing, names
+        return JudgedOutputs(*marked, risks.round(2), open_ended, self._draws_on_inputs)
 
 
 def _is_stock(counts: I64, texts: int) -> Bool:
