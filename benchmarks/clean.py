@@ -4,7 +4,6 @@ pages    the boilerplate removed from scraped pages, and the content lost
 safety   what goes from sets that have no boilerplate, and from Python's standard library
 sample   100 random cuts from the second half of `news`, or from --file, for labelling
 speed    plan and apply on `news`; with --released SRC also by that checkout's code
-cores    the gain from a second core, on 237 MB of generated text
 peer     against datatrove's sentence deduplication
 scale    ten times the size, within --memory 1G
 """
@@ -123,19 +122,6 @@ def speed(released):
         print(f"\nThis takes {ours / report('the same, by ' + released, corpus(), 3):.2f} times as long.")
 
 
-def cores():
-    source = generated(48_000_000)
-    start_up = min(
-        watch(*SELFREP, "clean", HERE.parent / "data/train.jsonl", "-o", FOLDER) for _ in range(2)
-    )[0]
-    seconds = []
-    for threads in "12":
-        os.environ["SELFREP_THREADS"] = threads
-        seconds.append(watch(*SELFREP, "clean", source, "-o", FOLDER)[0] - start_up)
-    heading("Size", "Plan on one core, start-up aside", "On two", "Gain")
-    row(f"{source.stat().st_size / 1e6:,.0f} MB", *map(duration, seconds), f"{seconds[0] / seconds[1]:.2f}")
-
-
 def peer():
     ours = sum(seconds for seconds, _ in clean(corpus(), 2))
     (FOLDER / "parts").mkdir(parents=True)
@@ -174,7 +160,7 @@ if __name__ == "__main__":
     parser.add_argument("--file")
     parser.add_argument("--released", metavar="SRC")
     arguments = parser.parse_args()
-    jobs = {job.__name__: job for job in (pages, safety, cores, peer, scale)}
+    jobs = {job.__name__: job for job in (pages, safety, peer, scale)}
     jobs |= {"sample": lambda: sample(arguments.file), "speed": lambda: speed(arguments.released)}
     for part in arguments.parts:
         jobs[part]()

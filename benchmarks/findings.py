@@ -1,17 +1,15 @@
-"""The quality and speed of findings. The parts: alarms, power, habits, top, origin, speed and cores."""
+"""The quality and speed of findings. The parts: alarms, power, habits, top, origin and speed."""
 
 import json
 import logging
 import math
-import os
 import re
 import sys
 from collections import Counter
-from functools import cache, partial
+from functools import cache
 
-import generated
 import numpy as np
-from harness import WORK, corpus, data, duration, heading, lines, row
+from harness import corpus, data, duration, heading, lines, row
 from timing import best_of
 
 import selfrep_sa
@@ -199,29 +197,9 @@ def speed():
         row(f"{size:,}", duration(theirs), duration(ours), f"{math.floor(theirs / ours)}×", duration(whole))
 
 
-def cores():
-    """The whole audit with its report, start-up aside, of generated outputs and as many references."""
-    WORK.mkdir(parents=True, exist_ok=True)
-    files = [WORK / f"generated-outputs-{seed}.txt" for seed in (1, 2)]
-    for seed, file in enumerate(files, 1):
-        if not file.exists():
-            file.write_text("\n".join(generated.texts(900_000, 24, seed)))
-
-    def run(threads, outputs=files[0], references=files[1]):
-        os.environ["SELFREP_THREADS"] = str(threads)
-        selfrep_sa.write_report(selfrep_sa.audit(outputs, references=references), WORK / "audit", force=True)
-
-    run(2, data("xsum/bart.txt"), data("xsum/reference.txt"))
-    one, two = (best_of(partial(run, threads), 1) for threads in (1, 2))
-    heading("Megabytes", "One core", "Two cores", "Gain")
-    row(
-        sum(file.stat().st_size for file in files) // 10**6, duration(one), duration(two), f"{one / two:.2f}×"
-    )
-
-
 if __name__ == "__main__":
     if not data("xsum"):
         raise SystemExit("this benchmark needs the public data: set SELFREP_DATA")
     logging.disable()
-    for part in sys.argv[1:] or ["alarms", "power", "habits", "top", "origin", "speed", "cores"]:
+    for part in sys.argv[1:] or ["alarms", "power", "habits", "top", "origin", "speed"]:
         globals()[part]()

@@ -1,4 +1,4 @@
-"""Copied text, many shards, a second core and large batches, side by side with an earlier release.
+"""Copied text, many shards and large batches, side by side with an earlier release.
 
     python benchmarks/hard_cases.py [--against SRC] [SECTION...]
 
@@ -12,7 +12,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
-from generated import texts, write_corpus
+from generated import texts
 from harness import HERE, WORK, corpus, duration, heading, row, run, summaries, watch
 
 from selfrep_sa import Index
@@ -132,18 +132,6 @@ def shards(releases):
         compare("times one shard", many / one, "{:.1f}".format)
 
 
-def cores(releases):
-    source = kept("large.jsonl", lambda path: write_corpus(path, 42_000_000))
-    size = f"{source.stat().st_size / 1e6:.0f} MB"
-    for name, given in ((f"a file of {size}", lambda r: source), ("its index", lambda r: r.index(source))):
-        one, two = np.array(
-            [[r.job("repeats", given(r), 2, SELFREP_THREADS=k) for r in releases] for k in "12"]
-        )
-        compare(f"`repeats` on {name}, one thread", one)
-        compare("two threads", two)
-        row("gain", *(f"{gain:.2f}" for gain in one / two), *[""] * (len(releases) > 1))
-
-
 def batches(releases):
     """Ten times the queries are put to ten times the corpus."""
     queries = kept("summaries.txt", write_lines(lambda: texts(10_000, 50)))
@@ -196,7 +184,7 @@ def extremes(releases):
 
 
 SECTIONS = {
-    section.__name__: section for section in (sorting, large_sorts, shards, cores, batches, traces, extremes)
+    section.__name__: section for section in (sorting, large_sorts, shards, batches, traces, extremes)
 }
 
 

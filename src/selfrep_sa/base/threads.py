@@ -7,10 +7,10 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor, as_completed
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
 from itertools import pairwise
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol, Self, TypeVar, overload
 
 from selfrep_sa.base.errors import InputError, require_extra
 from selfrep_sa.base.limits import usable_cores
@@ -24,12 +24,18 @@ _thread_limit = ContextVar("thread_limit", default=sys.maxsize)
 _CONNECT_SECONDS = 10
 
 
-class cached_property(functools.cached_property[R]):
-    """As from Python 3.12. In 3.11 all instances share one lock, so threads would compute them in turn."""
+class cached_property(functools.cached_property[R]):  # noqa: TID251
+    """Without the lock of Python 3.11, which all instances share, so that threads would compute in turn.
 
-    def __init__(self, func: Callable[[Any], R]):
-        super().__init__(func)
-        self.lock = nullcontext()
+    If two threads compute the same value, both get the one that was stored first.
+    """
+
+    @overload
+    def __get__(self, instance: None, owner: Any = None) -> Self: ...
+    @overload
+    def __get__(self, instance: object, owner: Any = None) -> R: ...
+    def __get__(self, instance: Any, owner: Any = None) -> Any:
+        return self if instance is None else vars(instance).setdefault(self.attrname, self.func(instance))
 
 
 def thread_count() -> int:

@@ -31,6 +31,9 @@ from selfrep_sa.views.wording import counted
 DEFAULT_LIMIT = 5
 MAX_INPUTS_KEPT = 1000
 _TOKENS_AT_ONCE = 50_000_000
+_NAME_THE_INPUTS = (
+    "name their field with --input-field, or give parallel files as --train input=FILE target=FILE"
+)
 
 
 @collector_paused()
@@ -149,10 +152,7 @@ def _read_outputs(
 def _judge_training_pairs(pairs: TrainingPairs | None) -> tuple[I64, Drafts]:
     """The numbers of the pairs that have inputs, and those pairs as outputs, judged a part at a time."""
     if pairs is None or not pairs.with_inputs:
-        raise InputError(
-            "the training data has no inputs to judge its targets against; name their field with "
-            "--input-field, or give parallel files as --train input=FILE target=FILE"
-        )
+        raise InputError(f"the training data has no inputs to judge its targets against; {_NAME_THE_INPUTS}")
     numbers = np.flatnonzero(pairs.has_input)
     parts = []
     with progress.task("Judging the training pairs", len(numbers)) as advance:
@@ -194,7 +194,10 @@ def _notes(judged: Drafts, pairs: TrainingPairs | None) -> Iterator[str]:
             "prompt that calls for new words."
         )
     if pairs and not pairs.with_inputs:
-        yield "The training data has no inputs, so its targets were searched but no trigger can be found."
+        yield (
+            "The training data has no inputs, so its targets were searched but no trigger can be found. "
+            f"If it has some, {_NAME_THE_INPUTS}."
+        )
 
 
 def _paths(given: object) -> list[str]:

@@ -44,6 +44,7 @@ def marked(outputs, inputs):
         ("Two men were held.", "Three men were held.", ["Two"]),
         ("The Local Growers Union agreed.", "The LGU agreed, as a union must.", ["Local Growers Union"]),
         ("They won Division Two.", "They won the division by two points.", ["Division Two"]),
+        ("Mr. Brown flew to St. Louis.", "He flew home.", ["Brown", "St. Louis"]),
         ("Thousands came.", "Some came in 2016.", ["Thousands"]),
         ("Hundreds came.", "Some 5,000 came.", ["Hundreds"]),
         ("Two-thirds agreed.", "Most agreed.", ["Two-thirds"]),

@@ -17,6 +17,7 @@ from selfrep_sa.text.vocabulary import look_up
 
 _SENTENCE_MARKS = '.!?:\n"“„«*|。！？؟।'
 _CLAUSE_MARKS = _SENTENCE_MARKS + ",;()[]{}”»—–/，、；：（）「」،"
+_TITLES = "capt col dr ft gen gov lt mr mrs ms mt prof rep rev sen sgt st"
 _ENGLISH_SHARE = 0.6
 _PRIOR_WORDS = 10
 _HEADLINE_SHARE = 0.8
@@ -152,10 +153,16 @@ class OutputWords:
         return ((self.total(self.capital) > 0) & ~headline)[self.output] & has_case
 
     def _follows_any(self, marks: str) -> Bool:
-        """Which words open their output, or come after one of these marks. "U.S" and "1.5" are not cut."""
+        """Which words open their output, or come after one of these marks.
+
+        "U.S", "1.5" and "St. Louis" are not cut.
+        """
         places = np.flatnonzero(np.isin(self.characters.view(np.uint32), list(map(ord, marks))))
         marked = places.searchsorted(self.start) > places.searchsorted(previous(self.end))
         inner_stop = (self.gap == 1) & (self.characters[self.start - 1] == ".") & previous(self.length == 1)
+        inner_stop |= (
+            (self.gap == 2) & (self.characters[self.start - 2] == ".") & previous(self.is_any(_TITLES))
+        )
         return (self.gap < 0) | (marked & ~self.continues_number & ~inner_stop)
 
 

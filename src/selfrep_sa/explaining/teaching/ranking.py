@@ -31,7 +31,7 @@ from selfrep_sa.explaining.teaching.triggers import MAX_TRIGGERS, Queries, WordO
 
 _CONTEXT_WORDS = 3
 """How many words on each side of a span are compared. As many matches in all count as the same context."""
-_MOST_CONTEXTS = 2000
+_MOST_CONTEXTS = 500
 """How many of the pairs that tie for the last places have their context compared. Time would be quadratic."""
 _SPARE_PAIRS = 12
 """How many pairs beyond those wanted are compared with the output's input, to break ties."""
