@@ -4,17 +4,14 @@ With the public data, it also leaks 60 of AlpacaEval's prompts into Alpaca's tra
 """
 
 import json
-import os
 import random
 import sys
 import tempfile
 from pathlib import Path
-from unittest.mock import patch
 
 import pyarrow
 from generated import write_corpus
 from harness import SELFREP, WORK, corpus, data, duration, heading, row, watch
-from timing import best_of
 
 from selfrep_sa import profile
 from selfrep_sa.text.tokenizers.rules import WORDS
@@ -30,17 +27,6 @@ def compare(name, source, folder, runs, *flags):
     built, *profiles = (min(watch(SELFREP, *command, *flags) for _ in range(runs)) for command in commands)
     cells = (f"{duration(time)} ({time / built[0]:.2f}×), {peak / 2**20:,.0f} MB" for time, peak in profiles)
     row(name, duration(built[0]), *cells)
-
-
-def second_core(name, source):
-    """The gain from a second thread, start-up aside."""
-
-    def seconds(threads):
-        with patch.dict(os.environ, SELFREP_THREADS=str(threads)):
-            return best_of(lambda: profile(source), 2)
-
-    two, one = seconds(2), seconds(1)
-    row(name, duration(one), duration(two), f"{one / two:.2f}")
 
 
 def leaks():
@@ -76,10 +62,6 @@ def main(tokens):
         compare(
             f"generated, {tokens / 1e6:,.0f} M tokens, `--memory 1G`", generated, folder, 1, "--memory", "1G"
         )
-        heading("`profile` of", "1 thread", "2 threads", "Gain")
-        second_core("that index", folder / "index")
-        write_corpus(generated, 45_000_000)
-        second_core(f"a generated file of {generated.stat().st_size / 1e6:,.0f} MB", generated)
     if data("alpaca"):
         leaks()
 
