@@ -148,3 +148,16 @@ def test_an_index_that_outgrows_memory_is_paged_out(monkeypatch):
 def test_a_query_past_the_limit_is_refused():
     with pytest.raises(InputError, match="limit is 50,000"):
         Index.of(["a b"]).longest_matches("a " * 50_001)
+
+
+@pytest.mark.parametrize("limit", [1, 7, 400])
+def test_the_first_hits_of_common_phrases_equal_brute_force(limit, monkeypatch):
+    """Their ranges are long enough for whole stretches to be skipped."""
+    monkeypatch.setattr("selfrep_sa.index.query.locating._POSITIONS_PER_TASK", 3000)
+    texts = [" ".join(row) for row in np.random.default_rng(0).choice(list("abc"), (500, 12))]
+    asked = ["a", "b", "c a", "c", "a b c"]
+    for phrase, hits in zip(asked, Index.of(texts).locate(asked, limit=limit), strict=True):
+        every = [
+            (k, at) for k, text in enumerate(texts, 1) for at in range(23) if text.startswith(phrase, at)
+        ]
+        assert [(hit.record, hit.start) for hit in hits] == every[:limit]
