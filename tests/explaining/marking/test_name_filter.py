@@ -21,7 +21,7 @@ def texts_of(words, separators, most):
 
 @settings(max_examples=400)
 @given(
-    texts_of("B C BC CB BOC BBC bcb boc Bobco Cobé Bob Co", " .-", 2),
+    texts_of("B C BC BCs CB BOC BBC bcb boc Bobco Cobé Bob Co", " .-", 2),
     texts_of("Bobco Cobé Bob Co BC B2 of the für bobco cobbler", "  .-,", 6),
     st.sampled_from([str, str.lower]),
 )

@@ -19,10 +19,11 @@ _CLASSES = np.array(
 def may_have_names(characters: U32, starts: I64, ends: I64, inputs: Texts, rows: I64) -> Bool:
     """Whether each `characters[start:end]` may be in the input of its row: joined, split or as initials.
 
-    Only ASCII letters and digits are compared, in either case. So a False is certain, and a True is not.
+    Only ASCII letters and digits are compared, in either case, and without a last "s", which may make
+    initials plural. So a False is certain, and a True is not.
     """
     found = np.empty(len(rows), np.bool_)
-    masks = np.empty(256, np.int64)
+    masks, ends = np.empty(256, np.int64), ends - (characters[ends - 1] == ord("s"))
     _search(characters, starts, ends, inputs.data, inputs.offsets, rows, _CLASSES, masks, found)
     return found
 

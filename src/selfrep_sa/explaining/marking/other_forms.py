@@ -14,6 +14,9 @@ _UNIT_SYMBOL = re.compile(r"(?!st|nd|rd|th)[a-z]")
 _AGE = re.compile(r"\d+|(?:,|age[ds]?|is|was|turn\w*)(?: of)? [\w-]+(?: (?:and|to) \w+)?|\b[\w-]{1,20} ?year")
 _LINK = re.compile(r" (?:of|for|and|the|on|de|du|der|für)(?= )")
 _CAPITALIZED_RUN = re.compile(r"\b[A-Z]\w*(?:(?:[ .-]|(?: (?:of|for|and|the|on|de|du|der|für))+ )[A-Z]\w*)+")
+# Short words are left out, or any two letters would be the initials of some words by chance.
+_TERM = re.compile(r"\b[A-Za-z]{5,}(?:[ -][A-Za-z]{5,})+")
+_PLURAL_INITIALS = re.compile("[A-Z]{2,}s")
 _PRONOUNCEABLE = re.compile("[^aeiou][aeiou]")
 _SHORTEST_COMPOUND_PART, _MEASURE_WINDOW, _COUNT_WINDOW = 5, 24, 10
 MOST_INITIALS = 5
@@ -44,6 +47,7 @@ class InputText:
         Initials do not support the words that they stand for: those come from elsewhere, and may be wrong.
         `in_compounds` lets the name be part of a longer word, as suits German.
         """
+        name = name[:-1] if _PLURAL_INITIALS.fullmatch(name) else name
         folded = name.casefold()
         if group := _ALIASES.get(folded):
             return any(
@@ -99,9 +103,11 @@ class InputText:
         return Amounts(" ; ".join(self._folded[max(0, at - window) : at] for at in places))
 
     def _all_initials(self) -> str:
-        """The initials of each run of capitalized words, or of all words if the input is lower-cased."""
+        """The initials of each run of capitalized or long words; of all words if the input is lower-cased."""
         if self._initials is None:
-            runs = [self._text] if self._text.islower() else _CAPITALIZED_RUN.findall(self._text)
+            runs = [self._text]
+            if not self._text.islower():
+                runs = _CAPITALIZED_RUN.findall(self._text) + _TERM.findall(self._text)
             # Linking words give a letter to some initials ("DoJ") and not to others ("FBI").
             words = (_WORD.findall(each) for run in runs for each in {run, _LINK.sub("", run)})
             letters = ("".join(word if word.isupper() else word[0] for word in own) for own in words)
