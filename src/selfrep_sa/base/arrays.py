@@ -68,7 +68,7 @@ def sorted_order(*keys: NDArray[np.integer]) -> I64:
 def first_of_each(values: NDArray[np.integer]) -> I64:
     """Return the first index of each distinct value, in ascending order of the values."""
     order = sorted_order(values)
-    return order[np.append(True, np.diff(values[order]) != 0)[: len(order)]]
+    return order[_starts_of_runs(values[order])]
 
 
 def groups_of(keys: I64) -> Iterator[tuple[int, I64]]:
@@ -82,7 +82,11 @@ def groups_of(keys: I64) -> Iterator[tuple[int, I64]]:
 def distinct(*arrays: I64) -> I64:
     """Return the distinct values of the arrays, sorted. `np.unique` is far slower on packed keys."""
     values = np.sort(np.concatenate(arrays))
-    return values[np.append(True, values[1:] != values[:-1])[: len(values)]]
+    return values[_starts_of_runs(values)]
+
+
+def _starts_of_runs(values: NDArray[np.integer]) -> Bool:
+    return np.append(True, values[1:] != values[:-1])[: len(values)]
 
 
 def is_among(values: I64, ordered: I64) -> Bool:

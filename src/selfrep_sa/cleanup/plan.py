@@ -8,7 +8,7 @@ from typing import Any, Literal, get_args
 
 import numpy as np
 
-from selfrep_sa.base.arrays import I64, distinct, is_among
+from selfrep_sa.base.arrays import I64, distinct, first_of_each, is_among
 from selfrep_sa.base.errors import InputError
 from selfrep_sa.corpus.documents import Role
 from selfrep_sa.corpus.what_was_read import WhatWasRead
@@ -152,7 +152,7 @@ class Loss:
         cutting = [row for row in rows if len(row.edits.spans)]
         drops = record_keys(np.concatenate([NO_DROPS, *(row.edits.drops for row in dropping)]))
         spans = np.concatenate([NO_SPANS, *(row.edits.spans for row in cutting)])
-        firsts = np.unique(drops, return_index=True)[1]
+        firsts = first_of_each(drops)
         staying = ~is_among(record_keys(spans[:, [SOURCE, RECORD]]), distinct(drops))
         words = round(_words_a_place(dropping)[firsts].sum() + _words_a_place(cutting)[staying].sum())
         return cls(len(rows), words, words / max(all_words, 1), len(firsts))

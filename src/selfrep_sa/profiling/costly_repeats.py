@@ -52,7 +52,7 @@ def candidates(index: Index, parts: Iterable[Spans], groups: I64 | None) -> Span
 
 def _rank_among_equals(keys: I64 | Bool) -> I64:
     """How many earlier entries have the same key."""
-    order = np.argsort(keys.astype(np.int16), kind="stable")
+    order = sorted_order(keys.astype(np.int64))
     ranks = np.empty(len(keys), np.int64)
     ranks[order] = np.arange(len(keys)) - keys[order].searchsorted(keys[order])
     return ranks

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from selfrep_sa.base.arrays import I64, Bool, distinct
+from selfrep_sa.base.arrays import I64, Bool, distinct, first_of_each
 from selfrep_sa.base.threads import cached_property
 from selfrep_sa.index.index import Index
 from selfrep_sa.index.query.phrases import Phrases
@@ -34,7 +34,7 @@ class Sample:
         numbers = np.arange(index.documents) if holders is None else holders.copy()
         if holders is not None:
             texts = np.concatenate([_text_numbers(index, k) for k in range(len(index.shards))])
-            firsts = np.unique(holders << 32 | texts, return_index=True)[1]
+            firsts = first_of_each(holders << 32 | texts)
             numbers[np.bincount(firsts, minlength=len(numbers)) == 0] = -1
         if usable is not None:
             numbers[~usable] = -1

@@ -7,7 +7,7 @@ from itertools import groupby
 
 import numpy as np
 
-from selfrep_sa.base.arrays import I64, offsets_of, sorted_order
+from selfrep_sa.base.arrays import I64, first_of_each, offsets_of, sorted_order
 from selfrep_sa.cleanup.find.repeats import MIN_HOLDERS
 from selfrep_sa.cleanup.find.training_data import TrainingData, read_spans
 from selfrep_sa.cleanup.proposals import Table
@@ -88,7 +88,7 @@ class Wordings:
     def _sample(self, group: int) -> Table:
         """The usual sentence of a group, and then a few of its wordings."""
         rows = self.rows(group)
-        rows = rows[np.unique(self.sentences["exact"][rows], return_index=True)[1][:_WORDINGS_COMPARED]]
+        rows = rows[first_of_each(self.sentences["exact"][rows])[:_WORDINGS_COMPARED]]
         return self.sentences[np.append(self.usual[group], rows)]
 
 

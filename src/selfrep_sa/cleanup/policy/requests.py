@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from selfrep_sa.auditing.report_file import ReportedFamily, ReportedFinding, read_report
-from selfrep_sa.base.arrays import I64, distinct, groups_of
+from selfrep_sa.base.arrays import I64, distinct, first_of_each, groups_of
 from selfrep_sa.base.errors import InputError
 from selfrep_sa.base.progress import notes
 from selfrep_sa.cleanup.find.snapping import find_phrases
@@ -137,7 +137,7 @@ def with_findings(
             proposals += [replace(row, text=request.phrase, records=records)] * bool(len(records))
             continue
         places = places[~overlapping(places, taken) & places["outer_balanced"] & ~places["code"]]
-        places = places[np.unique(positions(places["outer"], "start"), return_index=True)[1]]
+        places = places[first_of_each(positions(places["outer"], "start"))]
         taken = np.concatenate([taken, places["outer"]])
         wordings = groups_of(np.unique(places["outer_key"], return_inverse=True)[1])
         groups = sorted((rows for _, rows in wordings), key=lambda rows: (-len(rows), rows[0]))

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from selfrep_sa.base.arrays import groups_of
+from selfrep_sa.base.arrays import first_of_each, groups_of
 from selfrep_sa.base.errors import InputError
 from selfrep_sa.base.progress import notes
 from selfrep_sa.cleanup.find.snapping import snap
@@ -59,7 +59,7 @@ def pair_proposals(
     found = snap(data, *np.array(spans, np.int64).reshape(-1, 3).T)
     for number, rows in groups_of(found["phrase"].copy()):
         marks, document = marked[number][1], documents[number]
-        cuts = found["outer"][rows][np.unique(positions(found["outer"][rows], "start"), return_index=True)[1]]
+        cuts = found["outer"][rows][first_of_each(positions(found["outer"][rows], "start"))]
         whole = cuts["words"].sum() >= data.records.document_tokens[document]
         reason = f"its input lacks {listed(dict.fromkeys(f'“{shortened(t)}”' for t in marks.spans.values()))}"
         reason += f", which is written when the input has “{marks.triggers[0]}”" if marks.triggers else ""

@@ -26,7 +26,9 @@ def is_split_name(name: str) -> bool:
 
 def split_of(name: str, beside_training: bool = True) -> str | None:
     """The split that a relative path names: by the file's name, or else by the nearest folder's."""
-    for part in reversed(PurePosixPath(name).parts) if _HAS_SPLIT_NAME.search(name.lower()) else ():
+    if not _HAS_SPLIT_NAME.search(name.lower()):  # The rest is slow, and a folder may have a million files.
+        return None
+    for part in reversed(PurePosixPath(name).parts):
         words = [word for word in _words(part) if beside_training or word not in _AMBIGUOUS]
         if splits := {_SPLITS[word] for word in words if word in _SPLITS}:
             return splits.pop() if len(splits) == 1 else None

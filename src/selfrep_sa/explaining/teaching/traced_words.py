@@ -7,8 +7,6 @@ from selfrep_sa.explaining.marking.unsupported_spans import PHRASE, MarkedOutput
 from selfrep_sa.explaining.teaching.triggers import WordOccurrences
 from selfrep_sa.index.index import Index
 from selfrep_sa.index.query.phrases import Phrases
-from selfrep_sa.text.interning import intern
-from selfrep_sa.text.texts import Texts
 
 _SHORTEST_PART = 3
 _LONGEST_TRACED = 64
@@ -35,8 +33,8 @@ def words_to_trace(marked: MarkedOutputs, targets: Index) -> tuple[WordOccurrenc
     # If the input has each of the words, though not so, a teaching pair is tested for all of them.
     edges: I64 = offsets_of(missing)[offsets]
     missing |= np.repeat(edges[1:] == edges[:-1], lengths)
-    keys = tokens.ids[positions] << 1 | missing
-    groups = intern(Texts(keys.view(np.uint8), offsets * keys.itemsize))[1].astype(np.int64) - 1
+    keys = (tokens.ids[positions] << 1 | missing).astype(np.uint32)
+    groups = Phrases(tokens.words, keys, offsets[:-1], lengths).distinct()[1]
     edges, firsts = offsets_of(missing)[offsets], first_of_each(groups)
     lacking = Phrases(tokens.words, tokens.ids[positions[missing]], edges[firsts], np.diff(edges)[firsts])
     tests = np.bincount(owners)[owners]

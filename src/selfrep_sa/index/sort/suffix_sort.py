@@ -39,12 +39,10 @@ class SuffixArray:
     @cached_property
     def minima(self) -> U32:
         """The least position in each whole stretch of `MINIMUM_EVERY` suffixes."""
-        stretches = self.suffixes[: len(self.suffixes) // MINIMUM_EVERY * MINIMUM_EVERY].reshape(
-            -1, MINIMUM_EVERY
-        )
-        return np.concatenate(
-            thread_map(lambda part: stretches[part].min(axis=1), even_slices(len(stretches), 1 << 10))
-        )
+        count = len(self.suffixes) // MINIMUM_EVERY
+        stretches = self.suffixes[: count * MINIMUM_EVERY].reshape(count, MINIMUM_EVERY)
+        parts = even_slices(count, _CHUNK // MINIMUM_EVERY)
+        return np.concatenate(thread_map(lambda part: stretches[part].min(axis=1), parts))
 
 
 class _KeyLayout(NamedTuple):
