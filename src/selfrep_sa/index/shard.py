@@ -14,16 +14,15 @@ from selfrep_sa.base.threads import cached_property, stream_map
 from selfrep_sa.corpus.documents import Role
 from selfrep_sa.index.catalog import Catalog
 from selfrep_sa.index.document_lookup import Locator
-from selfrep_sa.index.query.binary_search import Ranges, find_ranges, may_occur
+from selfrep_sa.index.query.binary_search import Ranges, find_ranges
 from selfrep_sa.index.query.phrases import Phrases
+from selfrep_sa.index.query.sieve import TOKENS_PER_SEARCH, may_occur
 from selfrep_sa.index.sort.lcp import Lcp
 from selfrep_sa.index.sort.suffix_sort import MAX_TOKENS, SuffixArray, sort_suffixes
 from selfrep_sa.index.store.stored_text import StoredText
 from selfrep_sa.text.tokenizers.rules import Tokenizer
 from selfrep_sa.text.tokens import Tokens
 from selfrep_sa.text.vocabulary import look_up
-
-_MIN_SCREENED = 64
 
 
 class Matches(NamedTuple):
@@ -66,9 +65,9 @@ class Shard:
     def matches(self, phrases: Phrases, *, mostly_absent: bool = False) -> Matches:
         """The ranges of the phrases that occur. `mostly_absent` is a hint, which changes only the speed."""
         numbers = None
-        if mostly_absent and len(phrases) >= _MIN_SCREENED:
+        if mostly_absent and len(phrases) * TOKENS_PER_SEARCH >= len(self.tokens.ids):
             own_ids = look_up(self.tokens.words, phrases.words)
-            numbers = may_occur(self.tokens.ids, self.order, own_ids, phrases)
+            numbers = may_occur(self.tokens.ids, own_ids, phrases)
             phrases = phrases.take(numbers).translated(self.tokens.words, own_ids)
         low, high, _ = self.find(phrases)
         found = np.flatnonzero(high > low)

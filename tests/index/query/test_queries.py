@@ -11,6 +11,8 @@ from hypothesis import strategies as st
 from selfrep_sa import Index, InputError
 from selfrep_sa.index.query.near_matches import near_spans
 from selfrep_sa.index.query.phrases import Phrases
+from selfrep_sa.index.query.sieve import may_occur
+from selfrep_sa.text.vocabulary import look_up
 
 
 @given(corpora(min_size=0), st.lists(phrases(), max_size=8), shard_sizes)
@@ -106,8 +108,24 @@ def test_large_batches_equal_single_queries():
     assert pickle.loads(pickle.dumps(index)).df("click here for more news") == 30
 
 
+def sieved(documents, asked):
+    tokens, batch = index_of(documents).shards[0].tokens, Phrases.of_words(asked)
+    return set(may_occur(tokens.ids, look_up(tokens.words, batch.words), batch).tolist())
+
+
+@given(corpora(), st.lists(phrases(), max_size=8))
+def test_the_sieve_keeps_every_phrase_that_occurs(documents, asked):
+    asked += [document[start:] for document in documents for start in (0, 1, -1)]
+    assert sieved(documents, asked) >= {k for k, phrase in enumerate(asked) if brute.df(documents, phrase)}
+
+
+def test_the_sieve_drops_nearly_all_phrases_that_do_not_occur():
+    documents = [[f"w{k}" for k in np.random.default_rng(0).permutation(5000)]]
+    assert len(sieved(documents, [documents[0][k : k + 6][::-1] for k in range(1000)])) < 20
+
+
 def test_a_large_batch_gets_the_same_answers_from_many_shards():
-    """Large enough for phrases to be screened by their rarest words, and for shards to share threads."""
+    """Large enough for phrases to be sieved by their 3-grams, and for shards to share threads."""
     documents = [brute.words(text) for text in zipf_texts(120, 40)]
     whole, sharded = index_of(documents), index_of(documents, shard_tokens=400)
     asked = [

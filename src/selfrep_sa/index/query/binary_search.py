@@ -8,18 +8,13 @@ import numpy as np
 from selfrep_sa.base.arrays import I64, U32, Out
 from selfrep_sa.base.jit import ArrayTable, as_int, equal_eights, helper, i64_in, kernel, prefetch, u32_in
 from selfrep_sa.base.threads import even_slices, thread_map
-from selfrep_sa.index.query.phrases import Phrases
 from selfrep_sa.index.sort.suffix_sort import SuffixArray
 from selfrep_sa.text.texts import Texts
 from selfrep_sa.text.tokens import Tokens
-from selfrep_sa.text.vocabulary import UNKNOWN, Vocabularies
+from selfrep_sa.text.vocabulary import Vocabularies
 
 _LANES = 32
 _SMALLEST_SHARE = 2048
-_SCREENED_TOKENS = 12
-_RARE_OCCURRENCES = 64
-_SCREEN_BATCH = 256
-_PREFETCHED_PLACES = 6
 # A lane's state: its shard, the range left to search, what the query shares with the suffixes at either side
 # of that range, the first rank known to lie beyond the matches, and the position that is compared next.
 _SHARD, _LOW, _HIGH, _LOW_SHARED, _HIGH_SHARED, _BEYOND, _POSITION = range(7)
@@ -47,19 +42,6 @@ def find_ranges(tokens: U32, order: SuffixArray, ids: U32, starts: I64, lengths:
 
     thread_map(search, even_slices(len(starts), _SMALLEST_SHARE))
     return Ranges(*found.T)
-
-
-def may_occur(tokens: U32, order: SuffixArray, own_ids: U32, phrases: Phrases) -> I64:
-    """The numbers of the phrases that are worth a search. `own_ids` takes their ids to those of `tokens`.
-
-    In one of many shards most phrases are absent, and a missing or rare word shows that cheaply.
-    """
-    known = np.where(own_ids == UNKNOWN, 0, own_ids)
-    occurrences = (order.buckets[1:][known] - order.buckets[known]).astype(np.uint32)
-    kept = np.empty(len(phrases) + 1, np.int64)
-    queries = phrases.ids, np.ascontiguousarray(phrases.starts), np.ascontiguousarray(phrases.lengths)
-    arrays, scratch = _arrays(tokens, order), np.empty(2 * _SCREEN_BATCH, np.int64)
-    return kept[: _screen(*arrays, own_ids, occurrences, *queries, scratch, kept)]
 
 
 class PhraseCounter:
@@ -176,57 +158,3 @@ def _count_in_each(table: I64, shards: I64, ids: U32, length: int, scratch: Out[
     for k in range(count):
         total += found[3 * k + 1] - found[3 * k]
     return total
-
-
-@kernel
-def _screen(
-    tokens: U32,
-    suffixes: U32,
-    buckets: I64,
-    own_ids: U32,
-    occurrences: U32,
-    ids: U32,
-    starts: I64,
-    lengths: I64,
-    scratch: Out[I64],
-    kept: Out[I64],
-) -> int:
-    """Take the rarest of a phrase's first words. If it is rare enough, try each of its places. O(1) each.
-
-    A batch goes through each step together, so that its cache misses overlap.
-    """
-    count, rarest, ranks = 0, scratch[:_SCREEN_BATCH], scratch[_SCREEN_BATCH:]
-    for first in range(0, len(starts), _SCREEN_BATCH):
-        batch = (
-            0  # `rarest` packs the occurrences of the word, its place in the phrase, and the phrase's number.
-        )
-        for query in range(first, min(first + _SCREEN_BATCH, len(starts))):
-            least = (1 << 62) * (lengths[query] > 0)
-            for k in range(min(lengths[query], _SCREENED_TOKENS)):
-                least = min(least, as_int(occurrences[ids[np.uint64(starts[query] + k)]]) << 16 | k << 8)
-            rarest[np.uint64(batch)] = least | query - first
-            batch += least >> 16 > 0
-        for i in range(batch):
-            ranks[i] = buckets[own_ids[ids[starts[first + (rarest[i] & 0xFF)] + (rarest[i] >> 8 & 0xFF)]]]
-            prefetch(suffixes, ranks[i])
-        for i in range(batch):
-            for k in range(_PREFETCHED_PLACES):
-                prefetch(tokens, suffixes[np.uint64(ranks[i] + min(k, (rarest[i] >> 16) - 1))])
-        for i in range(batch):
-            times, offset, query = rarest[i] >> 16, rarest[i] >> 8 & 0xFF, first + (rarest[i] & 0xFF)
-            length, possible = min(lengths[query], _SCREENED_TOKENS), times > _RARE_OCCURRENCES
-            # Two of the neighbours decide nearly always; a phrase that passes is searched for in any case.
-            left = max(min(offset - 1, length - 3), 0)
-            right = min(left + 2, length - 1)
-            before, after = own_ids[ids[starts[query] + left]], own_ids[ids[starts[query] + right]]
-            middle = own_ids[ids[starts[query] + (left + right >> 1)]]
-            for rank in range(ranks[i], ranks[i] + times * (not possible and length <= len(tokens))):
-                at = max(min(as_int(suffixes[np.uint64(rank)]) - offset, len(tokens) - length), 0)
-                possible |= (
-                    (tokens[np.uint64(at + left)] == before)
-                    & (tokens[np.uint64(at + (left + right >> 1))] == middle)
-                    & (tokens[np.uint64(at + right)] == after)
-                )
-            kept[count] = query
-            count += possible
-    return count
