@@ -1,4 +1,4 @@
-"""Running work in parallel: on one pool of threads (kernels release the GIL), or on a Dask cluster."""
+"""Running work in parallel: on a pool of threads (kernels release the GIL), or on a Dask cluster."""
 
 import functools
 import os
@@ -21,7 +21,9 @@ R = TypeVar("R")
 
 _PREFIX = "selfrep-kernel"
 _thread_limit = ContextVar("thread_limit", default=sys.maxsize)
+_is_background = ContextVar("is_background", default=False)
 _CONNECT_SECONDS = 10
+_SWITCH_SECONDS = 0.0001
 
 
 class cached_property(functools.cached_property[R]):  # noqa: TID251
@@ -57,9 +59,36 @@ def at_most_threads(limit: int) -> Iterator[None]:
 
 
 @functools.cache
-def _pool(threads: int, process: int) -> ThreadPoolExecutor:
-    # Keyed by process too: a forked child inherits the pool but not its threads.
+def _pool(threads: int, process: int, is_background: bool) -> ThreadPoolExecutor:
+    # Keyed by process too: a forked child inherits the pool but not its threads. Background work has a pool
+    # of its own, or its waiting for the GIL would fill the places of kernels that could run.
     return ThreadPoolExecutor(threads, thread_name_prefix=_PREFIX)
+
+
+class _QuickSwitching:
+    """Shortens the interpreter's switch interval for as long as any of our threads have work.
+
+    A thread needs the GIL between kernels, and by default waits 5 ms for it whenever another runs Python.
+    """
+
+    def __init__(self) -> None:
+        self._lock, self._users, self._usual = threading.RLock(), 0, 0.0
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._users:
+                self._usual = sys.getswitchinterval()
+                sys.setswitchinterval(min(self._usual, _SWITCH_SECONDS))
+            self._users += 1
+
+    def __exit__(self, *error: object) -> None:
+        with self._lock:
+            self._users -= 1
+            if not self._users:
+                sys.setswitchinterval(self._usual + 5e-7)  # It rounds down to whole microseconds.
+
+
+_quick_switching = _QuickSwitching()
 
 
 def stream_map(work: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
@@ -71,14 +100,15 @@ def stream_map(work: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
     if threads == 1 or threading.current_thread().name.startswith(_PREFIX):
         yield from map(work, items)
         return
-    pending: deque[Future[R]] = deque()
+    pool, pending = _pool(threads, os.getpid(), _is_background.get()), deque[Future[R]]()
     try:
-        for item in items:
-            pending.append(_pool(threads, os.getpid()).submit(work, item))
-            if len(pending) > 2 * threads:
+        with _quick_switching:
+            for item in items:
+                pending.append(pool.submit(work, item))
+                if len(pending) > 2 * threads:
+                    yield pending.popleft().result()
+            while pending:
                 yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
     finally:
         for future in pending:
             future.cancel()
@@ -106,14 +136,17 @@ def in_background(max_waiting: int = sys.maxsize) -> Iterator[RunLater]:
             return lambda: result
         while pending and (pending[0].done() or len(pending) >= max_waiting):
             pending.popleft().result()
-        pending.append(thread.submit(copy_context().run, task))
+        context = copy_context()
+        context.run(_is_background.set, True)
+        pending.append(thread.submit(context.run, task))
         return pending[-1].result
 
     thread = ThreadPoolExecutor(1)
     try:
-        yield run_later
-        for future in pending:
-            future.result()
+        with _quick_switching:
+            yield run_later
+            for future in pending:
+                future.result()
     finally:
         thread.shutdown(cancel_futures=True)
 

@@ -32,6 +32,7 @@ from selfrep_sa.cli.trace import trace
 
 _INTERRUPTED = 130
 _SEVERAL_VALUES = ("--train", "--test")
+_WITH_MANY_RESULTS = ("audit", "explain", "trace")  # They all live to the end, so there is none to collect.
 
 
 class _Command(TyperCommand):
@@ -98,8 +99,8 @@ def _tune_interpreter() -> None:
     """Settings for the whole process, which the library may not make in somebody else's program."""
     # Importing numba makes many long-lived objects; collecting among them is a fifth of a short run.
     gc.set_threshold(200_000, 20, 20)
-    # A thread needs the GIL between kernels. By default it waits 5 ms for it whenever another runs Python.
-    sys.setswitchinterval(0.0001)
+    if sys.argv[1:2] and sys.argv[1] in _WITH_MANY_RESULTS:
+        gc.disable()
     # Once it has freed a block this large, glibc reuses smaller ones, and stops mapping each one afresh.
     bytes(31 << 20)
 
