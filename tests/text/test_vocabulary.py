@@ -40,10 +40,14 @@ def test_interning_together_equals_brute_force(lists, words_per_merge):
     assert [[union[k] for k in table] for table in tables] == lists
 
 
-@given(st.lists(st.tuples(st.sampled_from([0, 6, 13, 70]), st.text("a\0ж", max_size=4)), max_size=40))
-def test_sorting_equals_brute_force(shapes):
+@given(
+    st.lists(st.tuples(st.sampled_from([0, 6, 13, 70]), st.text("a\0ж", max_size=4)), max_size=40),
+    st.sampled_from([1, 10, 1000]),
+)
+def test_sorting_equals_brute_force(shapes, words_per_merge):
     words = ["a" * shared + rest for shared, rest in shapes]
-    with patch("selfrep_sa.text.vocabulary._FEW_WORDS", 1):
+    sizes = {"_FEW_WORDS": 1, "_WORDS_PER_MERGE": words_per_merge, "_SAMPLE_EVERY": 2}
+    with patch.multiple("selfrep_sa.text.vocabulary", **sizes):
         vocabulary, ids = sorted_vocabulary(Texts.of(words))
     assert list(vocabulary) == sorted({"", *words})
     assert [vocabulary[k] for k in ids] == words

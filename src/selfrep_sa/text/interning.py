@@ -11,21 +11,22 @@ _FIRST_TABLE_BITS = 18
 _MULTIPLIER = -0x61C8864680B583EB  # 2**64 over the golden ratio, signed
 
 
-def intern_spans(data: U8, edges: U32, before: I64) -> tuple[Texts, U32]:
-    """Return the distinct spans, with the empty string first, and the number of each, with a 0 after each
-    text.
+def intern_spans(data: U8, edges: U32, before: I64, *, mostly_distinct: bool = False) -> tuple[Texts, U32]:
+    """Return the distinct spans, the empty string first; and the number of each, with a 0 after each text.
 
-    `edges` and `before` are as `find_tokens` gives them. No span is empty.
+    `edges` and `before` are as `find_tokens` gives them. No span is empty. `mostly_distinct` is a hint, which
+    changes only the speed.
     """
     spans = len(edges) // 2
     ids = np.empty(spans + len(before) - 1, np.uint32)
-    bits = min(_FIRST_TABLE_BITS, spans.bit_length() + 1)
+    most_bits = spans.bit_length() + 1
+    bits = most_bits if mostly_distinct else min(_FIRST_TABLE_BITS, most_bits)
     while True:
         first = np.empty(1 << bits - 1, np.int64)
         distinct = _intern(data, edges, before, np.zeros(2 << bits, np.int64), bits, first, ids)
         if distinct >= 0:
             break
-        bits = min(bits + 3, spans.bit_length() + 1)
+        bits = min(bits + 3, most_bits)
     starts, ends = (np.append(0, edges[2 * first[:distinct] + side]).astype(np.int64) for side in (0, 1))
     return Texts(*gather_spans(data, starts, ends)), ids
 
@@ -34,7 +35,9 @@ def intern(words: Texts) -> tuple[Texts, U32]:
     """Return the distinct words, with the empty string first, and the number of each given word."""
     filled = np.flatnonzero(words.lengths)
     edges = np.stack([words.offsets[filled], words.offsets[filled + 1]], axis=1).astype(np.uint32)
-    distinct, numbers = intern_spans(words.data, edges.ravel(), np.array([0, len(filled)]))
+    distinct, numbers = intern_spans(
+        words.data, edges.ravel(), np.array([0, len(filled)]), mostly_distinct=True
+    )
     ids = np.zeros(len(words), np.uint32)
     ids[filled] = numbers[:-1]
     return distinct, ids

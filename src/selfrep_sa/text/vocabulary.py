@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from itertools import pairwise
 
 import numpy as np
+from numpy.typing import NDArray
 
 from selfrep_sa.base.arrays import I64, U8, U32, Bool, Out, offsets_of
 from selfrep_sa.base.jit import ArrayTable, as_int, helper, i64_in, kernel, prefetch, u8_in
@@ -20,12 +21,28 @@ UNKNOWN = 0xFFFFFFFF
 _WORDS_PER_MERGE = 1 << 16
 _ASCENTS_TO_GALLOP = 4
 _LONG_WORD_BYTES = 7
+_PREFIX_BYTES, _SAMPLE_EVERY = 7, 64
 _FEW_WORDS = 48
 _MAX_KEYED_BYTES = 64
 
 
 def sorted_vocabulary(words: Texts) -> tuple[Texts, U32]:
     """The vocabulary of `words`, and the id of each."""
+    parts = _part_count([words])
+    if parts == 1:
+        return _sorted_in_one_part(words)
+    prefixes = np.zeros(len(words), np.int64)
+    _append_bytes(words.data, words.offsets, np.arange(len(words)), 0, _PREFIX_BYTES, prefixes)
+    sample = np.sort(prefixes[::_SAMPLE_EVERY])
+    # Each stretch of the alphabet is sorted on its own.
+    part_of = np.zeros(len(words), np.uint16)
+    for pivot in sample[np.arange(1, parts) * len(sample) // parts]:
+        part_of += prefixes >= pivot
+    vocabulary, [ids] = _number_dealt([words], lambda _: part_of, parts, _sorted_in_one_part)
+    return vocabulary, ids
+
+
+def _sorted_in_one_part(words: Texts) -> tuple[Texts, U32]:
     distinct, ids = intern(words)
     order = _byte_order(distinct)
     rank = np.empty(len(order), np.uint32)
@@ -42,7 +59,7 @@ def merge_vocabularies(vocabularies: Sequence[Texts]) -> tuple[Texts, list[U32]]
     parts = min(_part_count(vocabularies), len(largest))
     pivots = largest.take(np.arange(parts) * len(largest) // parts)
     cuts = [[*_ranks(vocabulary, pivots)[0].tolist(), len(vocabulary)] for vocabulary in vocabularies]
-    return _number_in_parts(vocabularies, cuts, parts, sorted_vocabulary)
+    return _number_in_parts(vocabularies, cuts, parts, _sorted_in_one_part)
 
 
 def intern_together(lists: Sequence[Texts]) -> tuple[Texts, list[U32]]:
@@ -51,10 +68,25 @@ def intern_together(lists: Sequence[Texts]) -> tuple[Texts, list[U32]]:
     if parts == 1:
         return _number_in_parts(lists, [[0, len(words)] for words in lists], 1, intern)
 
-    def deal(words: Texts) -> tuple[Texts, list[int], I64]:
+    def part_of(words: Texts) -> NDArray[np.uint16]:
         """Equal words must meet in one part, so a word's part depends on its length and last byte alone."""
         filled, keys = np.flatnonzero(words.lengths), np.zeros(len(words), np.uint16)
         keys[filled] = (words.lengths[filled] * 7 + words.data[words.offsets[filled + 1] - 1]) % parts
+        return keys
+
+    return _number_dealt(lists, part_of, parts, intern)
+
+
+def _number_dealt(
+    lists: Sequence[Texts],
+    part_of: Callable[[Texts], NDArray[np.uint16]],
+    parts: int,
+    number: Callable[[Texts], tuple[Texts, U32]],
+) -> tuple[Texts, list[U32]]:
+    """`_number_in_parts` for lists whose words must first be dealt into their parts."""
+
+    def deal(words: Texts) -> tuple[Texts, list[int], I64]:
+        keys = part_of(words)
         order = np.argsort(keys, kind="stable")
         return words.take(order), keys[order].searchsorted(np.arange(parts + 1)).tolist(), order
 
@@ -64,7 +96,7 @@ def intern_together(lists: Sequence[Texts]) -> tuple[Texts, list[U32]]:
         return table
 
     dealt, cuts, orders = zip(*thread_map(deal, lists), strict=True)
-    union, tables = _number_in_parts(dealt, cuts, parts, intern)
+    union, tables = _number_in_parts(dealt, cuts, parts, number)
     return union, thread_map(in_given_order, range(len(lists)))
 
 
