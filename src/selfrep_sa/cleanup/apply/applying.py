@@ -11,7 +11,7 @@ from typing import Any, Unpack, cast
 
 from selfrep_sa.base.errors import InputError
 from selfrep_sa.base.safe_output import sync
-from selfrep_sa.base.threads import at_most_threads
+from selfrep_sa.base.threads import at_most_threads, in_background
 from selfrep_sa.cleanup.apply.cleaned import Cleaned, FileChecksum
 from selfrep_sa.cleanup.apply.destination import REPORT_HTML, REPORT_JSON, Destination, checksums
 from selfrep_sa.cleanup.apply.file_editor import FileEditor
@@ -99,7 +99,8 @@ def apply_cleanup(
 
 def _apply_to_files(job: Job, destination: Destination, of_plan: list[FileChecksum]) -> Cleaned:
     with destination.writing():
-        with destination.data_files() as (targets, log_file):
+        with destination.data_files() as (targets, log_file), in_background() as run_later:
+            of_inputs = run_later(lambda: destination.inputs)
 
             def write(part: Part, editor: FileEditor) -> None:
                 file = part.origin
@@ -119,7 +120,7 @@ def _apply_to_files(job: Job, destination: Destination, of_plan: list[FileChecks
             cleaned,
             output=str(destination.folder.path),
             files=tuple(map(str, destination.outputs)),
-            checksums=(*destination.inputs, *of_plan, *destination.output_checksums()),
+            checksums=(*of_inputs(), *of_plan, *destination.output_checksums()),
         )
         destination.paths[REPORT_JSON].write_text(to_json(cleaned) + "\n", encoding="utf-8")
         destination.paths[REPORT_HTML].write_text(report_page(cleaned), "utf-8", "backslashreplace")

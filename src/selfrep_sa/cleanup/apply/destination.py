@@ -14,7 +14,7 @@ from typing import IO, Literal
 from selfrep_sa.base.errors import InputError
 from selfrep_sa.base.fingerprints import checksum_of_file, checksum_of_value
 from selfrep_sa.base.safe_output import PARTIAL, OutputFolder, atomic, sole_writer
-from selfrep_sa.base.threads import thread_map
+from selfrep_sa.base.threads import cached_property, thread_map
 from selfrep_sa.cleanup.apply.cleaned import FileChecksum
 from selfrep_sa.cleanup.apply.copies import Copy
 from selfrep_sa.cleanup.plan_file import PLAN_FILES
@@ -51,9 +51,10 @@ class Destination:
         self._file_names = [name for name, copy in self._copies.items() if not copy.is_folder]
         self.folder = OutputFolder(output, [*self._file_names, *_OWN_FILES], force=force)
         self._companions = {name: copy.companions(reading) for name, copy in self._copies.items()}
-        self.inputs = [
-            checksum for copy in self._copies.values() for checksum in self._checksums_of_input(copy)
-        ]
+
+    @cached_property
+    def inputs(self) -> list[FileChecksum]:
+        return [checksum for copy in self._copies.values() for checksum in self._checksums_of_input(copy)]
 
     @property
     def outputs(self) -> list[Path]:

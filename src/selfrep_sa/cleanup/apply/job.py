@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -11,10 +11,10 @@ from typing import IO
 from selfrep_sa.base import progress
 from selfrep_sa.base.errors import InputError
 from selfrep_sa.base.threads import in_background
-from selfrep_sa.cleanup.apply.cleaned import Cleaned, Totals
+from selfrep_sa.cleanup.apply.cleaned import Cleaned, Remaining, Totals
 from selfrep_sa.cleanup.apply.editing import SourceEditor, source_editors
 from selfrep_sa.cleanup.apply.file_editor import FileEditor
-from selfrep_sa.cleanup.apply.measuring import ScoreSample, measure
+from selfrep_sa.cleanup.apply.measuring import ScoreSample, indexed, measure
 from selfrep_sa.cleanup.apply.removal_log import RemovalLog
 from selfrep_sa.cleanup.plan_file import Decisions
 from selfrep_sa.corpus.locations.files import suffix_of
@@ -28,6 +28,7 @@ from selfrep_sa.index.build.sharding import Batch
 from selfrep_sa.index.index import Index
 from selfrep_sa.profiling.contamination import load_test_sets
 from selfrep_sa.profiling.record_table import RecordTable
+from selfrep_sa.scoring.scores import Score
 from selfrep_sa.views.wording import counted
 
 
@@ -92,13 +93,11 @@ class Job:
 
         with progress.task("Writing and measuring the cleaned data"), in_background() as run_later:
             run_later(self._warn_of_siblings)
-            after, remaining = measure(plan.name, batches(), self._tests, self._memory)
-            score_before, score_after = sample.scores()
+            after, remaining, score_before, score_after = self._measured(batches(), sample)
         if any(file.spared for file in files):  # What was measured is then not quite what was written.
             sample = ScoreSample(plan)
             again = (_cleaned_batches(n, editor.as_written(), sample) for n, editor in enumerate(editors))
-            after, remaining = measure(plan.name, chain.from_iterable(again), self._tests, self._memory)
-            score_before, score_after = sample.scores()
+            after, remaining, score_before, score_after = self._measured(chain.from_iterable(again), sample)
         applied = log.applied_rows()
         return Cleaned(
             name=plan.name,
@@ -124,6 +123,17 @@ class Job:
             removed=log.entries,
         )
 
+    def _measured(
+        self, batches: Iterable[Batch], sample: ScoreSample
+    ) -> tuple[Totals, Remaining, Score | None, Score | None]:
+        """The profile of the cleaned text, and the scores before and after. `batches` fills `sample`."""
+        index = indexed(self.decisions.plan.name, batches, self._memory)
+        with in_background() as run_later:
+            scores = run_later(sample.scores)
+            totals, remaining = measure(index, self._tests, self._memory)
+        before, after = scores()
+        return totals, remaining, before, after
+
     def _totals_before(self) -> Totals:
         """The plan has them, unless it is an old one or saw other text or other test sets."""
         plan = self.decisions.plan
@@ -138,7 +148,7 @@ class Job:
         batches = (
             (number, batch) for number, source in enumerate(self._sources) for batch in source.batches()
         )
-        return measure(plan.name, batches, self._tests, self._memory)[0]
+        return measure(indexed(plan.name, batches, self._memory), self._tests, self._memory)[0]
 
     def _warn(self, warning: str) -> None:
         self._warnings.append(warning)

@@ -26,13 +26,12 @@ SCORED_BYTES = 8 << 20
 _REPEATS, _DOCUMENTS, _ITEMS = 20, 10, 20
 
 
-def measure(
-    name: str, batches: Iterable[Batch], tests: Sequence[Index], memory: str | int | None
-) -> tuple[Totals, Remaining]:
-    """Index the documents, and profile them."""
-    index = Index.of_batches(
-        name, batches, WORDS, shard_tokens_within(memory, None), spill=memory is not None
-    )
+def indexed(name: str, batches: Iterable[Batch], memory: str | int | None) -> Index:
+    return Index.of_batches(name, batches, WORDS, shard_tokens_within(memory, None), spill=memory is not None)
+
+
+def measure(index: Index, tests: Sequence[Index], memory: str | int | None) -> tuple[Totals, Remaining]:
+    """What `profile` says of the documents."""
     if not index.tokens:
         return Totals(0, 0, 0, dict.fromkeys(("8", "13", "50"), 0)), Remaining()
     found = profile(index, test=tests, memory=memory)
