@@ -26,7 +26,7 @@ def texts_of(words, separators, most):
     st.sampled_from([str, str.lower]),
 )
 def test_no_name_that_the_input_has_is_ruled_out(name, source, case):
-    if InputText(case(source)).has_name(name, in_compounds=True):
+    if InputText(case(source).encode()).has_name(name, in_compounds=True):
         assert may_have(name, case(source))
 
 

@@ -6,9 +6,13 @@ These tests read an input's own text, so they are put only to the few spans that
 import re
 from collections.abc import Iterator
 
+from selfrep_sa.base.threads import cached_property
 from selfrep_sa.explaining.marking.amounts import Amounts
+from selfrep_sa.text.texts import decode
 
 _WORD = re.compile(r"[^\W_]+")
+_WORD_OR_BAR = re.compile(rf"{_WORD.pattern}|\|")
+_ASCII = bytes(range(128))
 _NEXT_TWO_WORDS = re.compile(r"\b(?: (\w+)(?:[ -](\w+))?)?")
 _UNIT_SYMBOL = re.compile(r"(?!st|nd|rd|th)[a-z]")
 _AGE = re.compile(r"\d+|(?:,|age[ds]?|is|was|turn\w*)(?: of)? [\w-]+(?: (?:and|to) \w+)?|\b[\w-]{1,20} ?year")
@@ -36,10 +40,24 @@ ALIAS_ENDINGS = " ".join({_WORD.findall(name)[-1] for name in _ALIASES})
 class InputText:
     """One input, which is asked whether it has a name or an amount in some other form."""
 
-    def __init__(self, text: str):
-        self._text, self._folded = text, text.casefold()
-        self._amounts: Amounts | None = None
-        self._initials: str | None = None
+    def __init__(self, data: bytes):
+        self._data = data
+
+    @cached_property
+    def _text(self) -> str:
+        return decode(self._data)
+
+    @cached_property
+    def _folded(self) -> str:
+        """One curly quotation mark would make `casefold` of the whole text several times slower."""
+        beyond_ascii = decode(self._data.translate(None, _ASCII))
+        return (
+            decode(self._data.lower()) if beyond_ascii.casefold() == beyond_ascii else self._text.casefold()
+        )
+
+    @cached_property
+    def _amounts(self) -> Amounts:
+        return Amounts(self._folded)
 
     def has_name(self, name: str, *, in_compounds: bool = False) -> bool:
         """Whether the input has the name joined or split otherwise, an alias, or the words of initials.
@@ -69,11 +87,10 @@ class InputText:
         plausible = name.isupper() or (
             name.islower() and len(joined) > 2 and not _PRONOUNCEABLE.match(joined)
         )
-        return plausible and joined in self._all_initials()
+        return plausible and joined in self._initials
 
     def has_amount(self, number: str) -> bool:
         """Whether the input has the same amount, or one that rounds to it."""
-        self._amounts = self._amounts or Amounts(self._folded)
         return self._amounts.include(number)
 
     def has_measure(self, number: str, unit: str) -> bool:
@@ -102,17 +119,16 @@ class InputText:
         places = _places(self._folded, word[:3].casefold())
         return Amounts(" ; ".join(self._folded[max(0, at - window) : at] for at in places))
 
-    def _all_initials(self) -> str:
+    @cached_property
+    def _initials(self) -> str:
         """The initials of each run of capitalized or long words; of all words if the input is lower-cased."""
-        if self._initials is None:
-            runs = [self._text]
-            if not self._text.islower():
-                runs = _CAPITALIZED_RUN.findall(self._text) + _TERM.findall(self._text)
-            # Linking words give a letter to some initials ("DoJ") and not to others ("FBI").
-            words = (_WORD.findall(each) for run in runs for each in {run, _LINK.sub("", run)})
-            letters = ("".join(word if word.isupper() else word[0] for word in own) for own in words)
-            self._initials = " ".join(letters).casefold()
-        return self._initials
+        if self._text.islower():
+            runs = self._text.replace("|", "/")
+        else:
+            runs = "|".join(_CAPITALIZED_RUN.findall(self._text) + _TERM.findall(self._text))
+        # Linking words give a letter to some initials ("DoJ") and not to others ("FBI").
+        words = _WORD_OR_BAR.findall(f"{runs}|{_LINK.sub('', runs)}")
+        return "".join([word if word.isupper() else word[0] for word in words]).casefold()
 
 
 def _places(text: str, word: str) -> Iterator[int]:

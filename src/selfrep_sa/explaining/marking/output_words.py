@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -75,7 +76,7 @@ class OutputWords:
 
     def is_any(self, spellings: str) -> Bool:
         """Which words are among these, which are case-folded and separated by spaces."""
-        return np.isin(self.word, look_up(self.vocabulary, Texts.of(spellings.split())))
+        return _is_among_few(self.word, look_up(self.vocabulary, Texts.of(spellings.split())).tolist())
 
     @cached_property
     def characters(self) -> np.ndarray:
@@ -112,15 +113,13 @@ class OutputWords:
     @cached_property
     def continues_number(self) -> Bool:
         """Which words are the second or later part of a number, as in "10,000", "1.5" and "2-1"."""
-        separator = np.isin(self.characters[self.start - 1], [",", ".", ":", "-", "/"])
+        separator = self._has_any(self.start - 1, ",.:-/")
         return self.digits & previous(self.digits) & (self.gap == 1) & separator
 
     @cached_property
     def numbers_an_item(self) -> Bool:
         """Which words only number the items of a list, as "1." and "2)" do."""
-        closed = np.isin(self.characters[self.end], [".", ")"]) & following(
-            (self.gap > 0) & ~self.continues_number
-        )
+        closed = self._has_any(self.end, ".)") & following((self.gap > 0) & ~self.continues_number)
         return self.digits & self.starts_sentence & (self.length <= 2) & closed
 
     @cached_property
@@ -152,18 +151,30 @@ class OutputWords:
         has_case = self.capital | np.strings.islower(self.characters[self.start]) | self.digits
         return ((self.total(self.capital) > 0) & ~headline)[self.output] & has_case
 
+    def _has_any(self, offsets: I64 | slice, marks: str) -> Bool:
+        """Whether the character at each offset is one of these."""
+        return _is_among_few(self.characters.view(np.uint32)[offsets], map(ord, marks))
+
     def _follows_any(self, marks: str) -> Bool:
         """Which words open their output, or come after one of these marks.
 
         "U.S", "1.5" and "St. Louis" are not cut.
         """
-        places = np.flatnonzero(np.isin(self.characters.view(np.uint32), list(map(ord, marks))))
+        places = np.flatnonzero(self._has_any(slice(None), marks))
         marked = places.searchsorted(self.start) > places.searchsorted(previous(self.end))
         inner_stop = (self.gap == 1) & (self.characters[self.start - 1] == ".") & previous(self.length == 1)
         inner_stop |= (
             (self.gap == 2) & (self.characters[self.start - 2] == ".") & previous(self.is_any(_TITLES))
         )
         return (self.gap < 0) | (marked & ~self.continues_number & ~inner_stop)
+
+
+def _is_among_few(values: U32, few: Iterable[int]) -> Bool:
+    """`np.isin`, which takes ten times as long for so few."""
+    found = np.zeros(len(values), np.bool_)
+    for value in few:
+        found |= values == value
+    return found
 
 
 def character_offsets(data: U8, offsets: np.ndarray) -> I64:

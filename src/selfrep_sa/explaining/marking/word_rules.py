@@ -210,7 +210,8 @@ class WordRules:
     def _input(self, word: int) -> InputText:
         output = int(self._words.output[word])
         if output not in self._read:
-            self._read[output] = InputText(self._inputs[output])
+            start, end = self._inputs.offsets[output : output + 2]
+            self._read[output] = InputText(self._inputs.data[start:end].tobytes())
         return self._read[output]
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from selfrep_sa.base.arrays import I64, groups_of, sorted_order
 from selfrep_sa.base.bulk import instances
-from selfrep_sa.base.threads import thread_map
+from selfrep_sa.base.threads import stream_map, thread_map
 from selfrep_sa.explaining.marking.output_words import character_offsets
 from selfrep_sa.explaining.results import TeachingPair
 from selfrep_sa.explaining.teaching.ranking import Ranked
@@ -102,9 +102,9 @@ def _excerpts(
         own, rows = np.unique(documents, return_inverse=True)
         return _windows(read(own), rows, tokens, lengths, context)
 
-    # Only arrays are handled on the threads, since making objects there would keep the others waiting.
+    # The threads handle only arrays, while this one makes the objects.
     excerpts, starts = [], []
-    for text, table in thread_map(cut, range(0, spans.shape[1], _SPANS_AT_ONCE)):
+    for text, table in stream_map(cut, range(0, spans.shape[1], _SPANS_AT_ONCE)):
         left, start, end, right, cut_left, cut_right, offsets = table.T.tolist()
         before = (
             "…" + text[a:b] if cut else text[a:b] for a, b, cut in zip(left, start, cut_left, strict=True)

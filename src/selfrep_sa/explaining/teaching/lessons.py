@@ -12,9 +12,10 @@ from typing import TypeVar
 import numpy as np
 
 from selfrep_sa.base.arrays import I64, concatenated_ranges, first_of_each, offsets_of
+from selfrep_sa.base.threads import in_background
 from selfrep_sa.explaining.marking.unsupported_spans import PHRASE, MarkedOutputs, Marks
 from selfrep_sa.explaining.marking.word_kinds import is_function_word
-from selfrep_sa.explaining.results import Lesson
+from selfrep_sa.explaining.results import Lesson, TeachingPair
 from selfrep_sa.explaining.support import word_support
 from selfrep_sa.explaining.teaching.excerpts import cut_words, teaching_pairs
 from selfrep_sa.explaining.teaching.ranking import rank_pairs
@@ -24,6 +25,7 @@ from selfrep_sa.explaining.teaching.triggers import Queries, Triggers, WordOccur
 from selfrep_sa.index.query.phrases import Phrases
 from selfrep_sa.text.texts import Texts
 from selfrep_sa.text.tokenizers.rules import WORDS
+from selfrep_sa.text.tokens import Tokens
 from selfrep_sa.text.vocabulary import look_up
 from selfrep_sa.text.word_forms import stems
 from selfrep_sa.views.wording import counted
@@ -62,23 +64,15 @@ def teach(
 ) -> list[Lesson]:
     """The lesson of each mark. `own_pairs` numbers outputs that are themselves training targets."""
     tokens, count = marked.tokens, len(marked.marks.output)
-    input_tokens = WORDS.tokenize(inputs)
-    input_words = pairs.word_numbers(input_tokens.words)
-    input_words[is_function_word(input_tokens.words)] = 0  # They would make poor triggers.
-    queries = Queries(
-        tokens.offsets,
-        pairs.word_numbers(tokens.words)[tokens.ids],
-        input_tokens.offsets,
-        input_words[input_tokens.ids],
-        np.full(len(tokens), -1) if own_pairs is None else own_pairs,
-    )
-    occurrences, owners, missing = words_to_trace(marked, pairs.targets)
-    firsts = first_of_each(occurrences.group)
-    holders = pairs.holders_of(
-        Phrases(tokens.words, tokens.ids, occurrences.position[firsts], occurrences.length[firsts])
-    )
-    stem_of = look_up(pairs.stems[0], stems(tokens.words))
-    wanted = stem_of[missing.ids[concatenated_ranges(missing.starts, missing.lengths)]]
+    with in_background() as run_later:
+        encoded = run_later(partial(_queries, pairs, tokens, inputs, own_pairs))
+        occurrences, owners, missing = words_to_trace(marked, pairs.targets)
+        firsts = first_of_each(occurrences.group)
+        holders = pairs.holders_of(
+            Phrases(tokens.words, tokens.ids, occurrences.position[firsts], occurrences.length[firsts])
+        )
+        stem_of = look_up(pairs.stems[0], stems(tokens.words))
+    queries, wanted = encoded(), stem_of[missing.ids[concatenated_ranges(missing.starts, missing.lengths)]]
     found, lacks = find_triggers(pairs, queries, occurrences, holders, offsets_of(missing.lengths), wanted)
     # A part speaks for its span only if it has a trigger and the whole, which comes first, has none.
     whole = np.diff(owners, prepend=-1) > 0
@@ -86,20 +80,47 @@ def teach(
     occurrences = WordOccurrences._make(column[order[whole]] for column in occurrences)
     found = Triggers._make(column[order[whole]] for column in found)
 
-    ranked = rank_pairs(pairs, queries, occurrences, found.positions, holders, lacks, limit)
-    origins = _split(
-        teaching_pairs(pairs, ranked, occurrences.length[ranked.occurrence]), ranked.occurrence, count
+    def origins() -> list[tuple[TeachingPair, ...]]:
+        ranked = rank_pairs(pairs, queries, occurrences, found.positions, holders, lacks, limit)
+        listed = teaching_pairs(pairs, ranked, occurrences.length[ranked.occurrence])
+        return _split(listed, ranked.occurrence, count)
+
+    # Ranking runs in kernels, and the wording meanwhile in Python.
+    with in_background() as run_later:
+        ranked_origins = run_later(origins)
+        taught, triggers = _spelled(marked, inputs, queries, occurrences, found)
+        counts = [column.tolist() for column in found[2:]]
+        parts = map(mul, taught, (occurrences.length < marked.marks.length).tolist())
+        noun = "training" if own_pairs is None else "other training"
+        sentences = list(map(cache(partial(_why, noun, pairs.with_inputs > 0)), parts, triggers, *counts))
+    return list(map(Lesson, taught, triggers, ranked_origins(), *counts, sentences))
+
+
+def _queries(pairs: TrainingPairs, outputs: Tokens, inputs: Texts, own_pairs: I64 | None) -> Queries:
+    input_tokens = WORDS.tokenize(inputs)
+    input_words = pairs.word_numbers(input_tokens.words)
+    input_words[is_function_word(input_tokens.words)] = 0  # They would make poor triggers.
+    return Queries(
+        outputs.offsets,
+        pairs.word_numbers(outputs.words)[outputs.ids],
+        input_tokens.offsets,
+        input_words[input_tokens.ids],
+        np.full(len(outputs), -1) if own_pairs is None else own_pairs,
     )
+
+
+def _spelled(
+    marked: MarkedOutputs, inputs: Texts, queries: Queries, occurrences: WordOccurrences, found: Triggers
+) -> tuple[list[str], list[tuple[str, ...]]]:
+    """For each occurrence, its words as the output has them, and its triggers as the input does."""
     rows = occurrences.output
-    taught = cut_words(marked.texts, rows, occurrences.position - tokens.offsets[rows], occurrences.length)
+    starts = occurrences.position - queries.output_offsets[rows]
+    taught = cut_words(marked.texts, rows, starts, occurrences.length)
     owners, positions = np.nonzero(found.positions >= 0)[0], found.positions[found.positions >= 0]
     words = cut_words(
-        inputs, rows[owners], positions - input_tokens.offsets[rows[owners]], np.ones_like(owners)
+        inputs, rows[owners], positions - queries.input_offsets[rows[owners]], np.ones_like(owners)
     )
-    triggers, counts = _split(words, owners, count), [column.tolist() for column in found[2:]]
-    parts = map(mul, taught, (occurrences.length < marked.marks.length).tolist())
-    why = cache(partial(_why, "training" if own_pairs is None else "other training", pairs.with_inputs > 0))
-    return list(map(Lesson, taught, triggers, origins, *counts, map(why, parts, triggers, *counts)))
+    return taught, _split(words, owners, len(rows))
 
 
 def _split(items: Sequence[T], owners: I64, count: int) -> list[tuple[T, ...]]:

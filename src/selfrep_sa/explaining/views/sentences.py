@@ -59,7 +59,9 @@ def cause_examples(explanation: Explanation) -> dict[int, tuple[ExplainedOutput,
     """For the rank of each cause, the riskiest output that has it, and the span."""
     found = {}
     for output in reversed(explanation.outputs):
-        found.update({span.cause: (output, span) for span in output.unsupported if span.cause})
+        for span in output.unsupported:
+            if span.cause:
+                found[span.cause] = output, span
     return found
 
 
