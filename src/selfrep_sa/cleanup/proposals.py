@@ -51,10 +51,26 @@ def positions(table: Table, column: str) -> I64:
     return (table["document"] << _OFFSET_BITS) + table[column]
 
 
+class Covered:
+    """The bytes that some cuts cover, to which more can be added."""
+
+    def __init__(self, cuts: Table):
+        self._starts, self._ends = (np.sort(positions(cuts, side)) for side in ("start", "end"))
+
+    def add(self, cuts: Table) -> None:
+        more = Covered(cuts)
+        self._starts = np.insert(self._starts, self._starts.searchsorted(more._starts), more._starts)
+        self._ends = np.insert(self._ends, self._ends.searchsorted(more._ends), more._ends)
+
+    def touches(self, table: Table) -> Bool:
+        """Which rows of `table` have a covered byte."""
+        begun = self._starts.searchsorted(positions(table, "end"))
+        return begun > self._ends.searchsorted(positions(table, "start"), "right")
+
+
 def overlapping(table: Table, others: Table) -> Bool:
     """Which rows of `table` share a byte with any of `others`."""
-    begun = np.sort(positions(others, "start")).searchsorted(positions(table, "end"))
-    return begun > np.sort(positions(others, "end")).searchsorted(positions(table, "start"), "right")
+    return Covered(others).touches(table)
 
 
 def all_cuts(proposals: list[Proposal]) -> Table:

@@ -15,7 +15,7 @@ from selfrep_sa.cleanup.find.survey import LONG_SPAN, MAX_TEMPLATE_WORDS
 from selfrep_sa.cleanup.find.training_data import TrainingData
 from selfrep_sa.cleanup.policy.boilerplate import MOSTLY, rare_in_targets
 from selfrep_sa.cleanup.policy.cues import Cues, Wording
-from selfrep_sa.cleanup.proposals import Proposal, Table, all_cuts, overlapping, positions
+from selfrep_sa.cleanup.proposals import Covered, Proposal, Table, all_cuts, overlapping, positions
 from selfrep_sa.index.query.phrases import Phrases
 from selfrep_sa.text.tokenizers.rules import WORDS
 from selfrep_sa.views.wording import counted
@@ -44,10 +44,10 @@ def with_spans(data: TrainingData, spans: Table, cues: Cues, listed: list[Propos
     leading = _leading(places, is_cued[places["phrase"]])
     # Longer wordings go first, and take their places from the shorter ones inside them.
     groups = sorted(groups_of(places["phrase"].copy()), key=lambda group: -len(wordings[group[0]]))
-    free = np.ones(len(places), bool)
+    covered = Covered(places[:0])
     extended, proposals = {}, []
     for words, rows in ((wordings[phrase], rows) for phrase, rows in groups if is_cued[phrase]):
-        rows = rows[free[rows] & ~places["quoted"][rows]]
+        rows = rows[~covered.touches(places[rows]) & ~places["quoted"][rows]]
         own = places[rows]
         taken = rows[own["closes"] & own["capital"] & ~own["after_pause"] & (words in notices)]
         if len(taken):
@@ -58,8 +58,9 @@ def with_spans(data: TrainingData, spans: Table, cues: Cues, listed: list[Propos
             proposals.append(Proposal("label", "cut", None, reason, places["padded"][labels]))
             taken = np.append(taken, labels)
         if len(taken):
-            free &= ~overlapping(places, places[taken])
-    proposals += _inner_spans(data, places, groups, free & ~overlapping(places, all_cuts(listed)))
+            covered.add(places[taken])
+    covered.add(all_cuts(listed))
+    proposals += _inner_spans(data, places, groups, covered)
     return [*(extended.get(proposal, proposal) for proposal in listed), *proposals]
 
 
@@ -96,17 +97,18 @@ def _is_label(data: TrainingData, places: Table) -> bool:
 
 
 def _inner_spans(
-    data: TrainingData, places: Table, groups: list[tuple[int, I64]], free: Bool
+    data: TrainingData, places: Table, groups: list[tuple[int, I64]], covered: Covered
 ) -> Iterator[Proposal]:
     """Spans that are long, or that stand between capitals as no phrase of the language does."""
     for _, rows in sorted(groups, key=lambda group: -len(group[1]) * places["words"][group[1][0]]):
-        own = places[rows[free[rows]]]
+        own = places[rows]
+        own = own[~covered.touches(own)]
         sample = _one_a_holder(data, own)
         if len(sample) < MANY_HOLDERS:
             continue
         set_off = _is_set_off(data, sample)
         if set_off or sample["words"][0] >= LONG_SPAN:
-            free &= ~overlapping(places, own)
+            covered.add(own)
             reason = f"recurs in {counted(len(sample), 'record')} inside sentences that vary"
             stumps = "; cutting it may leave broken sentences" * (not set_off)
             yield Proposal("span", "review", None, reason + stumps, own["padded"])
