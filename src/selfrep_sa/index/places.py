@@ -65,7 +65,11 @@ class ShardPlaces:
 
     def tokens_at(self, places: I64) -> U32:
         """Ids in `vocabulary`. Place -1, like the place before any document, has 0."""
-        return self.shard_tokens.windows(self.shard_tokens.addresses(places), 1).ravel()
+        return self.windows_at(places, 1).ravel()
+
+    def windows_at(self, places: I64, width: int, step: int = 1) -> U32:
+        """A row of `tokens_at` from each place, in the direction `step`; zeros past the document's edge."""
+        return self.shard_tokens.windows(self.shard_tokens.addresses(places), width, step)
 
     def phrases_at(self, places: I64, lengths: I64) -> Phrases:
         """Spans of the index, as phrases that can be searched for."""

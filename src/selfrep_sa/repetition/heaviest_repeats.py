@@ -15,7 +15,7 @@ from selfrep_sa.index.index import Index
 from selfrep_sa.index.scan.blocks import Block, map_blocks
 from selfrep_sa.repetition.maximal_repeats import MIN_TOKENS, Spans, maximal_repeats_and_rows
 from selfrep_sa.scoring.collection import Collection
-from selfrep_sa.text.gather import gather_spans
+from selfrep_sa.text.gather import gather_items
 
 MIN_DOCUMENTS = 3
 MAX_CANDIDATES = 200_000
@@ -88,9 +88,7 @@ class Candidates(Spans):
         return owners, places
 
     def _listed(self, rows: Bool) -> I64:
-        starts, width = self.listed_at[rows], self.listed.itemsize
-        ends = starts + self.occurrences[rows]
-        return gather_spans(self.listed.view(np.uint8), starts * width, ends * width)[0].view(np.int64)
+        return gather_items(self.listed, self.listed_at[rows], self.occurrences[rows])
 
 
 def heaviest_repeats(collection: Collection, executor: Executor | None) -> tuple[Candidates, Candidates]:

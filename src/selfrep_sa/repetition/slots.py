@@ -70,11 +70,8 @@ def find_slot(index: Index, places: I64, length: int, holders: I64 | None = None
             continue
         rows, widths, frame = found
         filler_starts = edge[rows] if step == 1 else edge[rows] - widths + 1
-        spelled = _read(index, edge[rows], step, _WIDEST_FILLER) * (
-            np.arange(_WIDEST_FILLER) < widths[:, None]
-        )
-        keys = spelled.view(f"V{spelled.itemsize * _WIDEST_FILLER}").ravel()
-        _, firsts, counts = np.unique(keys, return_index=True, return_counts=True)
+        kinds = index.phrases_at(filler_starts, widths).distinct()[1]
+        firsts, counts = first_of_each(kinds), np.bincount(kinds)
         # One word beyond the slot could be chance, unless the fillers repeat too.
         if np.count_nonzero(counts > (frame == 1)) < 2 or counts.max() > _MAX_SHARE_OF_ONE_FILLER * len(rows):
             continue
@@ -122,29 +119,23 @@ def first_in_each_holder(index: Index, places: I64, holders: I64 | None) -> I64:
 
 def _frame(index: Index, edge: I64, step: int) -> tuple[I64, I64, int] | None:
     """The rows that share words beyond a filler, the filler's width in each, and the number of words."""
-    window = _read(index, edge, step, _WIDEST_FILLER + 1)
+    window = index.windows_at(edge, _WIDEST_FILLER + 1, step)
     nearest_first = window.T[1:].ravel()
     words, counts = np.unique(nearest_first[nearest_first > 0], return_counts=True)
-    if not len(words):
+    least = max(3, (len(edge) + 1) // 2)
+    if counts.max(initial=0) < least:
         return None
     anchored = window == nearest_first[is_among(nearest_first, words[counts == counts.max()]).argmax()]
     rows = np.flatnonzero(anchored.any(axis=1) & ~anchored[:, 0])
-    least = max(3, (len(edge) + 1) // 2)
     if len(rows) < least:
         return None
     widths = anchored[rows].argmax(axis=1)
-    beyond, frame = _read(index, edge[rows] + step * widths, step, _LONGEST_FRAME), 1
+    beyond, frame = index.windows_at(edge[rows] + step * widths, _LONGEST_FRAME, step), 1
     while frame < _LONGEST_FRAME:
-        words, counts = np.unique(beyond[:, frame], return_counts=True)
-        if not words[counts.argmax()] or counts.max() < max(least, _FRAME_AGREEMENT * len(rows)):
+        # A word that most rows have is their median.
+        word = np.partition(beyond[:, frame], len(rows) // 2)[len(rows) // 2]
+        agreeing = beyond[:, frame] == word
+        if not word or np.count_nonzero(agreeing) < max(least, _FRAME_AGREEMENT * len(rows)):
             break
-        agreeing = beyond[:, frame] == words[counts.argmax()]
         rows, widths, beyond, frame = rows[agreeing], widths[agreeing], beyond[agreeing], frame + 1
     return rows, widths, frame
-
-
-def _read(index: Index, starts: I64, step: int, count: int) -> I64:
-    """A row of `count` tokens from each start, in the direction `step`; zeros past the document's edge."""
-    places = np.clip(starts[:, None] + step * np.arange(count), -1, index.place_starts[-1] - 1)
-    tokens = index.tokens_at(places.ravel()).reshape(places.shape).astype(np.int64)
-    return tokens * np.logical_and.accumulate(tokens > 0, axis=1)

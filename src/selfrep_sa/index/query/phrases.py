@@ -8,7 +8,8 @@ from itertools import chain, pairwise
 
 import numpy as np
 
-from selfrep_sa.base.arrays import I64, U32, concatenated_ranges, offsets_of
+from selfrep_sa.base.arrays import I64, U32, offsets_of
+from selfrep_sa.text.gather import gather_items
 from selfrep_sa.text.interning import intern_spans
 from selfrep_sa.text.texts import Texts
 from selfrep_sa.text.tokens import Tokens
@@ -91,7 +92,7 @@ class Phrases:
         return self.ids if vocabulary is self.words else look_up(vocabulary, self.words)[self.ids]
 
     def _end_to_end(self) -> Phrases:
-        ids = self.ids[concatenated_ranges(self.starts, self.lengths)]
+        ids = gather_items(self.ids, self.starts, self.lengths)
         return Phrases(self.words, ids, offsets_of(self.lengths)[:-1], self.lengths)
 
     def _with_own_words(self) -> Phrases:

@@ -40,10 +40,10 @@ class ShardTokens:
     def places(self, addresses: I64) -> I64:
         return addresses - self._address_less_place[addresses >> POSITION_BITS]
 
-    def windows(self, addresses: I64, width: int) -> U32:
-        """A row of `width` tokens from each address, with zeros from the document's end on."""
+    def windows(self, addresses: I64, width: int, step: int = 1) -> U32:
+        """A row of `width` tokens from each address, in the direction `step`; zeros past the document."""
         rows = np.empty((len(addresses), width), np.uint32)
-        _read_windows(self.table, addresses, width, rows.ravel())
+        _read_windows(self.table, addresses, width, step, rows.ravel())
         return rows
 
     def spans(self, addresses: I64, lengths: I64) -> U32:
@@ -91,15 +91,15 @@ def prefetch_token(table: I64, address: int) -> None:
 
 
 @kernel
-def _read_windows(table: I64, addresses: I64, width: int, rows: Out[U32]) -> None:
+def _read_windows(table: I64, addresses: I64, width: int, step: int, rows: Out[U32]) -> None:
     """About one cache miss for each row, overlapped by prefetching."""
     for i in range(len(addresses)):
         ahead = addresses[np.uint64(min(i + _LOOK_AHEAD, len(addresses) - 1))]
         prefetch_token(table, ahead)
-        prefetch_token(table, ahead + width - 1)
+        prefetch_token(table, ahead + (width - 1) * step)
         address, token = addresses[i], 1
         for k in range(width):
-            token = token_after(table, address, k) * (token != 0)
+            token = token_after(table, address, k * step) * (token != 0)
             rows[np.uint64(i * width + k)] = token
 
 
