@@ -89,6 +89,6 @@ def _starts_of_runs(values: NDArray[np.integer]) -> Bool:
     return np.append(True, values[1:] != values[:-1])[: len(values)]
 
 
-def is_among(values: I64, ordered: I64) -> Bool:
+def is_among(values: NDArray[np.integer], ordered: NDArray[np.integer]) -> Bool:
     """Which values occur in the sorted array `ordered`. Unlike `np.isin`, this does not read all of it."""
     return ordered.searchsorted(values, "right") > ordered.searchsorted(values)

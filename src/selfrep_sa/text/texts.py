@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import repeat
+from itertools import chain, pairwise
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from selfrep_sa.base.threads import thread_map
 BATCH_BYTES = 4 << 20
 MAX_RECORD_BYTES = 500_000_000
 _BYTES_PER_COPY = 16 << 20
+_BYTES_DECODED_AT_ONCE = 1 << 18
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -85,9 +86,14 @@ class Texts:
         return decode(self.data[self.offsets[number] : self.offsets[number + 1]])
 
     def __iter__(self) -> Iterator[str]:
-        data, edges = self.data.data, self.offsets.tolist()
-        spans = map(data.__getitem__, map(slice, edges, edges[1:]))
-        return map(str, spans, repeat("utf-8"), repeat("surrogatepass"))
+        if len(self.data) <= _BYTES_DECODED_AT_ONCE:
+            return iter(self._decoded())
+        parts = budget_slices(self.offsets, _BYTES_DECODED_AT_ONCE)
+        return chain.from_iterable(self.slice(part.start, part.stop)._decoded() for part in parts)
+
+    def _decoded(self) -> list[str]:
+        data = self.data.tobytes()  # A slice of bytes is much quicker to make than one of a memoryview.
+        return [data[a:b].decode("utf-8", "surrogatepass") for a, b in pairwise(self.offsets.tolist())]
 
     def slice(self, start: int, stop: int) -> Texts:
         offsets = self.offsets[start : stop + 1]

@@ -1,24 +1,26 @@
 """A match as a person sees it: cut from the original text by offsets."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from dataclasses import field as dataclass_field
 from functools import lru_cache, partial
-from itertools import repeat
-from typing import Any
+from itertools import chain, repeat
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from selfrep_sa.base.arrays import I64, U8, U32, Out, budget_slices, offsets_of
+from selfrep_sa.base.arrays import I64, U8, U32, Out, budget_slices, offsets_of, sorted_order
 from selfrep_sa.base.bulk import instances
 from selfrep_sa.base.jit import as_int, helper, kernel
-from selfrep_sa.base.threads import thread_map
+from selfrep_sa.base.threads import stream_map
 from selfrep_sa.corpus.documents import Role
 from selfrep_sa.index.shard import Shard
 from selfrep_sa.text.gather import gather_spans
 from selfrep_sa.text.texts import Texts
 from selfrep_sa.text.tokenizers.boundaries import find_tokens
 from selfrep_sa.text.tokenizers.rules import RuleTokenizer, Tokenizer
+
+T = TypeVar("T")
 
 _CONTEXT = 80
 _BLOCKS_KEPT = 512  # 64 MiB
@@ -77,6 +79,29 @@ class _CachedBlocks:
         return self.read(number)
 
 
+class _Cuts(NamedTuple):
+    """Some spans: the document of each, its three offsets in characters, and its snippet."""
+
+    documents: I64
+    offsets: I64
+    snippets: Texts
+
+
+def _as_hits(shard: Shard, cuts: _Cuts) -> list[Hit]:
+    documents, catalog = cuts.documents, shard.catalog
+    files, fields = catalog.files_and_fields(documents)
+    metadata: list[dict[str, str]] = [{} for _ in files]
+    for name, values in catalog.metadata.items():
+        for own, value in zip(metadata, values.take(documents), strict=True):
+            if value:
+                own[name] = value
+    ids = [name or None for name in catalog.ids.take(documents)] if len(catalog.ids.data) else repeat(None)
+    turns = [turn or None for turn in catalog.turns[documents].tolist()]
+    where = files, catalog.records[documents].tolist(), ids, fields, repeat(shard.role)
+    starts, ends, snippet_starts = cuts.offsets.T.tolist()
+    return instances(Hit, *where, starts, ends, cuts.snippets, snippet_starts, turns, metadata)
+
+
 class HitMaker:
     """Cuts spans of tokens out of the stored text, and remembers the blocks that it unpacked last."""
 
@@ -85,51 +110,43 @@ class HitMaker:
         self._block = lru_cache(maxsize=_BLOCKS_KEPT)(lambda shard, number: shard.text.blocks[number])
 
     def hits(self, shard: Shard, positions: I64, lengths: I64) -> list[Hit]:
-        documents, catalog = shard.locator.documents(positions), shard.catalog
-        offsets, snippets = self._cut(shard, documents, positions, lengths, _CONTEXT)
-        files, fields = catalog.files_and_fields(documents)
-        metadata: list[dict[str, str]] = [{} for _ in snippets]
-        for name, values in catalog.metadata.items():
-            for own, value in zip(metadata, values.take(documents), strict=True):
-                if value:
-                    own[name] = value
-        ids = [identifier or None for identifier in catalog.ids.take(documents)]
-        turns = [turn or None for turn in catalog.turns[documents].tolist()]
-        where = files, catalog.records[documents].tolist(), ids, fields, repeat(shard.role)
-        starts, ends, snippet_starts = offsets.T.tolist()
-        return instances(Hit, *where, starts, ends, snippets, snippet_starts, turns, metadata)
+        return self._cut(shard, positions, lengths, _CONTEXT, partial(_as_hits, shard))
 
     def texts(self, shard: Shard, positions: I64, lengths: I64) -> list[str]:
         """The original text of each span, and nothing around it."""
-        return self._cut(shard, shard.locator.documents(positions), positions, lengths, 0)[1]
+        return self._cut(shard, positions, lengths, 0, lambda cuts: cuts.snippets)
 
     def _cut(
-        self, shard: Shard, documents: I64, positions: I64, lengths: I64, context: int
-    ) -> tuple[I64, list[str]]:
-        """Each span's three offsets in characters, and its snippet. Each document is tokenized once."""
-        order = np.argsort(positions)
-        documents, lengths = documents[order], lengths[order].astype(np.int64)
-        first_tokens = positions[order] - shard.tokens.offsets[documents]
-        span_starts = np.flatnonzero(np.diff(documents, prepend=-1, append=-1))
-        documents = documents[span_starts[:-1]]
+        self, shard: Shard, positions: I64, lengths: I64, context: int, make: Callable[[_Cuts], Iterable[T]]
+    ) -> list[T]:
+        """What `make` makes of each span, while the threads cut more. Each document is tokenized once."""
+        order = sorted_order(positions)
+        positions, lengths = positions[order], lengths[order].astype(np.int64)
+        owners = shard.locator.documents(positions)
+        first_tokens = positions - shard.tokens.offsets[owners]
+        span_starts = np.flatnonzero(np.diff(owners, prepend=-1, append=-1))
+        documents = owners[span_starts[:-1]]
         blocks: Any = _CachedBlocks(partial(self._block, shard))
         text = replace(shard.text, blocks=blocks)
         rows = np.empty((len(order), _COLUMNS), np.int64)
 
-        def cut(part: slice) -> Texts:
+        def cut(part: slice) -> _Cuts:
             texts, edges = text.take(documents[part]), span_starts[part.start : part.stop + 1]
-            tokens = self._token_edges(texts)
+            tokens, own = self._token_edges(texts), slice(edges[0], edges[-1])
             _cut_spans(
                 texts.data, texts.offsets, *tokens, edges, first_tokens, lengths, context, rows.ravel()
             )
-            return Texts(*gather_spans(texts.data, *rows[edges[0] : edges[-1], _FIRST_BYTE:].T))
+            snippets = Texts(*gather_spans(texts.data, *rows[own, _FIRST_BYTE:].T))
+            return _Cuts(owners[own], rows[own, :_FIRST_BYTE], snippets)
 
         # A task's cost is in the blocks that it unpacks, so a gap between documents counts up to a block.
         gaps = np.minimum(np.diff(text.offsets[documents], prepend=0), text.block_offsets[1])
         costs = offsets_of(np.maximum(gaps, text.offsets[documents + 1] - text.offsets[documents]))
-        snippets = Texts.concatenate(thread_map(cut, budget_slices(costs, _BYTES_PER_TASK)))
-        given_order = np.argsort(order)
-        return rows[given_order, :_FIRST_BYTE], list(snippets.take(given_order))
+        parts = budget_slices(costs, _BYTES_PER_TASK)
+        made = np.empty(len(order), object)
+        found = map(make, stream_map(cut, parts) if len(parts) > 1 else map(cut, parts))
+        made[order] = np.fromiter(chain.from_iterable(found), object)
+        return made.tolist()
 
     def _token_edges(self, texts: Texts) -> tuple[U32, I64]:
         """The start and end byte of each token, and the tokens before each text, as from `find_tokens`."""
