@@ -26,19 +26,27 @@ _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrap
 _SCALARS = {int: types.int64, bool: types.boolean, float: types.float64}
 _compiling = threading.Lock()
 
+KERNELS: list[tuple[str, Callable[[], Any]]] = []
+"""The module of each kernel that has been imported, and a function that loads or compiles the kernel."""
+BEFORE_COMPILING: list[Callable[[], None]] = []
+"""These are called whenever the cache lacks a kernel."""
+
 
 def kernel(function: F) -> F:
     """Compile `function` at its first call from Python."""
     compiled = None
 
+    def load() -> Any:
+        nonlocal compiled
+        with _compiling:
+            compiled = compiled or _compile(function)
+        return compiled
+
     @wraps(function)
     def call(*arguments: Any) -> Any:
-        nonlocal compiled
-        if compiled is None:
-            with _compiling:
-                compiled = compiled or _compile(function)
-        return compiled(*arguments)
+        return (compiled or load())(*arguments)
 
+    KERNELS.append((function.__module__, load))
     return cast(F, call)
 
 
@@ -75,6 +83,8 @@ def _compile(function: Callable[..., Any]) -> Any:
         dispatcher = numba.njit(cache=True, **_OPTIONS)(function)
         if not _load_cached(dispatcher, signature):
             _say_once("Compiling kernels for this machine. It takes some seconds, and later runs reuse them.")
+            for callback in BEFORE_COMPILING:
+                callback()
             dispatcher.compile(signature)
     except (RuntimeError, OSError):
         _say_once("No cache folder is writable, so every run compiles; set NUMBA_CACHE_DIR to one that is.")

@@ -17,13 +17,14 @@ def demo(*, output: Output = Path("selfrep-demo"), force: Force = False) -> None
     from selfrep_sa.auditing.audit import audit
     from selfrep_sa.auditing.views.report import REPORT_FILES, write_report
     from selfrep_sa.auditing.views.terminal import print_audit
+    from selfrep_sa.cli.compiling_ahead import compiling_ahead
     from selfrep_sa.explaining.explain import explain
     from selfrep_sa.explaining.views.terminal import print_causes
 
     OutputFolder(output, REPORT_FILES, force=force)
     notes.info(f"Auditing the synthetic example in {example_folder()}\n")
     # From its parent, so that the report names data/train.jsonl wherever the package is installed.
-    with chdir(example_folder().parent):
+    with chdir(example_folder().parent), compiling_ahead():
         result = audit(
             {"synthetic example": "data/summaries.txt"},
             inputs="data/inputs.txt",
