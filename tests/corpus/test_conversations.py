@@ -64,7 +64,7 @@ def test_tools_ids_and_labels():
 
 
 def test_tools_stay_whole_in_a_file_that_arrow_would_parse(tmp_path, monkeypatch):
-    monkeypatch.setattr("selfrep_sa.corpus.formats.jsonl.ARROW_FROM_BYTES", 0)
+    monkeypatch.setattr("selfrep_sa.corpus.formats.table._ARROW_FROM_BYTES", 0)
     tools = [{"name": "weather", "about": "Tells of the sky"}]
     (tmp_path / "a.jsonl").write_text(json.dumps({"tools": tools, "messages": [USER, SAID]}) + "\n")
     assert [each.tools for each in conversations(open_sources(tmp_path / "a.jsonl")[0])] == [tools]

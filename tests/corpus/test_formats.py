@@ -18,8 +18,7 @@ from saved_forms import FORMS, save
 
 from selfrep_sa import InputError
 from selfrep_sa.corpus import streams
-from selfrep_sa.corpus.formats import json_file as jsontree
-from selfrep_sa.corpus.formats import jsonl
+from selfrep_sa.corpus.formats.json import json_file as jsontree
 from selfrep_sa.corpus.sources import open_sources
 
 RECORDS = [
@@ -49,7 +48,7 @@ def texts(corpus, role, **reading):
 def blocks(request, monkeypatch):
     if request.param == "tiny blocks":
         monkeypatch.setattr(streams, "BATCH_BYTES", 256)
-        monkeypatch.setattr(jsonl, "ARROW_FROM_BYTES", 0)
+        monkeypatch.setattr("selfrep_sa.corpus.formats.table._ARROW_FROM_BYTES", 0)
 
 
 @pytest.mark.parametrize("form", FORMS)
@@ -89,7 +88,7 @@ def test_every_json_parser_agrees(tmp_path_factory, values):
     )
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(streams, "BATCH_BYTES", 40)
-        patch.setattr(jsonl, "ARROW_FROM_BYTES", 0)
+        patch.setattr("selfrep_sa.corpus.formats.table._ARROW_FROM_BYTES", 0)
         patch.setattr(jsontree, "SAMPLE_RECORDS", 1)
         assert read(path, lists="each") == read(array, lists="each") == by_python
 

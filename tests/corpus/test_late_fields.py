@@ -5,7 +5,6 @@ import pytest
 
 from selfrep_sa import InputError
 from selfrep_sa.corpus import streams
-from selfrep_sa.corpus.formats import jsonl
 from selfrep_sa.corpus.sources import open_sources
 from selfrep_sa.corpus.summaries import read_summaries
 
@@ -16,7 +15,7 @@ EARLY = [{"text": f"n {number}", "note": "", "meta": {"lang": "en"}} for number 
 @pytest.fixture(params=["a.jsonl", "a.json"])
 def save(request, tmp_path, monkeypatch):
     monkeypatch.setattr(streams, "BATCH_BYTES", 2000)
-    monkeypatch.setattr(jsonl, "ARROW_FROM_BYTES", 0)
+    monkeypatch.setattr("selfrep_sa.corpus.formats.table._ARROW_FROM_BYTES", 0)
 
     def save(records):
         lines = "".join(json.dumps(record) + "\n" for record in records)

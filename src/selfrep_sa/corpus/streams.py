@@ -113,11 +113,11 @@ class Stream:
         self.refuse_binary()
         return decoded(b"".join(self.chunks()), self.name)
 
-    def text_chunks(self) -> Iterator[str]:
-        """The text, a few megabytes at a time, cut between characters."""
+    def text_chunks(self, chunks: Iterable[bytes]) -> Iterator[str]:
+        """The text of this stream's `chunks`, cut between characters."""
         self.refuse_binary()
         line, unfinished = 1, b""
-        for chunk in self.chunks():
+        for chunk in chunks:
             data = unfinished + chunk
             end = len(data) - len(_LAST_CHARACTER.search(data[-4:])[0])  # type: ignore[index]
             yield decoded(data[:end], self.name, line)
@@ -238,6 +238,15 @@ class Lines:
 
     def __getitem__(self, number: int) -> bytes:
         return self.data[self.offsets[number] : self.offsets[number + 1]]
+
+    def slice(self, start: int, stop: int) -> Lines:
+        offsets = self.offsets[start : stop + 1]
+        data = self.data[offsets[0] : offsets[-1]]
+        return Lines(self.name, data, offsets - offsets[0], self.first + start, self.newline)
+
+    def followed_by(self, more: Lines) -> Lines:
+        offsets = np.append(self.offsets[:-1], more.offsets + len(self.data))
+        return Lines(self.name, self.data + more.data, offsets, self.first, self.newline)
 
     def decoded(self) -> str:
         return decoded(self.data, self.name, self.first, self.newline)

@@ -10,8 +10,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from selfrep_sa.corpus.formats import jsonl
-from selfrep_sa.corpus.formats.json_spans import with_member_as_text
+from selfrep_sa.corpus.formats.json.json_spans import with_member_as_text
 from selfrep_sa.corpus.layouts.arrow_turns import arrow_turn_groups
 from selfrep_sa.corpus.layouts.cells import JOINER
 from selfrep_sa.corpus.layouts.places import TextField
@@ -71,7 +70,7 @@ def test_batches_equal_the_places_in_each_record(tmp_path_factory, records):
     path = tmp_path_factory.getbasetemp() / "conversations.jsonl"
     path.write_text("".join(json.dumps(record) + "\n" for record in records))
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(jsonl, "ARROW_FROM_BYTES", 0)
+        patch.setattr("selfrep_sa.corpus.formats.table._ARROW_FROM_BYTES", 0)
         patch.setattr("selfrep_sa.corpus.formats.memory.SAMPLE_RECORDS", 1)
         for corpus in (path, records):
             (source,) = open_sources(corpus)
@@ -108,12 +107,13 @@ def test_tools_are_joined_in_the_text_as_they_are_in_python(records, compact):
     lines = "".join(
         json.dumps(record, separators=separators, ensure_ascii=compact) + "\n" for record in records
     )
-    joined = with_member_as_text(lines.encode(), "tools").tobytes()
+    data = np.frombuffer(lines.encode(), np.uint8)
+    joined = with_member_as_text(data, "tools").tobytes()
     for line, record in zip(joined.splitlines(), records, strict=True):
         if record.get("tools") == [] or lists_tools(record.get("tools")):
             record["tools"] = tool_text(record["tools"])
         assert json.loads(line) == record
-    assert len(with_member_as_text(lines.encode()[: len(lines) // 2], "tools")) <= len(lines) // 2
+    assert len(with_member_as_text(data[: len(lines) // 2], "tools")) <= len(lines) // 2
 
 
 def test_usual_conversations_are_not_read_turn_by_turn():

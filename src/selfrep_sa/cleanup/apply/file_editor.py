@@ -16,7 +16,7 @@ from selfrep_sa.cleanup.apply.cutting import RemovedPiece, breaks_structure, cut
 from selfrep_sa.cleanup.apply.removal_log import RemovalLog
 from selfrep_sa.cleanup.plan import END, FIELD, ITEM, RECORD, START
 from selfrep_sa.corpus.documents import Documents, Role
-from selfrep_sa.corpus.formats.json_spans import DECODER
+from selfrep_sa.corpus.formats.json.json_spans import DECODER
 from selfrep_sa.corpus.layouts.places import Layout, Place
 from selfrep_sa.corpus.rewriting.changes import Cuts, FlatCuts
 

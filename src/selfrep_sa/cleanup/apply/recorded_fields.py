@@ -10,7 +10,7 @@ from typing import Any
 from selfrep_sa.base.errors import InputError
 from selfrep_sa.cleanup.plan import PlannedField, PlannedSource
 from selfrep_sa.corpus.formats.fairseq import FairseqTable
-from selfrep_sa.corpus.formats.json_file import JsonTable
+from selfrep_sa.corpus.formats.json.json_file import JsonTable
 from selfrep_sa.corpus.formats.table import Rows, Table, numbered
 from selfrep_sa.corpus.layouts.choosing import choose_layout
 from selfrep_sa.corpus.layouts.fields import Field, field_name

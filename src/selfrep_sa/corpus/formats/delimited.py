@@ -3,14 +3,18 @@
 import csv
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from typing import Any
 
 from selfrep_sa.base.errors import InputError
-from selfrep_sa.corpus.formats.grid import HEADER_WITHIN, GridTable, find_header
+from selfrep_sa.base.threads import stream_map
+from selfrep_sa.corpus.formats.grid import HEADER_WITHIN, Cells, Columns, GridTable, find_header
+from selfrep_sa.corpus.formats.plain_rows import WholeRows, plain_columns
+from selfrep_sa.corpus.formats.table import is_large
+from selfrep_sa.corpus.layouts.fields import Field
 from selfrep_sa.corpus.options import ReadOptions
-from selfrep_sa.corpus.streams import MAX_RECORD_BYTES, Stream
+from selfrep_sa.corpus.streams import MAX_RECORD_BYTES, Lines, Stream
 
 _SEPARATORS = ",;\t|"
 
@@ -19,33 +23,51 @@ class DelimitedTable(GridTable):
     def __init__(self, stream: Stream, separator: str, reading: ReadOptions):
         csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD_BYTES))
         self.stream = stream
-        blocks = (lines.decoded() for lines in stream.lines())
-        head = next(blocks, "")
+        blocks = stream.lines()
+        first = list(islice(blocks, 1))
+        head = "".join(lines.decoded() for lines in first)
         self.dialect = _dialect(head, separator, reading)
-        self._blocks = chain([head], blocks)
+        self._blocks = chain(first, blocks)
         top = csv.reader(io.StringIO(head, newline=""), **self.dialect)
         super().__init__(stream.name, top, reading)
 
     def lines(self) -> Iterator[str]:
-        return chain.from_iterable(io.StringIO(block, newline="") for block in self._blocks)
+        return _text_lines(self._blocks)
 
-    def _cells(self) -> Iterator[list[str]]:
-        return self.parse(self.lines())
+    def _runs(self, fields: list[Field]) -> Iterator[Iterator[Cells] | Columns]:
+        if self.dialect.get("skipinitialspace") or () in fields or not (self.names and is_large(self.stream)):
+            yield self.parse(self.lines())
+            return
+        separator, has_quotes = self.dialect["delimiter"], self.dialect.get("quoting") != csv.QUOTE_NONE
 
-    def parse(self, lines: Iterator[str]) -> Iterator[list[str]]:
+        def run_of(lines: Lines) -> Iterator[Cells] | Columns:
+            columns = plain_columns(lines, separator, has_quotes, self._header) if lines.first > 1 else None
+            return columns or self.parse(_text_lines([lines]), lines.first)
+
+        blocks = WholeRows(self._blocks, separator, has_quotes, self.header_row + 1)
+        yield from stream_map(run_of, blocks)
+        for lines in islice(blocks.rest, 1):
+            yield self.parse(_text_lines(chain([lines], blocks.rest)), lines.first)
+
+    def parse(self, lines: Iterator[str], first_line: int = 1) -> Iterator[list[str]]:
         reader = csv.reader(lines, strict=True, **self.dialect)
         line = 0
         try:
             for row in reader:
                 if reader.line_num > line + 1 and self.dialect["delimiter"] == "\t" and _swallows_rows(row):
-                    raise csv.Error(f"it would take in the rows up to line {reader.line_num}")
+                    last = first_line + reader.line_num - 1
+                    raise csv.Error(f"it would take in the rows up to line {last}")
                 line = reader.line_num
                 yield row
         except csv.Error as error:
             raise InputError(
-                f"{self.stream.name}, the record from line {line + 1}: a quoted cell does not end properly "
-                f'({error}); close the quote, and write "" for a quote inside it'
+                f"{self.stream.name}, the record from line {first_line + line}: a quoted cell does not end "
+                f'properly ({error}); close the quote, and write "" for a quote inside it'
             ) from None
+
+
+def _text_lines(blocks: Iterable[Lines]) -> Iterator[str]:
+    return chain.from_iterable(io.StringIO(lines.decoded(), newline="") for lines in blocks)
 
 
 def _dialect(head: str, usual: str, reading: ReadOptions) -> dict[str, Any]:

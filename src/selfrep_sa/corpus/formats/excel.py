@@ -9,6 +9,7 @@ from python_calamine import CalamineWorkbook, SheetTypeEnum
 
 from selfrep_sa.base.errors import InputError
 from selfrep_sa.corpus.formats.grid import HEADER_WITHIN, Cells, GridTable, find_header
+from selfrep_sa.corpus.layouts.fields import Field
 from selfrep_sa.corpus.options import ReadOptions
 from selfrep_sa.corpus.streams import Stream, damaged
 
@@ -20,8 +21,8 @@ class ExcelTable(GridTable):
         self.title, self._rows = self._choose_sheet(reading)
         super().__init__(stream.name, self._rows, reading)
 
-    def _cells(self) -> Iterator[Cells]:
-        return iter(self._rows)
+    def _runs(self, fields: list[Field]) -> Iterator[Iterator[Cells]]:
+        yield iter(self._rows)
 
     def _choose_sheet(self, reading: ReadOptions) -> tuple[str, list[Cells]]:
         with self._reading():

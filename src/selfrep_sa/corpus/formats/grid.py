@@ -16,6 +16,8 @@ from selfrep_sa.corpus.layouts.names import is_field_name
 from selfrep_sa.corpus.options import ReadOptions
 
 Cells = Sequence[str]
+Columns = tuple[Any, ...]
+"""Rows that are all plain records, as an Arrow array for each column."""
 
 HEADER_WITHIN = 30
 
@@ -63,20 +65,15 @@ class GridTable(Table):
 
     def rows(self, fields: list[Field]) -> Iterator[Rows]:
         places = {field: self._place(field) for field in fields if field or not self.names}
-        body = islice(self._cells(), self.header_row + 1, None)
         short: list[int] = []
-        first, count = 1, SAMPLE_RECORDS
-        empty: list[Cells] = []
-        while more := list(islice(body, count)):
-            # Spreadsheets save rows of empty cells below a table. They are records only if others follow.
-            end = next((n for n in range(len(more), 0, -1) if len(self.names) < 2 or any(more[n - 1])), 0)
-            if not end:
-                empty += more
+        first = 1
+        for batch in self._batches(fields):
+            if isinstance(batch, tuple):
+                yield Rows(numbered(first, len(batch[0])), {f: batch[place] for f, place in places.items()})
+                first += len(batch[0])
                 continue
-            rows, empty = empty + more[:end], more[end:]
-            records = numbered(first, len(rows))
+            records, rows = numbered(first, len(batch)), batch
             first += len(rows)
-            count = min(records_per_batch(len(rows), sum(map(len, chain.from_iterable(rows)))), 16 * count)
             if set(map(len, rows)) != {len(self.names)} or self._header in rows:
                 regular = dict(self._regular(zip(records.tolist(), rows, strict=True), short))
                 records, rows = np.fromiter(regular, np.int64), list(regular.values())
@@ -91,8 +88,29 @@ class GridTable(Table):
             )
 
     @abstractmethod
-    def _cells(self) -> Iterator[Cells]:
-        """Every row, from the top."""
+    def _runs(self, fields: list[Field]) -> Iterator[Iterator[Cells] | Columns]:
+        """Every row, from the top, in runs. The first run has the header."""
+
+    def _batches(self, fields: list[Field]) -> Iterator[list[Cells] | Columns]:
+        """The rows below the header, about a batch at a time."""
+        count = SAMPLE_RECORDS
+        empty: list[Cells] = []
+        for number, run in enumerate(self._runs(fields)):
+            if isinstance(run, tuple):
+                yield from filter(None, (empty, run))
+                empty = []
+                continue
+            body = islice(run, 0 if number else self.header_row + 1, None)
+            while more := list(islice(body, count)):
+                # Spreadsheets save rows of empty cells below a table. They are records only if others follow.
+                end = next((n for n in range(len(more), 0, -1) if len(self.names) < 2 or any(more[n - 1])), 0)
+                if not end:
+                    empty += more
+                    continue
+                rows, empty = empty + more[:end], more[end:]
+                size = sum(map(len, chain.from_iterable(rows)))
+                count = min(records_per_batch(len(rows), size), 16 * count)
+                yield rows
 
     def _place(self, field: Field) -> int:
         if field and self.names.count(field[0]) > 1 and is_field_name(field[0], {}):

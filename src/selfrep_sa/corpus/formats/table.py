@@ -18,6 +18,7 @@ T = TypeVar("T")
 
 SAMPLE_RECORDS = 300
 MAX_BATCH_RECORDS = 1 << 17
+_ARROW_FROM_BYTES = 2 << 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,6 +65,11 @@ class Table(ABC):
         for rows in self.rows([()]):
             for row in np.flatnonzero(is_among(rows.records, wanted)).tolist():
                 yield int(rows.records[row]), rows.columns[()][row]
+
+
+def is_large(stream: streams.Stream) -> bool:
+    """Whether importing Arrow takes less time than parsing the file in Python."""
+    return len(stream.head) >= _ARROW_FROM_BYTES
 
 
 def touched_rows(touched: I64, first: int, count: int) -> list[int]:

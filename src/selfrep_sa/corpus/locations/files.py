@@ -10,7 +10,7 @@ from pathlib import Path, PurePath
 from selfrep_sa.base.errors import InputError
 from selfrep_sa.corpus.documents import Role
 from selfrep_sa.corpus.formats.fairseq import FairseqTable, looks_like_fairseq
-from selfrep_sa.corpus.formats.jsonl import JsonLinesTable, looks_like_jsonl
+from selfrep_sa.corpus.formats.json.jsonl import JsonLinesTable, looks_like_jsonl
 from selfrep_sa.corpus.formats.table import Table
 from selfrep_sa.corpus.formats.text import DocumentsTable, TextTable
 from selfrep_sa.corpus.layouts.names import is_field_name
@@ -129,7 +129,7 @@ def _open_stream(stream: Stream, format: Format | None, reading: ReadOptions) ->
     if format == "jsonl":
         return JsonLinesTable(stream)
     if format == "json":
-        from selfrep_sa.corpus.formats.json_file import JsonTable
+        from selfrep_sa.corpus.formats.json.json_file import JsonTable
 
         return JsonTable(stream, reading)
     if format in ("csv", "tsv"):

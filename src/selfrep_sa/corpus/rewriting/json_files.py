@@ -4,8 +4,9 @@ import json
 from collections.abc import Collection, Iterator
 from itertools import chain
 
-from selfrep_sa.corpus.formats.json_file import JsonTable, Scanner
-from selfrep_sa.corpus.formats.json_spans import read_key, skip_space
+from selfrep_sa.corpus.formats.json.json_file import JsonTable
+from selfrep_sa.corpus.formats.json.json_spans import read_key, skip_space
+from selfrep_sa.corpus.formats.json.scanner import Scanner
 from selfrep_sa.corpus.rewriting.changes import Changes, by_first_step
 from selfrep_sa.corpus.rewriting.json_text import cut_json, join_members, members_of, rebuilt
 from selfrep_sa.corpus.rewriting.lines import changed_json
@@ -22,7 +23,7 @@ def changed_json_file(stream: Stream, table: JsonTable, changes: Changes) -> Ite
     """
     shape, wrapper = table.shape, table.wrapper
     if wrapper is None and shape in ("array", "keyed"):
-        return map(str.encode, _streamed(Scanner(stream), changes))
+        return map(str.encode, _streamed(Scanner(stream.name, stream.text_chunks(stream.chunks())), changes))
     text = stream.text()
     start, end = skip_space(text, 0), len(text.rstrip(_SPACE))
     if shape == "single":

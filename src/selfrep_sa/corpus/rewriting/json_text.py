@@ -6,7 +6,7 @@ from itertools import chain
 from json.encoder import encode_basestring_ascii
 from typing import Any, NamedTuple
 
-from selfrep_sa.corpus.formats.json_spans import DECODER, read_key, skip_space
+from selfrep_sa.corpus.formats.json.json_spans import DECODER, read_key, skip_space
 from selfrep_sa.corpus.rewriting.changes import Cuts, Ranges, by_first_step, without
 
 _SPACE = " \t\r\n"

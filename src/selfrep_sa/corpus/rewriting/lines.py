@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from selfrep_sa.corpus.formats.delimited import DelimitedTable
-from selfrep_sa.corpus.formats.json_spans import DECODER
+from selfrep_sa.corpus.formats.json.json_spans import DECODER
 from selfrep_sa.corpus.formats.table import touched_rows
 from selfrep_sa.corpus.rewriting.changes import Changes, Ranges, cut_record, without
 from selfrep_sa.corpus.rewriting.flat_json import locate_cuts

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING
 from selfrep_sa.base.errors import InputError
 from selfrep_sa.corpus.formats.delimited import DelimitedTable
 from selfrep_sa.corpus.formats.fairseq import FairseqTable
-from selfrep_sa.corpus.formats.json_file import JsonTable
-from selfrep_sa.corpus.formats.jsonl import JsonLinesTable
+from selfrep_sa.corpus.formats.json.json_file import JsonTable
+from selfrep_sa.corpus.formats.json.jsonl import JsonLinesTable
 from selfrep_sa.corpus.formats.table import Table
 from selfrep_sa.corpus.formats.text import TextTable
 from selfrep_sa.corpus.locations.files import TABLE_SUFFIXES, File, given_format, suffix_of

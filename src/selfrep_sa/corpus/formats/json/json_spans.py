@@ -5,12 +5,13 @@ import re
 
 import numpy as np
 
-from selfrep_sa.base.arrays import U8, Out
+from selfrep_sa.base.arrays import I64, U8, Out
 from selfrep_sa.base.jit import helper, kernel, load_eight, popcount
 
 DECODER = json.JSONDecoder(strict=False)
 
-_QUOTE, _BACKSLASH, _COLON, _BLANK, _OPEN_LIST, _END_LIST, _OPEN_OBJECT, _END_OBJECT = b'"\\: []{}'
+_QUOTE, _BACKSLASH, _COLON, _COMMA, _BLANK = b'"\\:, '
+_OPEN_LIST, _END_LIST, _OPEN_OBJECT, _END_OBJECT = b"[]{}"
 _EACH_BYTE = 0x0101010101010101
 _SPACE = re.compile(r"[ \t\r\n\ufeff]*")
 
@@ -27,10 +28,37 @@ def read_key(text: str, at: int) -> tuple[str, int]:
     return key, skip_space(text, at + 1)
 
 
-def with_member_as_text(lines: bytes, key: str) -> U8:
-    """JSON lines in which the member `key`, where it is a list of objects, is replaced by its `tool_text`."""
-    copy = np.empty(len(lines), np.uint8)
-    return copy[: _join_strings(np.frombuffer(lines, np.uint8), np.frombuffer(key.encode(), np.uint8), copy)]
+def with_member_as_text(objects: U8, key: str) -> U8:
+    """The objects, with the member `key` replaced by its `tool_text` where it is a list of objects."""
+    copy = np.empty(len(objects), np.uint8)
+    return copy[: _join_strings(objects, np.frombuffer(key.encode(), np.uint8), copy)]
+
+
+def find_commas(data: bytes) -> tuple[I64, bool]:
+    """The commas between the items of an array, and whether each item that one ends is an object.
+
+    `data` starts with the array's bracket or with such a comma, which is not listed. It may end anywhere.
+    """
+    commas = np.empty(len(data), np.int64)
+    count, objects = _find_commas(np.frombuffer(data, np.uint8), commas)
+    return commas[:count].copy(), objects == count
+
+
+@kernel
+def _find_commas(data: U8, commas: Out[I64]) -> tuple[int, int]:
+    """Count the commas up to the closing bracket, and the objects before them. O(n)."""
+    at, depth, count, objects, last = 1, 0, 0, 0, 0
+    while at < len(data) and depth >= 0:
+        if data[at] == _QUOTE:
+            at = _string_end(data, at)
+            continue
+        if data[at] == _COMMA and depth == 0:
+            objects += _after(data, last + 1, _OPEN_OBJECT) >= 0
+            commas[count] = last = at
+            count += 1
+        depth += _depth_change(data[at])
+        at += 1
+    return count, objects
 
 
 @kernel
@@ -104,8 +132,8 @@ def _equal_bytes(eight: int, byte: int) -> int:
 
 @helper
 def _after(data: U8, at: int, byte: int) -> int:
-    """Where the text goes on if `byte` is the next after any spaces; else -1, as for an `at` of -1."""
-    while 0 <= at < len(data) and data[at] == _BLANK:
+    """Where the text goes on if `byte` is the next after white space; else -1, as for an `at` of -1."""
+    while 0 <= at < len(data) and data[at] <= _BLANK:
         at += 1
     return at + 1 if 0 <= at < len(data) and data[at] == byte else -1
 

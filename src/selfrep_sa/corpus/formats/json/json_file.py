@@ -1,32 +1,19 @@
 """One JSON value: an array of records, an object keyed by id, or either wrapped in an object."""
 
-import json
-from collections.abc import Generator, Iterator
-from itertools import chain, islice, repeat
-from typing import Any, Literal, NamedTuple
+from collections.abc import Iterator
+from itertools import chain, islice
+from typing import Any, Literal
 
 from selfrep_sa.base.errors import InputError
-from selfrep_sa.corpus.formats.json_spans import DECODER, read_key, skip_space
-from selfrep_sa.corpus.formats.table import (
-    SAMPLE_RECORDS,
-    Rows,
-    Table,
-    batched,
-    numbered,
-)
+from selfrep_sa.corpus.formats.json.array_blocks import array_blocks
+from selfrep_sa.corpus.formats.json.by_arrow import parsed_rows
+from selfrep_sa.corpus.formats.json.scanner import Member, Scanner
+from selfrep_sa.corpus.formats.table import SAMPLE_RECORDS, Rows, Table, batched, is_large, numbered
 from selfrep_sa.corpus.layouts.fields import Field
 from selfrep_sa.corpus.layouts.names import TARGET_KINDS, is_field_name, kind_of
 from selfrep_sa.corpus.layouts.turns import is_one_conversation
 from selfrep_sa.corpus.options import ReadOptions
-from selfrep_sa.corpus.streams import Stream, refuse_huge_record
-
-
-class Member(NamedTuple):
-    key: str | None
-    value: Any
-    source: str
-    """As the file has it, with its key and the white space around it."""
-
+from selfrep_sa.corpus.streams import Stream
 
 Records = list[tuple[str | None, Any]]
 Shape = Literal["array", "keyed", "columns", "keyed columns", "single"]
@@ -46,11 +33,13 @@ class JsonTable(Table):
 
     def __init__(self, stream: Stream, reading: ReadOptions):
         self.stream = stream
-        self._scanner = Scanner(stream)
-        members = self._scanner.members()
+        self._keyed = stream.head.lstrip().startswith(b"{")
+        self._sampled_chunks: list[bytes] = []
+        self._later_chunks = iter(stream.chunks())
+        members = Scanner(stream.name, stream.text_chunks(self._noted_chunks())).members()
         first = list(islice(members, SAMPLE_RECORDS))
         self._members: Iterator[Member] = chain(first, members)
-        self._keyed = stream.head.lstrip().startswith(b"{")
+        self._is_long_array = not self._keyed and len(first) == SAMPLE_RECORDS and is_large(stream)
         self.shape: Shape = "keyed" if self._keyed else "array"
         self.wrapper: str | None = None
         inner = None
@@ -61,18 +50,27 @@ class JsonTable(Table):
         if inner is not None:
             self.shape, self.wrapper, records = inner
             first = [Member(key, value, str(value)) for key, value in records]
-            self._members = iter(first)
+            self._members, self._is_long_array = iter(first), False
         self.sample = [member.value for member in first[:SAMPLE_RECORDS]]
 
     def rows(self, fields: list[Field]) -> Iterator[Rows]:
+        if self._is_long_array:
+            blocks = array_blocks(self.stream.name, chain(self._sampled_chunks, self._later_chunks))
+            yield from parsed_rows(self.stream, blocks, self.sample, fields)
+            return
         first = 1
-        self._scanner.in_bulk = not self._keyed
         for members in batched(self._members, lambda member: len(member.source)):
             keys = None if members[0].key is None else [str(member.key) for member in members]
             yield Rows.of_objects(
                 numbered(first, len(members)), [each.value for each in members], fields, keys
             )
             first += len(members)
+
+    def _noted_chunks(self) -> Iterator[bytes]:
+        """The chunks of an array are kept while it is sampled, since they are then read again in blocks."""
+        for chunk in self._later_chunks:
+            self._sampled_chunks += [] if self._keyed else [chunk]
+            yield chunk
 
 
 Unwrapped = tuple[Shape, str | None, Records]
@@ -128,90 +126,3 @@ def _holds_records(value: Any) -> bool:
     if isinstance(value, dict):
         return len(value) > 1 and all(isinstance(item, dict) for item in value.values())
     return isinstance(value, list) and bool(value) and isinstance(value[0], dict)
-
-
-class Scanner:
-    """Walks the outermost array or object, and has the `json` module parse each member."""
-
-    def __init__(self, stream: Stream):
-        self._name = stream.name
-        self._chunks = stream.text_chunks()
-        self._text = ""
-        self._record = 1
-        self.opening = self.closing = ""
-        """The text before the first member and after the last, once `members` has come to them."""
-        self.in_bulk = False
-        """Set to parse many items of an array at once; their `source` then only has the right length."""
-
-    def members(self) -> Iterator[Member]:
-        while not self._text.strip():
-            if not self._read_more(0):
-                return
-        at = skip_space(self._text, 0)
-        closer = {"[": "]", "{": "}"}.get(self._text[at])
-        if closer is None:
-            raise self._invalid("it does not start with [ or {")
-        at += 1
-        self.opening = self._text[:at]
-        while True:
-            try:
-                if self._record == 1 and self._text.startswith(closer, end := skip_space(self._text, at)):
-                    self.closing = self._text[at:end]
-                    break
-                member, end = self._member(at, closer)
-            except (ValueError, RecursionError) as error:
-                # The member may only be cut off by the end of what has been read.
-                if not self._read_more(at):
-                    raise self._invalid(getattr(error, "msg", str(error))) from None
-                at = (yield from self._bulk()) if self.in_bulk else 0
-                continue
-            yield member
-            if self._text[end] == closer:
-                break
-            at = end + 1
-            self._record += 1
-        at = end + 1
-        self.closing += closer
-        while not self._text[at:].strip():
-            self.closing += self._text[at:]
-            if not self._read_more(len(self._text)):
-                return
-            at = 0
-        raise self._invalid(f"more follows the closing {closer}")
-
-    def _bulk(self) -> Generator[Member, None, int]:
-        """Yield the items up to the last `},`, if that ends one, and return where the next starts."""
-        end = self._text.rfind("},") + 1
-        try:
-            values = DECODER.decode(f"[{self._text[:end]}]")
-        except (ValueError, RecursionError):
-            return 0
-        source = " " * (end // max(len(values), 1))
-        self._record += len(values)
-        yield from map(Member._make, zip(repeat(None), values, repeat(source)))
-        return end + (end > 0)
-
-    def _member(self, start: int, closer: str) -> tuple[Member, int]:
-        """The member at `start`, and the place of the comma or bracket after it."""
-        key, at = read_key(self._text, start) if closer == "}" else (None, skip_space(self._text, start))
-        value, at = DECODER.raw_decode(self._text, at)
-        if not self._text.startswith((",", closer), end := skip_space(self._text, at)):
-            raise json.JSONDecodeError(f"Expecting a comma or {closer}", "", 0)
-        return Member(key, value, self._text[start:end]), end
-
-    def _read_more(self, keep_from: int) -> bool:
-        """At least double what is kept, so that a huge member is parsed only a few times."""
-        parts = [self._text[keep_from:]]
-        refuse_huge_record(self._name, self._record, len(parts[0]))
-        for chunk in self._chunks:
-            parts.append(chunk)
-            if sum(map(len, parts)) >= 4 * len(parts[0]):
-                break
-        self._text = "".join(parts)
-        return len(parts) > 1
-
-    def _invalid(self, cause: str) -> InputError:
-        return InputError(
-            f"{self._name}, record {self._record}: not valid JSON ({cause}); mend it, "
-            "or name the file's true format, as in --format text"
-        )
