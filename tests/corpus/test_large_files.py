@@ -5,6 +5,8 @@ import io
 import json
 import re
 
+import numpy as np
+import pyarrow.parquet
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -105,3 +107,30 @@ def test_python_parses_only_an_end_of_an_ordinary_file(tmp_path, monkeypatch, na
     monkeypatch.setattr(kind, method, lambda *arguments: calls.append(1) or parse(*arguments))
     assert [text for *_, text in outcome(tmp_path / name)] == [record["text"] for record in records]
     assert len(calls) <= 2
+
+
+@given(st.lists(st.tuples(cells, cells), max_size=12), st.sets(st.integers(1, 12)), st.data())
+def test_chosen_csv_rows_equal_brute_force(tmp_path_factory, rows, wanted, data):
+    def quoted(cell):
+        return '"' + cell.replace('"', '""') + '"' if re.search('^ *"|[,\r\n]', cell) else cell
+
+    endings = st.sampled_from(["\n", "\n", "\r\n", "\r"])
+    texts = [",".join(map(quoted, row)) + data.draw(endings) for row in rows]
+    path = tmp_path_factory.getbasetemp() / "chosen.csv"
+    path.write_bytes("".join(["A title\nid,text\n1,a\n2,b\n", *texts]).encode())
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(streams, "BATCH_BYTES", data.draw(st.integers(24, 30)))
+        opened = delimited.DelimitedTable(streams.Stream("chosen.csv", path), ",", {})
+        pieces = list(opened.pieces(np.array(sorted(wanted), np.int64) + 2))
+    chosen = [(k + 2, texts[k - 1], list(rows[k - 1])) for k in sorted(wanted) if k <= len(rows)]
+    assert [piece for piece in pieces if isinstance(piece, tuple)] == chosen
+    assert b"".join(p.text.encode() if isinstance(p, tuple) else p for p in pieces) == path.read_bytes()
+
+
+@pytest.mark.parametrize("group_rows", [1, 7, 1000])
+def test_row_groups_of_any_size_are_read_in_order(tmp_path, monkeypatch, group_rows):
+    columns = {"id": [str(k) for k in range(400)], "text": [f"Text number {k}." for k in range(400)]}
+    pyarrow.parquet.write_table(pyarrow.table(columns), tmp_path / "a.parquet", row_group_size=group_rows)
+    monkeypatch.setattr(streams, "BATCH_BYTES", 500)
+    expected = [("text", k, *row) for k, row in enumerate(zip(*columns.values(), strict=True), 1)]
+    assert outcome(tmp_path / "a.parquet") == expected

@@ -5,9 +5,11 @@ from contextlib import contextmanager
 from itertools import chain
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
-from selfrep_sa.base.arrays import I64
+from selfrep_sa.base.arrays import I64, budget_slices, offsets_of
+from selfrep_sa.base.threads import stream_map
 from selfrep_sa.corpus.formats.arrow_values import python_records
 from selfrep_sa.corpus.formats.table import (
     SAMPLE_RECORDS,
@@ -20,6 +22,8 @@ from selfrep_sa.corpus.formats.table import (
 from selfrep_sa.corpus.layouts.arrow_columns import arrow_column
 from selfrep_sa.corpus.layouts.fields import Field
 from selfrep_sa.corpus.streams import damaged
+
+_BATCHES_A_TASK = 4
 
 
 class ArrowTable(Table):
@@ -77,24 +81,37 @@ class IpcTable(ArrowTable):
 
 class ParquetTable(ArrowTable):
     def __init__(self, name: str, file: Any):
-        import pyarrow.parquet
-
         self.source = file
         """The file's path, or its bytes as a file object."""
         with _reading(name):
-            # In nanoseconds, the time stamps that Spark writes would wrap around after the year 2262.
-            self._file = pyarrow.parquet.ParquetFile(
-                file, buffer_size=1 << 20, pre_buffer=False, coerce_int96_timestamp_unit="us"
-            )
+            self._file = _open_parquet(file, None)
         super().__init__(name, self._file.schema_arrow, self._file.iter_batches(SAMPLE_RECORDS))
 
     def _batches(self, columns: list[str] | None) -> Iterable[pa.RecordBatch]:
         # The file's own sizes are after dictionary encoding, which hides repeated texts.
         spread = self.sample[:: len(self.sample) // 50 + 1]
         size = records_per_batch(len(spread), sum(len(str(record)) for record in spread))
-        return map(
-            _validated, self._file.iter_batches(size, columns=columns and list(dict.fromkeys(columns)))
-        )
+        names, metadata = columns and list(dict.fromkeys(columns)), self._file.metadata
+        rows = np.array([metadata.row_group(k).num_rows for k in range(metadata.num_row_groups)], np.int64)
+        if not isinstance(self.source, str) or rows.sum() <= size or rows.max() > _BATCHES_A_TASK * size:
+            return map(_validated, self._file.iter_batches(size, columns=names))
+
+        def read(groups: slice) -> list[pa.RecordBatch]:
+            with _open_parquet(self.source, metadata) as own:
+                numbers = range(groups.start, groups.stop)
+                return [*map(_validated, own.iter_batches(size, numbers, names, use_threads=False))]
+
+        # Small row groups are unpacked side by side. Large ones would take too much memory.
+        return chain.from_iterable(stream_map(read, budget_slices(offsets_of(rows), size)))
+
+
+def _open_parquet(file: Any, metadata: Any) -> Any:
+    import pyarrow.parquet
+
+    # In nanoseconds, the time stamps that Spark writes would wrap around after the year 2262.
+    return pyarrow.parquet.ParquetFile(
+        file, metadata=metadata, buffer_size=1 << 20, pre_buffer=False, coerce_int96_timestamp_unit="us"
+    )
 
 
 def _validated(batch: pa.RecordBatch) -> pa.RecordBatch:

@@ -3,20 +3,29 @@
 import csv
 import io
 import re
-from collections.abc import Iterable, Iterator
-from itertools import chain, islice
-from typing import Any
+from collections.abc import Generator, Iterable, Iterator
+from itertools import chain, islice, repeat
+from typing import Any, NamedTuple
 
+from selfrep_sa.base.arrays import I64
 from selfrep_sa.base.errors import InputError
 from selfrep_sa.base.threads import stream_map
 from selfrep_sa.corpus.formats.grid import HEADER_WITHIN, Cells, Columns, GridTable, find_header
 from selfrep_sa.corpus.formats.plain_rows import WholeRows, plain_columns
-from selfrep_sa.corpus.formats.table import is_large
+from selfrep_sa.corpus.formats.table import is_large, touched_rows
 from selfrep_sa.corpus.layouts.fields import Field
 from selfrep_sa.corpus.options import ReadOptions
 from selfrep_sa.corpus.streams import MAX_RECORD_BYTES, Lines, Stream
 
 _SEPARATORS = ",;\t|"
+
+
+class SourceRow(NamedTuple):
+    """A row with its record number, and its text as the file has it."""
+
+    number: int
+    text: str
+    cells: list[str]
 
 
 class DelimitedTable(GridTable):
@@ -27,29 +36,72 @@ class DelimitedTable(GridTable):
         first = list(islice(blocks, 1))
         head = "".join(lines.decoded() for lines in first)
         self.dialect = _dialect(head, separator, reading)
+        self.has_quotes = self.dialect.get("quoting") != csv.QUOTE_NONE
         self._blocks = chain(first, blocks)
         top = csv.reader(io.StringIO(head, newline=""), **self.dialect)
         super().__init__(stream.name, top, reading)
 
-    def lines(self) -> Iterator[str]:
-        return _text_lines(self._blocks)
+    def records(self, wanted: I64) -> Iterator[tuple[int, Any]]:
+        for row in self.pieces(wanted):
+            if isinstance(row, SourceRow):
+                yield row.number, dict(zip(self.distinct_names, chain(row.cells, repeat("")), strict=False))
+
+    def pieces(self, wanted: I64) -> Iterator[SourceRow | bytes]:
+        """The whole file: the rows with these sorted numbers, and the others as bytes, mostly unparsed."""
+        first, blocks = -self.header_row, self._whole_rows()
+        for lines in blocks:
+            # For Python, a lone CR ends a row too.
+            if b"\r" in lines.data and lines.data.count(b"\r") > lines.data.count(b"\r\n"):
+                first += yield from self._parsed_pieces([lines], first, wanted)
+                continue
+            ends, reached = [0, *blocks.row_ends(lines)], 0
+            for row in touched_rows(wanted, first, len(ends) - 1):
+                yield lines.data[reached : lines.offsets[ends[row]]]
+                own, reached = lines.slice(ends[row], ends[row + 1]), lines.offsets[ends[row + 1]]
+                [cells] = self._parse(_text_lines([own]), own.first)
+                yield SourceRow(first + row, own.decoded(), cells)
+            yield lines.data[reached:]
+            first += len(ends) - 1
+        yield from self._parsed_pieces(blocks.rest, first, wanted)
+
+    def _parsed_pieces(
+        self, blocks: Iterable[Lines], first: int, wanted: I64
+    ) -> Generator[SourceRow | bytes, None, int]:
+        """`pieces` of some blocks, whose first row has the number `first`. Returns the number of rows."""
+        source: list[str] = []
+
+        def noted(lines: Iterator[str]) -> Iterator[str]:
+            for line in lines:
+                source.append(line)
+                yield line
+
+        chosen, number = set(wanted.tolist()), first
+        for cells in self._parse(noted(_text_lines(blocks))):
+            text = "".join(source)
+            source.clear()
+            yield SourceRow(number, text, cells) if number in chosen else text.encode()
+            number += 1
+        return number - first
+
+    def _whole_rows(self) -> WholeRows:
+        return WholeRows(self._blocks, self.dialect["delimiter"], self.has_quotes, self.header_row + 1)
 
     def _runs(self, fields: list[Field]) -> Iterator[Iterator[Cells] | Columns]:
         if self.dialect.get("skipinitialspace") or () in fields or not (self.names and is_large(self.stream)):
-            yield self.parse(self.lines())
+            yield self._parse(_text_lines(self._blocks))
             return
-        separator, has_quotes = self.dialect["delimiter"], self.dialect.get("quoting") != csv.QUOTE_NONE
+        shape = self.dialect["delimiter"], self.has_quotes, self._header
 
         def run_of(lines: Lines) -> Iterator[Cells] | Columns:
-            columns = plain_columns(lines, separator, has_quotes, self._header) if lines.first > 1 else None
-            return columns or self.parse(_text_lines([lines]), lines.first)
+            columns = plain_columns(lines, *shape) if lines.first > 1 else None
+            return columns or self._parse(_text_lines([lines]), lines.first)
 
-        blocks = WholeRows(self._blocks, separator, has_quotes, self.header_row + 1)
+        blocks = self._whole_rows()
         yield from stream_map(run_of, blocks)
         for lines in islice(blocks.rest, 1):
-            yield self.parse(_text_lines(chain([lines], blocks.rest)), lines.first)
+            yield self._parse(_text_lines(chain([lines], blocks.rest)), lines.first)
 
-    def parse(self, lines: Iterator[str], first_line: int = 1) -> Iterator[list[str]]:
+    def _parse(self, lines: Iterator[str], first_line: int = 1) -> Iterator[list[str]]:
         reader = csv.reader(lines, strict=True, **self.dialect)
         line = 0
         try:

@@ -35,7 +35,7 @@ class WholeRows:
         unfinished = None
         for block in self.rest:
             lines = block if unfinished is None else unfinished.followed_by(block)
-            ends, start = self._row_ends(lines), 0
+            ends, start = self.row_ends(lines), 0
             if len(ends) < (self._top_rows if unfinished is None else 1):
                 unfinished = lines
                 break
@@ -46,7 +46,7 @@ class WholeRows:
             unfinished = lines.slice(ends[-1], len(lines))
         self.rest = chain([] if unfinished is None else [unfinished], self.rest)
 
-    def _row_ends(self, lines: Lines) -> Sequence[int]:
+    def row_ends(self, lines: Lines) -> Sequence[int]:
         """The numbers of the lines that follow a row; none, unless the quote marks only enclose cells."""
         if not self._has_quotes:
             return range(1, len(lines) + 1)

@@ -1,10 +1,8 @@
 """Text, JSON Lines and CSV. A record that is not touched is copied byte for byte."""
 
-import csv
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
 
-from selfrep_sa.corpus.formats.delimited import DelimitedTable
+from selfrep_sa.corpus.formats.delimited import DelimitedTable, SourceRow
 from selfrep_sa.corpus.formats.json.json_spans import DECODER
 from selfrep_sa.corpus.formats.table import touched_rows
 from selfrep_sa.corpus.rewriting.changes import Changes, Ranges, cut_record, without
@@ -61,21 +59,11 @@ def changed_lines(blocks: Iterable[Lines], changes: Changes, *, is_json: bool) -
 
 def changed_rows(table: DelimitedTable, changes: Changes) -> Iterator[bytes]:
     """The rows of a CSV file. In a touched row only the cut cells change, and they keep their quotes."""
-    source: list[str] = []
-
-    def noted(lines: Iterator[str]) -> Iterator[str]:
-        for line in lines:
-            source.append(line)
-            yield line
-
-    touched = set(changes.touched.tolist())
-    for number, row in enumerate(table.parse(noted(table.lines())), -table.header_row):
-        text = "".join(source)
-        source.clear()
-        if number in touched:
-            cuts = cuts_by_column(number, table.distinct_names, row, changes)
-            text = "" if cuts is None else _cut_cells(text, row, cuts, table.dialect)
-        yield text.encode()
+    for row in table.pieces(changes.touched):
+        if not isinstance(row, SourceRow):
+            yield row
+        elif (cuts := cuts_by_column(row.number, table.distinct_names, row.cells, changes)) is not None:
+            yield _cut_cells(row.text, row.cells, cuts, table).encode()
 
 
 def cuts_by_column(
@@ -89,11 +77,11 @@ def cuts_by_column(
     return {names.index(str(path[0])): ranges for path, ranges in changes.cut(number, record).items()}
 
 
-def _cut_cells(text: str, row: list[str], cuts: dict[int, Ranges], dialect: dict[str, Any]) -> str:
-    has_quotes = dialect.get("quoting") != csv.QUOTE_NONE
+def _cut_cells(text: str, row: list[str], cuts: dict[int, Ranges], table: DelimitedTable) -> str:
+    has_quotes = table.has_quotes
     pieces, reached, start = list[str](), 0, 0
     for column, cell in enumerate(row[: max(cuts, default=-1) + 1]):
-        while dialect.get("skipinitialspace") and text.startswith(" ", start):
+        while table.dialect.get("skipinitialspace") and text.startswith(" ", start):
             start += 1
         is_quoted = has_quotes and text.startswith('"', start)
         end = start + len(cell) + is_quoted * (2 + cell.count('"'))
