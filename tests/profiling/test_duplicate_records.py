@@ -4,12 +4,15 @@ import numpy as np
 import pytest
 from corpora import corpora, index_of, shard_sizes, texts_of
 from hypothesis import given, settings
+from hypothesis import strategies as st
 from near_copies import brute_jaccard, edited
 from stories import stories
 
 from selfrep_sa import Index
-from selfrep_sa.profiling.duplicates import find_duplicates
+from selfrep_sa.base.arrays import offsets_of
+from selfrep_sa.profiling.duplicates import _mix, find_duplicates
 from selfrep_sa.profiling.record_table import RecordTable
+from selfrep_sa.text.near_duplicates import BINS
 
 
 def duplicates(corpus):
@@ -63,3 +66,15 @@ def test_near_duplicates_are_found_behind_an_input_that_all_records_share():
     (prompt,), answers = stories(1, seed=2), stories(1000)
     answers += [answer + " More." for answer in answers[-100:]]
     assert duplicates({"input": [prompt] * 1100, "target": answers})[1].keys() == set(range(1001, 1101))
+
+
+@given(st.lists(st.sampled_from([1, 2, 3, BINS + 1]), max_size=4), st.integers(0, 9))
+def test_mixed_signatures_equal_brute_force(sizes, seed):
+    random, bounds = np.random.default_rng(seed), offsets_of(np.array(sizes, np.int64))
+    signed, members = random.integers(0, 256, (bounds[-1], BINS), np.uint8), random.permutation(bounds[-1])
+    mixed = np.empty((len(sizes), BINS), np.uint8)
+    _mix(signed.ravel(), members, bounds, mixed.ravel())
+    records = zip(bounds, sizes, strict=False)
+    assert mixed.tolist() == [
+        [signed[members[at + k % size], k] for k in range(BINS)] for at, size in records
+    ]

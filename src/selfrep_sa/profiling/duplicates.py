@@ -8,9 +8,10 @@ from itertools import pairwise
 import numpy as np
 
 from selfrep_sa.base import progress
-from selfrep_sa.base.arrays import I64, U8, Bool, budget_slices, groups_of, offsets_of
+from selfrep_sa.base.arrays import I64, U8, Bool, Out, budget_slices, offsets_of
 from selfrep_sa.base.fingerprints import checksums_of_spans
-from selfrep_sa.base.threads import run_tasks, thread_map
+from selfrep_sa.base.jit import kernel
+from selfrep_sa.base.threads import even_slices, run_tasks, thread_map
 from selfrep_sa.index.index import Index
 from selfrep_sa.profiling.record_table import RecordTable
 from selfrep_sa.text.near_duplicates import (
@@ -22,8 +23,10 @@ from selfrep_sa.text.near_duplicates import (
     signatures,
     word_hashes,
 )
+from selfrep_sa.text.texts import joined_bytes
 
 _TOKENS_PER_TASK = 1 << 20
+_RECORDS_PER_TASK = 1 << 14
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,25 +61,33 @@ def _record_signatures(records: RecordTable, executor: Executor | None) -> U8:
     """
     index = records.index
     shards = range(len(index.shards))
-    signed = np.concatenate(
-        [np.empty((0, BINS), np.uint8), *run_tasks(partial(_sign_shard, index), shards, executor)]
-    )
-    if len(records) == index.documents:
-        return signed[records.members]
+    signed = joined_bytes(run_tasks(partial(_sign_shard, index), shards, executor))
     mixed = np.empty((len(records), BINS), np.uint8)
-    for size, same_size in groups_of(np.minimum(records.sizes, BINS)):
-        for turn in range(size):
-            mixed[same_size, turn::size] = signed[
-                records.members[records.bounds[same_size] + turn], turn::size
-            ]
+    thread_map(
+        lambda part: _mix(signed, records.members, records.bounds[part.start :], mixed[part].ravel()),
+        even_slices(len(records), _RECORDS_PER_TASK),
+    )
     return mixed
 
 
 def _sign_shard(index: Index, shard: int) -> U8:
+    """The signatures of its documents, end to end."""
     tokens = index.shards[shard].tokens
     hashes = word_hashes(tokens)
     parts = budget_slices(tokens.offsets, _TOKENS_PER_TASK)
-    return np.concatenate(thread_map(lambda p: signatures(tokens.slice(p.start, p.stop), hashes), parts))
+    return joined_bytes(
+        thread_map(lambda p: signatures(tokens.slice(p.start, p.stop), hashes).ravel(), parts)
+    )
+
+
+@kernel
+def _mix(signed: U8, members: I64, bounds: I64, mixed: Out[U8]) -> None:
+    """Byte `k` of a record's row is that of its document number `k`, counted round and round. O(bytes)."""
+    for record in range(len(mixed) // BINS):
+        member = bounds[record]
+        for k in range(BINS):
+            mixed[BINS * record + k] = signed[BINS * members[member] + k]
+            member = member + 1 if member + 1 < bounds[record + 1] else bounds[record]
 
 
 def _same_text(records: RecordTable, signed: U8) -> I64:

@@ -9,6 +9,7 @@ import numpy as np
 
 from selfrep_sa.base.arrays import I32, I64, budget_slices, distinct, offsets_of
 from selfrep_sa.base.errors import InputError
+from selfrep_sa.base.threads import thread_map
 from selfrep_sa.corpus.documents import ROLES
 from selfrep_sa.profiling.record_table import RecordTable
 from selfrep_sa.profiling.repeated_tokens import LENGTHS
@@ -86,7 +87,7 @@ class Partition:
             distinct(records.of_document * parts + self.of_document) % parts, minlength=parts
         )
         documents, tokens = np.bincount(self.of_document, minlength=parts), self.sums(records.document_tokens)
-        repeated, across = ([self.sums(row) for row in rows] for rows in (in_documents, in_records))
+        repeated, across = (thread_map(self.sums, rows) for rows in (in_documents, in_records))
         for part, name in enumerate(self.names):
             yield Tally(
                 name,
