@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, Unpack, cast
 
@@ -93,20 +94,21 @@ def audit(
     sets = [(c, replace(source, outputs=_absolute(corpus))) for c, corpus in zip(systems, given, strict=True)]
     sets += [(other, replace(source, outputs=_absolute(baseline), inputs=None))] if other else []
     sets += [(human, replace(source, outputs=_absolute(references), role=None))] if human else []
-    # Families are mostly made in Python, and the rest in kernels.
-    with progress.task("Auditing", len(sets) + len(systems)) as advance, in_background() as run_later:
+    # Each of these steps has stretches of Python, which the kernels of another fill.
+    with progress.task("Auditing", 2 * len(systems)) as advance, in_background() as run_later:
         lists = run_later(lambda: list(map(tracer.families, systems)))
-        audits = _scored(sets, seed, executor)
-        advance(len(sets))
-        for k, system in enumerate(systems):
+        scored, found = run_later(partial(_scored, sets, seed, executor)), []
+        for system in systems:
+            found.append(find_in(system, evidence))
+            advance(1)
+        audits = scored()
+        for k, (system, own) in enumerate(zip(systems, lists(), strict=True)):
             change = change_between(systems[k - 1], system) if k and not other else None
-            audits[k] = replace(audits[k], **vars(find_in(system, evidence)), change=change)
+            families, copied = (with_suspects(listed, found[k].findings) for listed in own)
+            audits[k] = replace(audits[k], **vars(found[k]), change=change, families=families, copied=copied)
             if by:
                 audits[k] = _with_groups(audits[k], system, by, groups[k], evidence, seed)
             advance(1)
-    for k, own in enumerate(lists()):
-        families, copied = (with_suspects(listed, audits[k].findings) for listed in own)
-        audits[k] = replace(audits[k], families=families, copied=copied)
     compared = [each.scores for each in audits[: len(systems) + (other is not None)]]
     return Audit(
         systems=tuple(audits[: len(systems)]),

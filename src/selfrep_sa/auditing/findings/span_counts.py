@@ -56,7 +56,7 @@ def count_spans(first: Sample, second: Sample) -> SpanCounts:
     A document's start and end count as tokens. Any other span has the counts of a maximal one around it.
     """
     words, tokens, offsets = _with_edge_marks(first, second)
-    start_mark, end_mark = len(words), len(words) + 1
+    end_mark = len(words) + 1
     order = sort_suffixes(tokens, end_mark + 1)
     in_first = len(first.documents)
     holders = np.append(first.holders[first.documents], second.holders[second.documents] + len(first.holders))
@@ -66,22 +66,18 @@ def count_spans(first: Sample, second: Sample) -> SpanCounts:
     # The last bucket, which is left out, has only end marks.
     parts = budget_slices(order.buckets[: end_mark + 1], size)
     blocks = [slice(order.buckets[part.start], order.buckets[part.stop]) for part in parts]
-    found = thread_map(count, [block for block in blocks if block.stop > block.start])
-    position, depth, own, other, occurrences = np.concatenate([np.empty((5, 0), np.int64), *found], axis=1)
-    opens, closes = tokens[position] == start_mark, tokens[position + depth - 1] == end_mark
-    phrases = Phrases(
-        Texts.concatenate([words, Texts.of("^$")]), tokens, position + opens, depth - opens - closes
+    found = thread_map(count, [block for block in blocks if block.stop > block.start] or [slice(0, 0)])
+    starts, lengths, opens, closes, own, other, occurrences = thread_map(
+        np.concatenate, zip(*found, strict=True)
     )
-    rows = np.flatnonzero(phrases.lengths > 0)
-    return SpanCounts(
-        phrases.take(rows), opens[rows], closes[rows], own[rows], other[rows], occurrences[rows]
-    )
+    phrases = Phrases(Texts.concatenate([words, Texts.of("^$")]), tokens, starts, lengths)
+    return SpanCounts(phrases, opens, closes, own, other, occurrences)
 
 
 def _count_block(
     tokens: U32, order: SuffixArray, locator: Locator, holders: I64, boundary: int, block: slice
-) -> I64:
-    """Rows of positions, lengths, holders on either side of `boundary`, and occurrences."""
+) -> tuple[I64, I64, Bool, Bool, I64, I64, I64]:
+    """The start and length of each span, and the other fields of `SpanCounts`. Samples meet at `boundary`."""
     positions = order.suffixes[block]
     tree = Intervals.of(order.lcp.read(block.start, block.stop), holders[locator.documents(positions)])
     both = tree.count_colours()
@@ -90,10 +86,14 @@ def _count_block(
     changes = np.cumsum((previous != np.roll(previous, 1)) | (previous == 0))
     nodes = np.flatnonzero((both >= MIN_DOCUMENTS) & (tree.depth > 0))
     nodes = nodes[changes[tree.right[nodes] - 1] > changes[tree.left[nodes]]]
-    left = tree.left[nodes]
-    return np.stack(
-        [positions[left], tree.depth[nodes], own[nodes], both[nodes] - own[nodes], tree.right[nodes] - left]
-    )
+    starts, depths = positions[tree.left[nodes]].astype(np.int64), tree.depth[nodes]
+    end_mark = len(order.buckets) - 2
+    opens, closes = tokens[starts] == end_mark - 1, tokens[starts + depths - 1] == end_mark
+    lengths = depths - opens - closes
+    rows = np.flatnonzero(lengths > 0)
+    nodes = nodes[rows]
+    counts = own[nodes], both[nodes] - own[nodes], tree.right[nodes] - tree.left[nodes]
+    return (starts + opens)[rows], lengths[rows], opens[rows], closes[rows], *counts
 
 
 def _with_edge_marks(*samples: Sample) -> tuple[Texts, U32, I64]:
