@@ -24,7 +24,7 @@ Out = Annotated[T, "written"]
 def offsets_of(lengths: NDArray[np.integer] | Bool) -> I64:
     """Return where each of these consecutive runs starts, and then where the last one ends."""
     offsets = np.zeros(len(lengths) + 1, np.int64)
-    np.cumsum(lengths, out=offsets[1:])
+    lengths.cumsum(out=offsets[1:])
     return offsets
 
 
@@ -36,6 +36,8 @@ def concatenated_ranges(starts: NDArray[np.integer], lengths: NDArray[np.integer
 
 def budget_slices(offsets: I64, budget: int) -> list[slice]:
     """Group consecutive runs into slices of at most `budget` elements; a longer run stands alone."""
+    if len(offsets) > 1 and offsets[-1] - offsets[0] <= budget:
+        return [slice(0, len(offsets) - 1)]
     slices, start = [], 0
     while start < len(offsets) - 1:
         stop = max(start + 1, int(np.searchsorted(offsets, offsets[start] + budget, "right")) - 1)

@@ -77,7 +77,7 @@ class Texts:
     @property
     def lengths(self) -> I64:
         """In bytes."""
-        return np.diff(self.offsets)
+        return self.offsets[1:] - self.offsets[:-1]
 
     def __len__(self) -> int:
         return len(self.offsets) - 1

@@ -97,7 +97,7 @@ def teach(
 
 
 def _queries(pairs: TrainingPairs, outputs: Tokens, inputs: Texts, own_pairs: I64 | None) -> Queries:
-    input_tokens = WORDS.tokenize(inputs)
+    input_tokens = WORDS.tokenize(inputs) if own_pairs is None else pairs.input_tokens(own_pairs)
     input_words = pairs.word_numbers(input_tokens.words)
     input_words[is_function_word(input_tokens.words)] = 0  # They would make poor triggers.
     return Queries(

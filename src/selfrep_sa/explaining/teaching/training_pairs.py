@@ -27,6 +27,7 @@ from selfrep_sa.index.index import Index
 from selfrep_sa.index.query.phrases import Phrases
 from selfrep_sa.text.texts import Texts
 from selfrep_sa.text.tokenizers.rules import WORDS
+from selfrep_sa.text.tokens import Tokens
 from selfrep_sa.text.vocabulary import UNKNOWN, look_up, sorted_vocabulary
 from selfrep_sa.text.word_forms import stems
 
@@ -211,6 +212,16 @@ class TrainingPairs:
         offsets = texts.offsets + np.arange(len(texts.offsets))
         return Texts(np.insert(texts.data, texts.offsets[1:], ord("\n")), offsets[offsets_of(counts)])
 
+    def input_tokens(self, pairs: I64) -> Tokens:
+        """`input_texts` as numbers of `words`, which the index has without tokenizing them again."""
+        offsets = offsets_of(self.input_lengths[pairs] + 1)
+        ids = np.empty(offsets[-1], np.uint32)
+        thread_map(
+            lambda part: _copy_inputs(pairs[part], *self.input_segments, ids[offsets[part.start] :]),
+            even_slices(len(pairs), _SMALLEST_SHARE),
+        )
+        return Tokens(self.words, ids, offsets)
+
     @cached_property
     def stem_table(self) -> ArrayTable:
         """Like the table of `Segments`, but from token ids to the numbers of their stems."""
@@ -240,6 +251,20 @@ def read_segment(segments: I64, table: I64, segment: int) -> tuple[U32, U32]:
     """A segment's tokens, and the word for each token id."""
     shard, start = segments[3 * segment], segments[3 * segment + 2]
     return u32_in(table, 2 * shard)[start : start + segments[3 * segment + 1]], u32_in(table, 2 * shard + 1)
+
+
+@kernel
+def _copy_inputs(pairs: I64, first_segment: I64, segments: I64, table: I64, ids: Out[U32]) -> None:
+    """Write the words of each pair's input, and then a 0. O(tokens)."""
+    at = 0
+    for pair in pairs:
+        for segment in range(first_segment[pair], first_segment[pair + 1]):
+            tokens, word_of = read_segment(segments, table, segment)
+            for token in tokens:
+                ids[at] = word_of[token]
+                at += 1
+        ids[at] = 0
+        at += 1
 
 
 @kernel
