@@ -51,7 +51,8 @@ def test_support_and_novelty_equal_brute_force(documents):
     expected = [
         brute.longest_matches([source], summary) for summary, source in zip(summaries, inputs, strict=True)
     ]
-    support = supported_lengths(WORDS.tokenize(Texts.of(texts_of(summaries))), Texts.of(texts_of(inputs)))
+    shards = [WORDS.tokenize(Texts.of(texts_of(own))) for own in (summaries[:2], summaries[2:])]
+    support = supported_lengths(shards, Texts.of(texts_of(inputs)))
     assert support.tolist() == [length for lengths in expected for length in (*lengths, 0)]
     for n, novel in enumerate(score(texts_of(summaries), inputs=texts_of(inputs)).novelty, 1):
         shares = [np.mean(np.array(own[: len(own) - n + 1]) < n) for own in expected if len(own) >= n]

@@ -5,7 +5,6 @@ from __future__ import annotations
 import shlex
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,7 +12,6 @@ import numpy as np
 
 from selfrep_sa.base.arrays import I64, offsets_of
 from selfrep_sa.base.errors import InputError
-from selfrep_sa.base.fingerprints import checksum_of_bytes
 from selfrep_sa.base.limits import total_memory
 from selfrep_sa.base.progress import notes
 from selfrep_sa.corpus.conversations import as_lines, preceding_text
@@ -27,6 +25,7 @@ from selfrep_sa.corpus.parallel_files import is_blank, record_starts, unequal_le
 from selfrep_sa.corpus.parts import Part, PartBatch
 from selfrep_sa.corpus.sources import Corpus, open_sources
 from selfrep_sa.corpus.what_was_read import WhatWasRead
+from selfrep_sa.text.interning import number_equal
 from selfrep_sa.text.texts import Texts
 
 _MEMORY_PER_BYTE = 10
@@ -246,7 +245,7 @@ def _holders(
     if reading.get("input_id") == NO_FIELD:
         return alone
     if asked is not None:
-        holders = _number_equal(asked)
+        holders = number_equal(asked)
         if len(holders) and holders.max() + 1 < len(holders):
             notes.info(
                 f"{documents.file}: {len(holders):,} records are for {holders.max() + 1:,} different inputs; "
@@ -255,7 +254,7 @@ def _holders(
         return holders
     if documents.ids is not None:
         ids = documents.ids if len(alone) == len(documents) else documents.ids.take(starts[:-1])
-        for row in np.flatnonzero(_number_equal(ids) != alone)[:1]:
+        for row in np.flatnonzero(number_equal(ids) != alone)[:1]:
             option = f"--input-id {shlex.quote(id_field)}" if id_field else "--inputs"
             raise InputError(
                 f"{documents.file}, record {documents.records[starts[row]]}: the id {ids[row]!r} "
@@ -263,15 +262,6 @@ def _holders(
                 "or --input-id none to count each by itself"
             )
     return alone
-
-
-def _number_equal(texts: Texts) -> I64:
-    """Number texts by first appearance. Blank ones say nothing, so each gets a number of its own."""
-    data = texts.data.data
-    stripped = (bytes(data[start:end]).strip() for start, end in pairwise(texts.offsets.tolist()))
-    keys = (checksum_of_bytes(text) if text else row for row, text in enumerate(stripped))
-    numbers: dict[bytes | int, int] = {}
-    return np.fromiter((numbers.setdefault(key, len(numbers)) for key in keys), np.int64, len(texts))
 
 
 def _common_folder(names: Iterable[str]) -> str:

@@ -193,13 +193,7 @@ class Collection:
         """For each place in `words`, the length of the longest span from there that its own input has."""
         if self.inputs is None:
             return None
-        starts = self.words.document_starts.tolist()
-        return np.concatenate(
-            [
-                supported_lengths(shard.tokens, self.inputs.slice(start, stop))
-                for shard, start, stop in zip(self.words.shards, starts, starts[1:], strict=False)
-            ]
-        )
+        return supported_lengths([shard.tokens for shard in self.words.shards], self.inputs)
 
     def holders_of(self, documents: I64) -> I64:
         """The holder of each of these documents."""

@@ -1,5 +1,7 @@
 """What each summary's own input supports, and the novelty that follows from it."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from selfrep_sa.base.arrays import I64, U32, Out, budget_slices
@@ -14,28 +16,35 @@ from selfrep_sa.text.vocabulary import UNKNOWN, look_up
 NOVELTY_ORDERS = (1, 2, 3, 4)
 
 
-def supported_lengths(summaries: Tokens, inputs: Texts) -> I64:
-    """For each position of `summaries` (words), the longest span from there that its own input has."""
-    parts = budget_slices(inputs.offsets + summaries.offsets, BATCH_BYTES)
-    return np.concatenate(
-        thread_map(
-            lambda p: _match_pairs(summaries.slice(p.start, p.stop), inputs.slice(p.start, p.stop)), parts
-        )
-    )
+def supported_lengths(summaries: Sequence[Tokens], inputs: Texts) -> I64:
+    """For each position of `summaries` (words) end to end, the longest span from there that its input has."""
+    support = np.zeros(sum(len(tokens.ids) for tokens in summaries), np.int64)
+    tasks, documents, places = [], 0, 0
+    for tokens in summaries:
+        own = inputs.slice(documents, documents + len(tokens))
+        for part in budget_slices(own.offsets + tokens.offsets, BATCH_BYTES):
+            start, stop = places + tokens.offsets[[part.start, part.stop]]
+            tasks.append(
+                (tokens.slice(part.start, part.stop), own.slice(part.start, part.stop), support[start:stop])
+            )
+        documents, places = documents + len(tokens), places + len(tokens.ids)
+    thread_map(lambda task: _match_pairs(*task), tasks)
+    return support
 
 
 def novelty(support: I64, lengths: I64) -> tuple[float | None, ...]:
     """For n = 1 to 4, the mean share of n-grams that the input lacks, over the summaries that have any."""
     starts = np.cumsum(lengths + 1) - lengths - 1
-    means = []
-    for n in NOVELTY_ORDERS:
+
+    def mean(n: int) -> float | None:
         supported, long_enough = np.add.reduceat(support >= n, starts, dtype=np.int64), lengths >= n
         shares = 1 - supported[long_enough] / (lengths[long_enough] - n + 1)
-        means.append(float(shares.mean()) if len(shares) else None)
-    return tuple(means)
+        return float(shares.mean()) if len(shares) else None
+
+    return tuple(thread_map(mean, NOVELTY_ORDERS))
 
 
-def _match_pairs(summaries: Tokens, inputs: Texts) -> I64:
+def _match_pairs(summaries: Tokens, inputs: Texts, support: Out[I64]) -> None:
     """Sort all pairs at once, with words renamed so that no two pairs share any.
 
     A summary's suffix then shares most with the nearest input suffix on one side or the other.
@@ -47,9 +56,7 @@ def _match_pairs(summaries: Tokens, inputs: Texts) -> I64:
     both = np.concatenate([summaries.ids, in_summaries[raw.ids]])
     names = _rename(both, summaries.offsets, raw.offsets + size, np.zeros(len(summaries.words), np.int64))
     order = sort_suffixes(both, names + 1)
-    support = np.zeros(size, np.int64)
     _nearest_input(order.suffixes, order.lcp.read(0, len(order.suffixes)), support)
-    return support
 
 
 @kernel

@@ -1,13 +1,16 @@
-"""Numbering byte strings so that equal ones get equal numbers. Hashes find candidates, and bytes decide."""
+"""Numbering byte strings so that equal ones get equal numbers. Hashes only find the candidates."""
 
 import numpy as np
 
-from selfrep_sa.base.arrays import I64, U8, U32, Out
+from selfrep_sa.base.arrays import I64, U8, U32, Out, budget_slices
+from selfrep_sa.base.fingerprints import checksum_of_bytes
 from selfrep_sa.base.jit import as_int, helper, kernel, load_eight
+from selfrep_sa.base.threads import thread_map
 from selfrep_sa.text.gather import gather_spans
-from selfrep_sa.text.texts import Texts
+from selfrep_sa.text.texts import BATCH_BYTES, Texts
 
 _FIRST_TABLE_BITS = 18
+_SPACE = ord(" ")
 _MULTIPLIER = -0x61C8864680B583EB  # 2**64 over the golden ratio, signed
 
 
@@ -43,6 +46,27 @@ def intern(words: Texts) -> tuple[Texts, U32]:
     return distinct, ids
 
 
+def number_equal(texts: Texts) -> I64:
+    """Number texts by first appearance, whatever ASCII white space is around them.
+
+    Blank ones say nothing, so each gets a number of its own. Texts count as equal if their checksums are.
+    """
+    hashes, firsts = np.empty(len(texts), np.int64), np.arange(len(texts))
+    thread_map(
+        lambda part: _hash_stripped(texts.data, texts.offsets[part.start :], hashes[part]),
+        budget_slices(texts.offsets, BATCH_BYTES),
+    )
+    ordered = np.sort(hashes)
+    rows = np.flatnonzero(np.isin(hashes, ordered[1:][ordered[1:] == ordered[:-1]]))
+    data, first_with = texts.data.data, dict[bytes, int]()
+    for row, start, end in zip(
+        rows.data, texts.offsets[rows].data, texts.offsets[rows + 1].data, strict=True
+    ):
+        if text := bytes(data[start:end]).strip():
+            firsts[row] = first_with.setdefault(checksum_of_bytes(text), row)
+    return (np.cumsum(firsts == np.arange(len(texts))) - 1)[firsts]
+
+
 @helper
 def _eight(data: U8, at: int, end: int) -> int:
     """Up to eight bytes of `data[at:end]`, padded with zeros."""
@@ -52,6 +76,20 @@ def _eight(data: U8, at: int, end: int) -> int:
     for byte in range(end - at):
         packed |= as_int(data[at + byte]) << 8 * byte
     return packed
+
+
+@kernel
+def _hash_stripped(data: U8, offsets: I64, hashes: Out[I64]) -> None:
+    """Hash each text without the white space and control characters at its ends. O(bytes)."""
+    for text in range(len(hashes)):
+        start, end, mixed = offsets[text], offsets[text + 1], 0
+        while start < end and data[start] <= _SPACE:
+            start += 1
+        while start < end and data[end - 1] <= _SPACE:
+            end -= 1
+        for at in range(start, end, 8):
+            mixed = (mixed ^ mixed >> 29 ^ _eight(data, at, end)) * _MULTIPLIER
+        hashes[text] = mixed
 
 
 @kernel

@@ -259,7 +259,7 @@ def _mark_up_batch(
     ranked = rank_sources(corpora, tokens, ngrams_at(tokens, np.flatnonzero(longest >= MIN_TOKENS)), limit)
     supported = repeated = None
     if inputs is not None:
-        supported = _runs((supported_lengths(tokens, inputs) >= MIN_TOKENS).astype(np.int64))
+        supported = _runs((supported_lengths([tokens], inputs) >= MIN_TOKENS).astype(np.int64))
     if others is not None:
         repeated = _runs(_other_holders(others, tokens, suffixes.lengths))
     read = tuple(part.read for part in (*corpora, others) if part is not None)
