@@ -72,7 +72,8 @@ def test_drags_and_keys_trace_whole_words(firefox, workbench):
     drag(firefox, (left + 20, level), (edge, level), (edge, level + 45))
     wait_for(firefox, "#answer h2", "“Click here for all the latest Harwick news. It cleared”")
 
-    press(firefox, Keys.HOME, "z", Keys.DELETE)
+    press(firefox, Keys.HOME, holding=Keys.CONTROL)  # In a wide font the text has two lines.
+    press(firefox, "z", Keys.DELETE)
     press(firefox, *[Keys.RIGHT] * 7, holding=Keys.SHIFT)
     press(firefox, Keys.ENTER)
     wait_for(firefox, "#answer h2", "“Rain. Click”")
