@@ -155,3 +155,10 @@ def test_the_unknown_token_matches_nothing(kind, tmp_path):
     index = Index.of(["rain 東京 rain"], tokenizer=f"hf:{tmp_path}")
     assert (index.count("rain"), index.count("天气"), index.df(["rain 天气"]).tolist()) == (2, 0, [0])
     assert index.longest_matches("rain 天气").tolist() == [1, 0]
+
+
+def test_renumbering_on_several_threads_is_indexing(monkeypatch):
+    monkeypatch.setenv("SELFREP_THREADS", "3")
+    tokens = WORDS.tokenize(Texts.of(["one two three four five six"] * 150_001))
+    table = np.arange(len(tokens.words), 0, -1, dtype=np.uint32)
+    assert np.array_equal(tokens.renumbered(table), table[tokens.ids])

@@ -86,7 +86,8 @@ def explain(
         places = [TargetPlace("", 1, None, "", None)]
     with in_background() as run_later:
         marking = None if subject == "training pairs" else run_later(partial(Marking, texts, sources))
-        indexes = load_corpora(train, reading if outputs is None else for_other_files(reading))
+        of_train = reading if outputs is None else for_other_files(reading)
+        indexes = load_corpora(train, of_train, searched=("target", "text"))  # Inputs are only scanned.
         pairs = TrainingPairs.of(indexes) if indexes else None
         if marking is None:
             progress.notes.info("No outputs were given, so the training pairs themselves are ranked.")

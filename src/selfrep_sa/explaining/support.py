@@ -59,7 +59,7 @@ class WordSupport:
 def word_support(outputs: Tokens, inputs: Texts) -> WordSupport:
     """Look up every word of `outputs`, which `WORDS` has tokenized, in the input of the same number."""
     known, stem_of = sorted_vocabulary(stems(outputs.words))
-    output_stems = stem_of[outputs.ids]
+    output_stems = outputs.renumbered(stem_of)
     supported, follows = (np.zeros(len(outputs.ids), np.bool_) for _ in range(2))
 
     def match(part: slice) -> I64:

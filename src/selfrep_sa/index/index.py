@@ -99,14 +99,17 @@ class Index(ShardPlaces):
         tokenizer: Tokenizer,
         name: str | None = None,
         memory: str | int | None = None,
+        searched: Sequence[Role] = ROLES,
     ) -> Index:
-        """Index opened sources for this process. What does not fit in `memory` goes to temporary files."""
+        """Index opened sources for this process. What does not fit in `memory` goes to temporary files.
+
+        `searched` changes only the speed: other roles are not sorted unless a query asks for them after all.
+        """
         name = name or sources[0].name + (f" and {len(sources) - 1:,} more" if len(sources) > 1 else "")
         batches = ((number, fields) for number, source in enumerate(sources) for fields in source.batches())
         with progress.task(f"Indexing {name}"), at_most_threads(threads_within(memory)):
-            index = cls.of_batches(
-                name, batches, tokenizer, shard_tokens_within(memory, None), spill=memory is not None
-            )
+            size, spill = shard_tokens_within(memory, None), memory is not None
+            index = cls.of_batches(name, batches, tokenizer, size, spill=spill, searched=searched)
         return replace(index, read=WhatWasRead.merged(source.read for source in sources))
 
     @classmethod
@@ -118,10 +121,11 @@ class Index(ShardPlaces):
         shard_tokens: int = DEFAULT_SHARD_TOKENS,
         *,
         spill: bool = False,
+        searched: Sequence[Role] = ROLES,
     ) -> Index:
         """Index batches that are being read. With `spill`, most shards go to temporary files."""
         blanks: Counter[Role] = Counter()
-        shards = build_shards(batches, tokenizer, shard_tokens, blanks)
+        shards = build_shards(batches, tokenizer, shard_tokens, blanks, searched)
         return cls(name, tokenizer, _held(shards, shard_tokens // 4 if spill else None), blanks)
 
     @classmethod

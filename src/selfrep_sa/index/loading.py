@@ -1,12 +1,13 @@
 """Whatever a user gives as a corpus, as indexes: stored ones are opened, and the rest is indexed."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, TypeAlias, cast
 
 from selfrep_sa.base.errors import InputError
 from selfrep_sa.base.progress import notes
+from selfrep_sa.corpus.documents import ROLES, Role
 from selfrep_sa.corpus.layouts.turns import holds_turns
 from selfrep_sa.corpus.locations.files import ROLE_SUFFIXES, suffix_of
 from selfrep_sa.corpus.options import ReadOptions
@@ -32,17 +33,25 @@ def existing_index(corpus: object) -> Index | None:
     return corpus if isinstance(corpus, Index) else None
 
 
-def load_corpora(corpora: Indexable | Iterable[Indexable] | None, reading: ReadOptions) -> list[Index]:
+def load_corpora(
+    corpora: Indexable | Iterable[Indexable] | None, reading: ReadOptions, *, searched: Sequence[Role] = ROLES
+) -> list[Index]:
     """An index of words for each corpus. Parallel files are one corpus, and so is a folder."""
-    return [load_corpus(corpus, reading) for corpus in _separate(corpora)]
+    return [load_corpus(corpus, reading, searched=searched) for corpus in _separate(corpora)]
 
 
-def load_corpus(corpus: Indexable, reading: ReadOptions, *, memory: str | int | None = None) -> Index:
+def load_corpus(
+    corpus: Indexable,
+    reading: ReadOptions,
+    *,
+    memory: str | int | None = None,
+    searched: Sequence[Role] = ROLES,
+) -> Index:
     """One index of words for all that is given. A stored one is opened; files are indexed in `memory`."""
     index = existing_index(corpus)
     if index is None:
         name = os.fspath(corpus) if isinstance(corpus, str | os.PathLike) else None
-        index = Index.of_sources(open_sources(cast(Corpus, corpus), reading), WORDS, name, memory)
+        index = Index.of_sources(open_sources(cast(Corpus, corpus), reading), WORDS, name, memory, searched)
         if not index.documents:
             raise InputError(f"{index.name} has no text")
     if index.tokenizer.name.startswith("hf:"):

@@ -41,16 +41,21 @@ class Shard:
     catalog: Catalog
     text: StoredText
     tokens: Tokens
-    order: SuffixArray
+    ready_order: SuffixArray | None
 
     @classmethod
-    def sort(cls, role: Role, catalog: Catalog, text: StoredText, tokens: Tokens) -> Shard:
+    def sort(cls, role: Role, catalog: Catalog, text: StoredText, tokens: Tokens, now: bool = True) -> Shard:
+        """Without `now`, the suffixes are sorted only if they are ever needed."""
         if len(tokens.ids) > MAX_TOKENS:
             raise InputError(
                 f"{catalog.origin(0).file}, record {catalog.records[0]}: {len(tokens.ids):,} tokens are over "
                 f"the limit of {MAX_TOKENS:,} for one shard; split the document, or lower --shard-tokens"
             )
-        return cls(role, catalog, text, tokens, sort_suffixes(tokens.ids, len(tokens.words)))
+        return cls(role, catalog, text, tokens, sort_suffixes(tokens.ids, len(tokens.words)) if now else None)
+
+    @cached_property
+    def order(self) -> SuffixArray:
+        return self.ready_order or sort_suffixes(self.tokens.ids, len(self.tokens.words))
 
     @cached_property
     def locator(self) -> Locator:
@@ -79,10 +84,12 @@ class Shard:
 
     def spilled(self) -> Shard:
         """The same shard with its large arrays in temporary files."""
-        text, order = self.text, self.order
+        text, order = self.text, self.ready_order
         if isinstance(text.blocks, list):
             text = replace(text, blocks=np.split(spooled(text.blocks, np.uint8), text.block_offsets[1:-1]))
-        large = self.tokens.ids, order.suffixes, order.lcp.short, order.lcp.long
-        ids, suffixes, short, long = (spooled([array], array.dtype) for array in large)
-        order = SuffixArray(suffixes, Lcp(short, long), order.buckets)
-        return replace(self, text=text, tokens=replace(self.tokens, ids=ids), order=order)
+        if order:
+            large = order.suffixes, order.lcp.short, order.lcp.long
+            suffixes, short, long = (spooled([array], array.dtype) for array in large)
+            order = SuffixArray(suffixes, Lcp(short, long), order.buckets)
+        tokens = replace(self.tokens, ids=spooled([self.tokens.ids], np.uint32))
+        return replace(self, text=text, tokens=tokens, ready_order=order)

@@ -102,9 +102,9 @@ def _queries(pairs: TrainingPairs, outputs: Tokens, inputs: Texts, own_pairs: I6
     input_words[is_function_word(input_tokens.words)] = 0  # They would make poor triggers.
     return Queries(
         outputs.offsets,
-        pairs.word_numbers(outputs.words)[outputs.ids],
+        outputs.renumbered(pairs.word_numbers(outputs.words)),
         input_tokens.offsets,
-        input_words[input_tokens.ids],
+        input_tokens.renumbered(input_words),
         np.full(len(outputs), -1) if own_pairs is None else own_pairs,
     )
 

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, starmap
 from pathlib import Path
 
 from markupsafe import Markup
@@ -64,8 +64,8 @@ def save_explanation(
 
 def explanation_page(explanation: Explanation) -> str:
     """The report as HTML, with as many of the first causes and the riskiest outputs as fit."""
-    macros, examples = EXPLAIN_TEMPLATES.macros("explained.html"), sentences.cause_examples(explanation)
-    causes = (macros.cause_row(cause, *examples[cause.rank]) for cause in explanation.causes)
+    macros = EXPLAIN_TEMPLATES.macros("explained.html")
+    causes = starmap(macros.cause_row, sentences.with_examples(explanation))
     marked = [output for output in explanation if output.unsupported]
     outputs = map(macros.output_row, marked, explanation.inputs or [""] * len(marked))
     return EXPLAIN_TEMPLATES.render(

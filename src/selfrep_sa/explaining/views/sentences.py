@@ -17,21 +17,24 @@ def noun(explanation: Explanation) -> str:
 
 def headline(explanation: Explanation) -> str:
     """How many texts make something up, and for how many of the spans a trigger was found."""
-    judged = sum(output.judged for output in explanation)
-    spans = [span for output in explanation for span in output.unsupported]
-    marked = sum(bool(output.unsupported) for output in explanation)
+    judged = marked = spans = triggered = 0
+    for output in explanation:  # One pass, since the outputs lie all over the memory.
+        judged += output.judged
+        marked += bool(output.unsupported)
+        for span in output.unsupported:
+            spans, triggered = spans + 1, triggered + bool(span.triggers)
     if not judged:
         return "Nothing was judged."
     if explanation.subject == "text":
-        return f"{counted(len(spans), 'span')} not in the input." if spans else "Nothing is unsupported."
+        return f"{counted(spans, 'span')} not in the input." if spans else "Nothing is unsupported."
     texts = counted(judged, noun(explanation))
     if not marked:
         return f"Nothing is unsupported in {texts}."
     found = f"{marked:,} of {texts} ({percent(marked / judged)}) {'has' if marked == 1 else 'have'} "
-    found += f"names, numbers or phrases that the input lacks: {counted(len(spans), 'span')}"
+    found += f"names, numbers or phrases that the input lacks: {counted(spans, 'span')}"
     if explanation.training_pairs is None:
         return found + "."
-    return f"{found}, {sum(bool(span.triggers) for span in spans):,} of them with a trigger."
+    return f"{found}, {triggered:,} of them with a trigger."
 
 
 def where(place: ExplainedOutput | TeachingPair, *, file: bool = True) -> str:
@@ -55,14 +58,15 @@ def pieces(output: ExplainedOutput) -> Iterator[tuple[str, UnsupportedSpan | Non
     yield output.text[at:], None
 
 
-def cause_examples(explanation: Explanation) -> dict[int, tuple[ExplainedOutput, UnsupportedSpan]]:
-    """For the rank of each cause, the riskiest output that has it, and the span."""
-    found = {}
-    for output in reversed(explanation.outputs):
-        for span in output.unsupported:
-            if span.cause:
-                found[span.cause] = output, span
-    return found
+def with_examples(explanation: Explanation) -> Iterator[tuple[Cause, ExplainedOutput, UnsupportedSpan]]:
+    """Each cause with the riskiest output that has it, and the span. It reads no further than it must."""
+    outputs, found = iter(explanation), dict[int | None, tuple[ExplainedOutput, UnsupportedSpan]]()
+    for cause in explanation.causes:
+        while cause.rank not in found:
+            output = next(outputs)
+            for span in reversed(output.unsupported):
+                found.setdefault(span.cause, (output, span))
+        yield cause, *found[cause.rank]
 
 
 def cause_count(cause: Cause, explanation: Explanation) -> str:

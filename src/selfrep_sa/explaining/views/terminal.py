@@ -1,6 +1,7 @@
 """An explanation in the terminal."""
 
 from collections.abc import Sequence
+from itertools import islice
 from pathlib import Path
 
 from selfrep_sa.corpus.what_was_read import listed
@@ -52,12 +53,11 @@ def _print_text(screen: Screen, explanation: Explanation) -> None:
 
 
 def _print_causes(screen: Screen, explanation: Explanation, top: int) -> None:
-    causes, examples = explanation.causes[:top], sentences.cause_examples(explanation)
+    causes = list(islice(sentences.with_examples(explanation), top))
     if causes:
         screen.say()
         screen.say((_heading("Errors by cause", len(causes), len(explanation.causes)), "bold"))
-    for cause in causes:
-        output, span = examples[cause.rank]
+    for cause, output, span in causes:
         count = f", made up in {sentences.cause_count(cause, explanation)}. {cause.why}".rstrip()
         screen.say((f"“{shortened(cause.phrase)}”", "bold"), count, indent=4, bullet=f"{cause.rank}. ")
         screen.say((f"{sentences.where(output, file=False)}: ", "dim"), *_marked(output), indent=4)

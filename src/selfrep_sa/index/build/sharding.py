@@ -1,7 +1,7 @@
 """From a stream of documents to a stream of shards."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -23,14 +23,18 @@ DEFAULT_SHARD_TOKENS = 1 << 26
 
 
 def build_shards(
-    batches: Iterable[Batch], tokenizer: Tokenizer, shard_tokens: int, blanks: Counter[Role]
+    batches: Iterable[Batch],
+    tokenizer: Tokenizer,
+    shard_tokens: int,
+    blanks: Counter[Role],
+    searched: Sequence[Role] = ROLES,
 ) -> Iterator[Shard]:
     """Yield shards of at most `shard_tokens`, unless one record is longer.
 
-    Blank documents are left out, and counted in `blanks`.
+    Blank documents are left out, and counted in `blanks`. Only the `searched` roles are sorted at once.
     """
     jobs = _small_batches(batches, max(1, min(BATCH_BYTES, shard_tokens // 2)))
-    pending = {role: _PendingShard(role) for role in ROLES}
+    pending = {role: _PendingShard(role, role in searched) for role in ROLES}
     for batch in stream_map(lambda job: _tokenize(tokenizer, *job), jobs):
         blanks[batch.role] += batch.blanks
         if len(batch.texts):
@@ -81,6 +85,7 @@ def _tokenize(
 @dataclass
 class _PendingShard:
     role: Role
+    is_searched: bool
     batches: list[_TokenizedBatch] = field(default_factory=list)
     size: int = 0
 
@@ -93,4 +98,4 @@ class _PendingShard:
         text = StoredText.of([batch.texts for batch in self.batches])
         tokens = tokenizer.join([batch.tokens for batch in self.batches])
         self.batches, self.size = [], 0  # frees the raw tokens before the sort needs the memory
-        return Shard.sort(self.role, catalog, text, tokens)
+        return Shard.sort(self.role, catalog, text, tokens, now=self.is_searched)

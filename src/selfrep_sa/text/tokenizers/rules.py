@@ -7,8 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from selfrep_sa.base.arrays import I64, U8, U32, Out, budget_slices, offsets_of
-from selfrep_sa.base.jit import kernel
+from selfrep_sa.base.arrays import I64, U8, budget_slices, offsets_of
 from selfrep_sa.base.threads import thread_map
 from selfrep_sa.text.interning import intern_spans
 from selfrep_sa.text.respelling import respelled
@@ -20,7 +19,7 @@ from selfrep_sa.text.tokenizers.boundaries import (
     space_classes,
     word_classes,
 )
-from selfrep_sa.text.tokens import Tokens
+from selfrep_sa.text.tokens import Tokens, renumber
 from selfrep_sa.text.vocabulary import intern_together, sorted_vocabulary
 
 
@@ -62,7 +61,7 @@ class Tokenizer(ABC):
         starts = offsets_of(np.array([len(batch.ids) for batch in batches], np.int64))
         ids = np.empty(starts[-1], np.uint32)
         thread_map(
-            lambda k: _renumber(batches[k].ids, folded_ids[raw_ids[k]], ids[starts[k] :]),
+            lambda k: renumber(batches[k].ids, folded_ids[raw_ids[k]], ids[starts[k] :]),
             range(len(batches)),
         )
         ends = [batch.offsets[1:] + start for batch, start in zip(batches, starts, strict=False)]
@@ -117,10 +116,3 @@ WORDS = RuleTokenizer("words", f"2/unicode-{UNICODE_VERSION}", word_classes, _as
 PAPER = RuleTokenizer("paper", f"1/unicode-{unicodedata.unidata_version}", space_classes, str.lower)
 CASED = RuleTokenizer("cased", "1", space_classes, str)
 """`text.split()`, which the `diversity` package uses."""
-
-
-@kernel
-def _renumber(ids: U32, table: U32, renumbered: Out[U32]) -> None:
-    """Translate each id through `table`, in linear time."""
-    for i in range(len(ids)):
-        renumbered[i] = table[ids[i]]
