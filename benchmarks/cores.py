@@ -6,10 +6,13 @@ Start-up is left out by subtracting the time of the same command on a few record
 import argparse
 import json
 import os
+import resource
 import shutil
 import time
 from itertools import islice
 
+import numpy as np
+import pandas
 from explain import write_pairs
 from generated import texts
 from harness import SELFREP, WORK, corpus, duration, heading, lines, row, run
@@ -19,6 +22,8 @@ FEW_RECORDS = 100
 JOBS = {
     "index": "index articles.jsonl -o out",
     "repeats": "repeats articles.jsonl",
+    "repeats-csv": "repeats articles.csv",
+    "repeats-json": "repeats articles.json",
     "repeats-stored": "repeats articles.index",
     "profile": "profile articles.jsonl -o out",
     "plan": "clean articles.jsonl -o out",
@@ -26,7 +31,8 @@ JOBS = {
     "audit": "audit outputs.jsonl --train pairs.jsonl -o out",
     "audit-pairs": "audit pairs.jsonl -o out",
     "audit-many": "audit many.txt --references references.txt -o out",
-    "explain": "explain outputs.jsonl --train pairs.jsonl --json",
+    "explain": "explain outputs.jsonl --train pairs.jsonl",
+    "explain-json": "explain outputs.jsonl --train pairs.jsonl --json",
     "explain-pairs": "explain --train pairs.jsonl -o out",
 }
 
@@ -59,16 +65,25 @@ def prepare():
         with path.open("rb") as file:
             (small / path.name).write_bytes(b"".join(islice(file, FEW_RECORDS)))
     for folder in (large, small):
+        articles = pandas.DataFrame(map(json.loads, lines(folder / "articles.jsonl")))
+        articles.to_csv(folder / "articles.csv", index=False)
+        articles.to_json(folder / "articles.json", orient="records", force_ascii=False)
         run(SELFREP, "index", "articles.jsonl", "-o", "articles.index", cwd=folder)
         run(SELFREP, "clean", "articles.jsonl", "-o", "plan", cwd=folder)
     return large, small
 
 
 def seconds(command, folder, cores):
+    """The time that passes, and the processor time that is used."""
     shutil.rmtree(folder / "out", ignore_errors=True)
-    start = time.perf_counter()
+    start, used = time.perf_counter(), processor_time()
     run("taskset", "-c", ",".join(map(str, cores)), SELFREP, *command.split(), cwd=folder)
-    return time.perf_counter() - start
+    return time.perf_counter() - start, processor_time() - used
+
+
+def processor_time():
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
 
 
 def main():
@@ -77,14 +92,15 @@ def main():
     parser.add_argument("jobs", nargs="*", metavar="JOB", help=", ".join(JOBS))
     given = parser.parse_args()
     (large, small), cores = prepare(), sorted(os.sched_getaffinity(0))
-    heading("selfrep ...", "Start-up", "The rest, on one core", "On two", "Gain")
+    heading("selfrep ...", "Start-up", "The rest, on one core", "On two", "Gain", "Cores busy")
     for name in given.jobs or JOBS:
         cases = [(folder, cores[:count]) for folder in (small, large) for count in (1, 2)]
         # The cases take turns, so that other load falls on all alike.
         rounds = [[seconds(JOBS[name], *case) for case in cases] for _ in range(given.runs)]
-        start_one, start_two, one, two = map(min, zip(*rounds, strict=True))
-        one, two = one - start_one, two - start_two
-        row(f"`{JOBS[name]}`", *map(duration, (start_two, one, two)), f"{one / two:.2f}")
+        start_one, start_two, whole_one, whole_two = map(np.array, map(min, zip(*rounds, strict=True)))
+        (one, _), (two, used) = whole_one - start_one, whole_two - start_two
+        times = map(duration, (start_two[0], one, two))
+        row(f"`{JOBS[name]}`", *times, f"{one / two:.2f}", f"{used / two:.2f}")
 
 
 if __name__ == "__main__":
