@@ -92,21 +92,31 @@ def test_commas_equal_brute_force(items):
     assert has_only_objects == all(isinstance(item, dict) for item in items[:-1])
 
 
-@pytest.mark.parametrize("name", ["a.csv", "a.json"])
+@pytest.mark.parametrize("name", ["a.csv", "a.tsv", "a.json"])
 def test_python_parses_only_an_end_of_an_ordinary_file(tmp_path, monkeypatch, name):
-    records = [{"id": str(k), "text": f'Line {k},\n"quoted".'} for k in range(400)]
+    records = [{"id": str(k), "text": f'Line {k},\n\t\t"quoted".'} for k in range(400)]
     with (tmp_path / name).open("w", newline="") as file:
-        if name == "a.csv":
-            csv.writer(file).writerows([records[0], *map(dict.values, records)])
-        else:
+        if name == "a.json":
             json.dump(records, file, indent=1)
+        else:
+            writer = csv.writer(file, delimiter="," if name == "a.csv" else "\t")
+            writer.writerows([records[0], *map(dict.values, records)])
     monkeypatch.setattr(streams, "BATCH_BYTES", 500)
     monkeypatch.setattr(table, "_ARROW_FROM_BYTES", 0)
-    kind, method = (delimited, "_text_lines") if name == "a.csv" else (ArrayBlock, "rows")
+    kind, method = (ArrayBlock, "rows") if name == "a.json" else (delimited, "_text_lines")
     calls, parse = [], getattr(kind, method)
     monkeypatch.setattr(kind, method, lambda *arguments: calls.append(1) or parse(*arguments))
     assert [text for *_, text in outcome(tmp_path / name)] == [record["text"] for record in records]
     assert len(calls) <= 2
+
+
+def test_rows_that_stray_quotes_join_far_down_a_tsv_file_are_refused(tmp_path, monkeypatch):
+    rows = [f"{k}\tA plain row." for k in range(100)]
+    rows[80:82] = ['80\t"It opens here.', '81\tIt closes here."']
+    (tmp_path / "a.tsv").write_text("\n".join(["id\ttext", *rows, ""]))
+    monkeypatch.setattr(streams, "BATCH_BYTES", 300)
+    monkeypatch.setattr(table, "_ARROW_FROM_BYTES", 0)
+    assert "it would take in the rows up to line 83" in outcome(tmp_path / "a.tsv")
 
 
 @given(st.lists(st.tuples(cells, cells), max_size=12), st.sets(st.integers(1, 12)), st.data())

@@ -11,7 +11,7 @@ from selfrep_sa.base.arrays import I64
 from selfrep_sa.base.errors import InputError
 from selfrep_sa.base.threads import stream_map
 from selfrep_sa.corpus.formats.grid import HEADER_WITHIN, Cells, Columns, GridTable, find_header
-from selfrep_sa.corpus.formats.plain_rows import WholeRows, plain_columns
+from selfrep_sa.corpus.formats.plain_rows import WholeRows, are_rows, plain_columns, swallows_rows
 from selfrep_sa.corpus.formats.table import is_large, touched_rows
 from selfrep_sa.corpus.layouts.fields import Field
 from selfrep_sa.corpus.options import ReadOptions
@@ -106,7 +106,7 @@ class DelimitedTable(GridTable):
         line = 0
         try:
             for row in reader:
-                if reader.line_num > line + 1 and self.dialect["delimiter"] == "\t" and _swallows_rows(row):
+                if reader.line_num > line + 1 and self.dialect["delimiter"] == "\t" and swallows_rows(row):
                     last = first_line + reader.line_num - 1
                     raise csv.Error(f"it would take in the rows up to line {last}")
                 line = reader.line_num
@@ -149,22 +149,11 @@ def _is_quoted(head: str) -> bool:
     reader, line = csv.reader(io.StringIO(head, newline=""), delimiter="\t", strict=True), 0
     try:
         for row in reader:
-            if reader.line_num > line + 1 and _swallows_rows(row):
+            if reader.line_num > line + 1 and swallows_rows(row):
                 return False
             line = reader.line_num
     except csv.Error as error:
         # The head may end inside a cell, but then that cell is no run of whole rows.
         rest = head.split("\n")[line:-1]
-        return "end of data" in str(error) and not _are_rows(rest)
+        return "end of data" in str(error) and not are_rows(rest)
     return True
-
-
-def _swallows_rows(row: list[str]) -> bool:
-    """Whether a row of several lines is really so many rows, joined by two stray quote marks."""
-    lines = "\t".join(row).split("\n")
-    return _are_rows(lines) and lines[0].count("\t") == len(row) - 1
-
-
-def _are_rows(lines: list[str]) -> bool:
-    tabs = {line.count("\t") for line in lines}
-    return len(tabs) == 1 and tabs != {0} and len(lines) > 1

@@ -12,7 +12,7 @@ import numpy as np
 
 from selfrep_sa.corpus.formats.grid import Columns
 from selfrep_sa.corpus.streams import Lines
-from selfrep_sa.text.texts import encode
+from selfrep_sa.text.texts import Texts, encode
 
 _QUOTE = ord('"')
 
@@ -83,11 +83,28 @@ def plain_columns(lines: Lines, separator: str, has_quotes: bool, header: Sequen
     except pa.ArrowException:
         return None
     [batch] = table.combine_chunks().to_batches()
-    # In a TSV file, a row of several lines may be rows that stray quote marks have joined.
-    if separator == "\t" and len(batch) != len(lines):
-        return None
     texts = list(filter(None, map(arrow_texts, batch.columns)))
+    if separator == "\t" and len(batch) != len(lines) and any(map(swallows_rows, _rows_with_tabs(texts))):
+        return None
     lengths = np.stack([column.lengths for column in texts], axis=1)
     like_the_header = np.flatnonzero((lengths == [len(encode(cell)) for cell in header]).all(axis=1))
     repeats_the_header = any([column[row] for column in texts] == header for row in like_the_header.tolist())
     return None if repeats_the_header or not lengths.any(axis=1).all() else tuple(batch.columns)
+
+
+def _rows_with_tabs(columns: list[Texts]) -> Iterator[list[str]]:
+    for own in columns:
+        tabs = np.flatnonzero(own.data == ord("\t"))
+        for row in np.unique(own.offsets.searchsorted(tabs, "right") - 1).tolist():
+            yield [column[row] for column in columns]
+
+
+def swallows_rows(row: list[str]) -> bool:
+    """Whether a row of several lines is really so many rows, joined by two stray quote marks."""
+    lines = "\t".join(row).split("\n")
+    return are_rows(lines) and lines[0].count("\t") == len(row) - 1
+
+
+def are_rows(lines: list[str]) -> bool:
+    tabs = {line.count("\t") for line in lines}
+    return len(tabs) == 1 and tabs != {0} and len(lines) > 1
