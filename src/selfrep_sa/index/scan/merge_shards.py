@@ -147,6 +147,10 @@ def _keep_translated(
         row = as_int(rows[i])
         addresses[i], lcp[i] = addresses[np.uint64(row)], lcp[np.uint64(row)]
         ids, inside = shard_at(table, addresses[i])[1], True
+        # A window is fetched first, and some rows later the entries of `ids` that it names.
+        ahead = as_int(rows[np.uint64(min(i + _LOOK_AHEAD, len(rows) - 1))]) * _WIDTH
+        prefetch(windows, ahead)
+        prefetch(windows, ahead + _KEY_DEPTH)
         ahead = as_int(rows[np.uint64(min(i + _LOOK_AHEAD // 4, len(rows) - 1))]) * _WIDTH
         for k in range(_WIDTH):
             prefetch(ids, windows[np.uint64(ahead + k)])
