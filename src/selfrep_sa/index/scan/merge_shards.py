@@ -31,7 +31,7 @@ _SLOTS_PER_SUFFIX = 3
 _MAX_SLOT_COUNT = 255
 _MEMO_EVERY = 32
 _MAX_MEMO_BITS = 21
-_LOOK_AHEAD = 32
+_LOOK_AHEAD = 64
 _MULTIPLIER = 0x2545F4914F6CDD1D
 
 
@@ -117,7 +117,10 @@ def _hash_ngrams(table: I64, addresses: I64, windows: U32, n: int, bits: int, sl
     for i in range(len(addresses)):
         ids, mixed = shard_at(table, addresses[i])[1], 0
         ahead = min(i + _LOOK_AHEAD // 2, len(addresses) - 1) * _WIDTH
-        for k in range(n):
+        prefetch(windows, ahead + 4 * _LOOK_AHEAD * _WIDTH)
+        for k in range(_KEY_DEPTH):  # A constant bound lets the compiler unroll the loop.
+            if k == n:
+                break
             prefetch(ids, windows[np.uint64(ahead + 1 + k)])
             mixed = (mixed + translated(ids, windows[np.uint64(i * _WIDTH + 1 + k)])) * _MULTIPLIER
         slots[i] = mixed >> 64 - bits & (1 << bits) - 1
