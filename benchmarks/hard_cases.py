@@ -119,7 +119,7 @@ def shards(releases):
     sizes = 0, int(1.17 * whole.tokens / SHARDS)
     count = len(Index.open(releases[-1].index(corpus(), sizes[1])).shards)
     jobs = {
-        "`repeats`": lambda release, index: release.job("repeats", index, 2),
+        "`repeats`": lambda release, index: release.job("repeats", index, 7),
         "a batch of 20,000 counts, each": lambda release, index: release.job(
             "query", "count", index, phrases, 20_000
         ),

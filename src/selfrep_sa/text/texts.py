@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, pairwise
+from itertools import accumulate, chain, pairwise
 
 import numpy as np
 
@@ -59,8 +59,8 @@ class Texts:
 
     @classmethod
     def of_bytes(cls, strings: Sequence[bytes]) -> Texts:
-        lengths = np.fromiter(map(len, strings), np.int64, len(strings))
-        return cls(np.frombuffer(b"".join(strings), np.uint8), offsets_of(lengths))
+        offsets = np.fromiter(accumulate(map(len, strings), initial=0), np.int64, len(strings) + 1)
+        return cls(np.frombuffer(b"".join(strings), np.uint8), offsets)
 
     @classmethod
     def empty(cls, count: int) -> Texts:
