@@ -19,6 +19,7 @@ import sysconfig
 import time
 from collections import Counter
 from pathlib import Path
+from unittest.mock import patch
 
 import pyarrow
 from generated import write_corpus
@@ -118,8 +119,9 @@ def speed(released):
     heading("Corpus", "Size", "Plan", "Apply", "Peak memory")
     ours = report(corpus().parent.name, corpus(), 3)
     if released:
-        os.environ["PYTHONPATH"] = released
-        print(f"\nThis takes {ours / report('the same, by ' + released, corpus(), 3):.2f} times as long.")
+        with patch.dict(os.environ, PYTHONPATH=released):
+            theirs = report("the same, by " + released, corpus(), 3)
+        print(f"\nThis takes {ours / theirs:.2f} times as long.")
 
 
 def peer():
