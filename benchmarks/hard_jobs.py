@@ -5,7 +5,6 @@ They use only what every release has, so PYTHONPATH can choose the release.
 
 import json
 import sys
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -70,9 +69,7 @@ QUERIES = {
 def query(name, folder, file, count):
     """Seconds for each of the first `count` lines of the file."""
     index, phrases = sr.Index.open(folder), lines(file)[: int(count)]
-    work = partial(QUERIES[name], index, phrases)
-    # A short job is run for a second or so, since the machine's speed varies from moment to moment.
-    return best_of(work, max(3, int(1 / best_of(work, 2)))) / len(phrases)
+    return best_of(lambda: QUERIES[name](index, phrases), 3) / len(phrases)
 
 
 if __name__ == "__main__":
