@@ -119,14 +119,16 @@ def shards(releases):
     sizes = 0, int(1.17 * whole.tokens / SHARDS)
     count = len(Index.open(releases[-1].index(corpus(), sizes[1])).shards)
     jobs = {
-        "`repeats`": lambda release, index: release.job("repeats", index, 7),
+        "`repeats`": lambda release, index: release.job("repeats", index, 3),
         "a batch of 20,000 counts, each": lambda release, index: release.job(
             "query", "count", index, phrases, 20_000
         ),
         "one count": lambda release, index: release.job("query", "count each", index, phrases, 500),
     }
     for name, job in jobs.items():
-        one, many = np.array([[job(r, r.index(corpus(), size)) for r in releases] for size in sizes])
+        # The cases take turns, so that other load falls on all alike.
+        rounds = [[[job(r, r.index(corpus(), size)) for r in releases] for size in sizes] for _ in range(3)]
+        one, many = np.min(rounds, axis=0)
         compare(f"{name}, one shard", one)
         compare(f"{name}, {count} shards", many)
         compare("times one shard", many / one, "{:.1f}".format)

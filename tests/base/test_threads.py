@@ -4,7 +4,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from selfrep_sa.base.threads import cached_property, in_background, thread_map
+from selfrep_sa.base.threads import at_most_threads, cached_property, in_background, thread_map
+from selfrep_sa.index.build.memory_budget import threads_within
 
 
 def test_two_objects_compute_a_cached_property_at_once():
@@ -26,6 +27,13 @@ def test_a_background_task_gives_its_result_or_its_error(monkeypatch, threads):
         assert run_later(lambda: 7)() == 7
     with pytest.raises(ZeroDivisionError), in_background() as run_later:
         run_later(lambda: 1 / 0)
+
+
+@pytest.mark.parametrize(("memory", "in_place"), [("600M", True), ("1G", True), ("8G", False)])
+def test_bulky_work_is_not_done_beside_other_work_in_tight_memory(monkeypatch, memory, in_place):
+    monkeypatch.setenv("SELFREP_THREADS", "16")
+    with at_most_threads(threads_within(memory)), in_background(bulky=True) as run_later:
+        assert (run_later(threading.get_ident)() == threading.get_ident()) == in_place
 
 
 def test_the_switch_interval_is_short_only_while_threads_have_work(monkeypatch):

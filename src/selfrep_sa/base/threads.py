@@ -24,6 +24,7 @@ _thread_limit = ContextVar("thread_limit", default=sys.maxsize)
 _is_background = ContextVar("is_background", default=False)
 _CONNECT_SECONDS = 10
 _SWITCH_SECONDS = 0.0001
+_THREADS_IN_AMPLE_MEMORY = 8
 
 
 class cached_property(functools.cached_property[R]):  # noqa: TID251
@@ -126,12 +127,15 @@ class RunLater(Protocol):
 
 
 @contextmanager
-def in_background(max_waiting: int = sys.maxsize) -> Iterator[RunLater]:
-    """Yield a function that runs tasks in order on one more thread. The block ends when they all have."""
+def in_background(max_waiting: int = sys.maxsize, *, bulky: bool = False) -> Iterator[RunLater]:
+    """Yield a function that runs tasks in order on one more thread. The block ends when they all have.
+
+    `bulky` tasks take much memory, so they run in place where `at_most_threads` shows that it is tight.
+    """
     pending: deque[Future[Any]] = deque()
 
     def run_later(task: Callable[[], R], /) -> Callable[[], R]:
-        if thread_count() == 1:
+        if thread_count() == 1 or (bulky and _thread_limit.get() < _THREADS_IN_AMPLE_MEMORY):
             result = task()
             return lambda: result
         while pending and (pending[0].done() or len(pending) >= max_waiting):

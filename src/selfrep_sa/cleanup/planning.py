@@ -106,7 +106,7 @@ def plan_cleanup(
     if executor and not index.stored_at:
         progress.notes.info("The cluster can only work on a stored index, so this machine does the work.")
 
-    with at_most_threads(threads_within(memory)), in_background() as run_later:
+    with at_most_threads(threads_within(memory)), in_background(bulky=True) as run_later:
         data = TrainingData.of(index, executor if index.stored_at else None)
         # Comparing whole records reads the files again, which one thread must do.
         duplicates = run_later(

@@ -128,7 +128,7 @@ class Job:
     ) -> tuple[Totals, Remaining, Score | None, Score | None]:
         """The profile of the cleaned text, and the scores before and after. `batches` fills `sample`."""
         index = indexed(self.decisions.plan.name, batches, self._memory)
-        with in_background() as run_later:
+        with in_background(bulky=True) as run_later:
             scores = run_later(sample.scores)
             totals, remaining = measure(index, self._tests, self._memory)
         before, after = scores()

@@ -98,7 +98,8 @@ def _cuts(index: Index, n: int) -> I64:
     sizes = [len(suffixes) for suffixes in orders]
     if sum(sizes) <= BLOCK_SUFFIXES:
         return np.array([[0] * len(sizes), sizes], np.int64)
-    step, width = max(1, BLOCK_SUFFIXES // _SAMPLES_PER_BLOCK), min(n, _MAX_CUT_TOKENS)
+    block = BLOCK_SUFFIXES // min(len(orders), 2)  # Merging takes more memory for each suffix.
+    step, width = max(1, block // _SAMPLES_PER_BLOCK), min(n, _MAX_CUT_TOKENS)
     # Counting on from shard to shard spreads the samples of small shards over the whole order.
     firsts, tokens = -np.cumsum([0, *sizes[:-1]]) % step, index.shard_tokens
     samples = np.concatenate(
