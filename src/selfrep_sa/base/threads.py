@@ -59,6 +59,11 @@ def at_most_threads(limit: int) -> Iterator[None]:
         _thread_limit.reset(token)
 
 
+def is_memory_tight() -> bool:
+    """Whether `at_most_threads` was told of room for only a few threads."""
+    return _thread_limit.get() < _THREADS_IN_AMPLE_MEMORY
+
+
 @functools.cache
 def _pool(threads: int, process: int, is_background: bool) -> ThreadPoolExecutor:
     # Keyed by process too: a forked child inherits the pool but not its threads. Background work has a pool
@@ -130,12 +135,12 @@ class RunLater(Protocol):
 def in_background(max_waiting: int = sys.maxsize, *, bulky: bool = False) -> Iterator[RunLater]:
     """Yield a function that runs tasks in order on one more thread. The block ends when they all have.
 
-    `bulky` tasks take much memory, so they run in place where `at_most_threads` shows that it is tight.
+    `bulky` tasks take much memory, so they run in place where it is tight.
     """
     pending: deque[Future[Any]] = deque()
 
     def run_later(task: Callable[[], R], /) -> Callable[[], R]:
-        if thread_count() == 1 or (bulky and _thread_limit.get() < _THREADS_IN_AMPLE_MEMORY):
+        if thread_count() == 1 or (bulky and is_memory_tight()):
             result = task()
             return lambda: result
         while pending and (pending[0].done() or len(pending) >= max_waiting):

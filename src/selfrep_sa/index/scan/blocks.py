@@ -12,7 +12,7 @@ import numpy as np
 from selfrep_sa.base import progress
 from selfrep_sa.base.arrays import I64, U32, Out
 from selfrep_sa.base.jit import kernel
-from selfrep_sa.base.threads import run_tasks, thread_map
+from selfrep_sa.base.threads import is_memory_tight, run_tasks, thread_map
 from selfrep_sa.index.index import Index
 from selfrep_sa.index.query.shard_tokens import POSITION_BITS, token_at
 from selfrep_sa.index.scan.merge_shards import Merger
@@ -98,7 +98,8 @@ def _cuts(index: Index, n: int) -> I64:
     sizes = [len(suffixes) for suffixes in orders]
     if sum(sizes) <= BLOCK_SUFFIXES:
         return np.array([[0] * len(sizes), sizes], np.int64)
-    block = BLOCK_SUFFIXES // min(len(orders), 2)  # Merging takes more memory for each suffix.
+    # Merging takes more memory for each suffix.
+    block = BLOCK_SUFFIXES // 2 if len(orders) > 1 and is_memory_tight() else BLOCK_SUFFIXES
     step, width = max(1, block // _SAMPLES_PER_BLOCK), min(n, _MAX_CUT_TOKENS)
     # Counting on from shard to shard spreads the samples of small shards over the whole order.
     firsts, tokens = -np.cumsum([0, *sizes[:-1]]) % step, index.shard_tokens
