@@ -131,8 +131,10 @@ def _take_in_turn(available: I64, total: int) -> I64:
 
 def _merge_hits(corpus: Index, hits: dict[int, list[Hit]], more: dict[int, list[Hit]]) -> None:
     """Add the hits of a later role of the corpus to those of each phrase, and keep them in record order."""
-    sources = {origin.file: origin.source for shard in corpus.shards for origin in shard.catalog.origins}
-    for number in hits.keys() & more.keys():
+    shared = hits.keys() & more.keys()
+    origins = (origin for shard in corpus.shards for origin in shard.catalog.origins)
+    sources = {origin.file: origin.source for origin in origins} if shared else {}
+    for number in shared:
         both = hits[number] + more[number]
         more[number] = sorted(both, key=lambda hit: (sources[hit.file], hit.record, hit.turn or 0))
     hits.update(more)
