@@ -67,6 +67,13 @@ def sorted_order(*keys: NDArray[np.integer]) -> I64:
     return order
 
 
+def rank_among_equals(keys: I64) -> I64:
+    """Return for each key how many earlier ones equal it."""
+    order, ranks = sorted_order(keys), np.empty(len(keys), np.int64)
+    ranks[order] = np.arange(len(keys)) - keys[order].searchsorted(keys[order])
+    return ranks
+
+
 def first_of_each(values: NDArray[np.integer]) -> I64:
     """Return the first index of each distinct value, in ascending order of the values."""
     order = sorted_order(values)

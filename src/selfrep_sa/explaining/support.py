@@ -7,7 +7,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from selfrep_sa.base.arrays import F64, I64, U32, Bool, Out, budget_slices, concatenated_ranges, offsets_of
+from selfrep_sa.base.arrays import (
+    F64,
+    I64,
+    U32,
+    Bool,
+    Out,
+    budget_slices,
+    concatenated_ranges,
+    distinct,
+    offsets_of,
+)
 from selfrep_sa.base.jit import as_int, kernel
 from selfrep_sa.base.threads import stream_map
 from selfrep_sa.text.texts import BATCH_BYTES, Texts
@@ -84,7 +94,7 @@ def _with_parts_of_keys(raw: Tokens) -> Tokens:
     lower, upper = (data >= ord("a")) & (data <= ord("z")), (data >= ord("A")) & (data <= ord("Z"))
     humps = np.flatnonzero(lower[:-1] & upper[1:]) + 1
     rows = offsets.searchsorted(humps, "right") - 1
-    rows = np.unique(rows[lower[offsets[rows]] & (humps > offsets[rows] + 1)])
+    rows = distinct(rows[lower[offsets[rows]] & (humps > offsets[rows] + 1)])
     if not len(rows):
         return raw
     parts = [_KEY_PARTS.findall(key) for key in raw.words.take(rows)]

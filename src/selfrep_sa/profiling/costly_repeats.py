@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from selfrep_sa.base.arrays import I64, Bool, concatenated_ranges, offsets_of, sorted_order
+from selfrep_sa.base.arrays import I64, Bool, concatenated_ranges, offsets_of, rank_among_equals, sorted_order
 from selfrep_sa.index.index import Index
 from selfrep_sa.index.query.phrases import Phrases
 from selfrep_sa.repetition.maximal_repeats import Spans
@@ -43,19 +43,11 @@ def candidates(index: Index, parts: Iterable[Spans], groups: I64 | None) -> Span
         floors = (np.sort(cost[kind])[-_CANDIDATES:][:1].sum() for kind in (is_long, ~is_long))
         spans = spans.take(cost >= np.where(is_long, *floors))
     spans = spans.take(sorted_order(-cost_of(spans), spans.place, spans.length))
-    kept = _rank_among_equals(spans.length >= _LONG) < _CANDIDATES
+    kept = rank_among_equals((spans.length >= _LONG).astype(np.int64)) < _CANDIDATES
     if groups is not None:
         own = groups[index.documents_at(spans.place)]
-        kept |= (own >= 0) & (_rank_among_equals(2 * own + (spans.length >= _LONG)) < _CANDIDATES_PER_GROUP)
+        kept |= (own >= 0) & (rank_among_equals(2 * own + (spans.length >= _LONG)) < _CANDIDATES_PER_GROUP)
     return spans.take(kept)
-
-
-def _rank_among_equals(keys: I64 | Bool) -> I64:
-    """How many earlier entries have the same key."""
-    order = sorted_order(keys.astype(np.int64))
-    ranks = np.empty(len(keys), np.int64)
-    ranks[order] = np.arange(len(keys)) - keys[order].searchsorted(keys[order])
-    return ranks
 
 
 def is_stock(index: Index, spans: Spans) -> Bool:
@@ -126,5 +118,5 @@ class RepeatPicker:
         return list(self._ngrams(starts).tolist())
 
     def _ngrams(self, starts: I64) -> np.ndarray:
-        ids = self._index.tokens_at((starts[:, None] + np.arange(_COMPARED_NGRAM)).ravel())
+        ids = self._index.windows_at(starts, _COMPARED_NGRAM).ravel()
         return ids.view(f"V{_COMPARED_NGRAM * ids.itemsize}")

@@ -8,7 +8,7 @@ from typing import Unpack
 import numpy as np
 
 from selfrep_sa.base import progress
-from selfrep_sa.base.arrays import I32, I64, Bool, groups_of
+from selfrep_sa.base.arrays import I32, I64, Bool, distinct, groups_of
 from selfrep_sa.base.errors import InputError
 from selfrep_sa.base.threads import at_most_threads
 from selfrep_sa.corpus.options import ReadOptions
@@ -163,7 +163,7 @@ def _repeats_by_group(
     for group, members in groups_of(groups.of_document[index.documents_at(spans.place[rows])]):
         if group < count:
             chosen.append(RepeatPicker(index, spans).pick(rows[members], 2 * _ROWS_PER_GROUP))
-    spans = spans.take(np.unique(np.concatenate(chosen)))
+    spans = spans.take(distinct(*chosen))
     holders, firsts = groups.holders(records, spans, count)
     listed = []
     for own_holders, own_firsts in zip(holders.T, firsts.T, strict=True):

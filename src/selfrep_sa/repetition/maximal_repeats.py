@@ -65,11 +65,8 @@ def maximal_repeats_and_rows(
     """
     tree = Intervals.of(block.lcp, block.documents if holders is None else holders[block.documents])
     df = tree.count_colours()
-    previous = block.previous
-    changes = np.cumsum((previous != np.roll(previous, 1)) | (previous == 0))
-    nodes = np.flatnonzero(
-        (df >= min_documents) & (tree.depth > 0) & (changes[tree.right - 1] > changes[tree.left])
-    )
+    nodes = np.flatnonzero(df >= min_documents)
+    nodes = nodes[tree.are_maximal(block.previous, nodes)]
     unsupported = df if support is None else tree.count_colours(longer_than=support[block.places])
     occurrences = tree.right[nodes] - tree.left[nodes]
     firsts = tree.least(block.places)[nodes]

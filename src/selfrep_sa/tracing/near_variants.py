@@ -7,7 +7,7 @@ from typing import Literal
 
 import numpy as np
 
-from selfrep_sa.base.arrays import I64
+from selfrep_sa.base.arrays import I64, distinct
 from selfrep_sa.index.index import Index
 from selfrep_sa.index.query.hits import Hit
 from selfrep_sa.index.query.phrases import Phrases
@@ -111,7 +111,7 @@ def _with_neighbours(
     for corpus in corpora:
         owners, places = corpus.places_of(phrases)
         places += np.where(lacks_last, phrases.lengths, -1)[owners]
-        for key in np.unique(owners << 32 | corpus.tokens_at(places)).tolist():
+        for key in distinct(owners << 32 | corpus.tokens_at(places)).tolist():
             neighbours[key >> 32].add(corpus.vocabulary[0][key & 0xFFFFFFFF])
     for k, last, own in zip(rows, lacks_last, neighbours, strict=True):
         if len(own) == 1 and "" not in own:

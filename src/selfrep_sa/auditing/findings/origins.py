@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from selfrep_sa.base.arrays import F64, I64, concatenated_ranges
+from selfrep_sa.base.arrays import F64, I64, concatenated_ranges, distinct
 from selfrep_sa.corpus.documents import Role
 from selfrep_sa.index.index import Index
 from selfrep_sa.index.query.phrases import Phrases
@@ -77,7 +77,7 @@ def find_origins(
     general = controls.index.count(phrases) * controls.is_baseline
     lengths = np.minimum(phrases.lengths, _LONGEST_CONTROL)
     chances = np.ones(counts.shape)
-    for length in np.unique(lengths[present]).tolist():
+    for length in distinct(lengths[present]).tolist():
         rows = present[lengths[present] == length]
         clipped = replace(phrases.take(rows), lengths=lengths[rows])
         chances[:, rows] = _chances(clipped, general[rows], counts[:, rows], parts, controls)
@@ -131,8 +131,7 @@ def _draw(index: Index, length: int) -> Phrases:
     """Spans of `length` words from seeded random places."""
     size = int(index.place_starts[-1]) - length
     places = np.random.default_rng(length).choice(max(size, 0), min(max(size, 0), _DRAWN), replace=False)
-    ids = index.tokens_at(concatenated_ranges(places, np.full(len(places), length)))
-    places = places[ids.reshape(-1, length).all(axis=1)]
+    places = places[index.windows_at(places, length).all(axis=1)]
     return index.phrases_at(places, np.full(len(places), length)).compacted()
 
 

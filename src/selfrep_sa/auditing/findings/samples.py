@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from selfrep_sa.base.arrays import I64, Bool, distinct, first_of_each
+from selfrep_sa.base.arrays import I64, Bool, distinct, first_of_each, rank_among_equals
 from selfrep_sa.base.threads import cached_property
 from selfrep_sa.index.index import Index
 from selfrep_sa.index.query.phrases import Phrases
@@ -65,11 +65,7 @@ class Sample:
         """Keep only the first documents of each holder."""
         if self.most_per_holder <= per_holder:
             return self
-        order = np.argsort(self.holders, kind="stable")
-        earlier = np.arange(len(order)) - self.holders[order].searchsorted(self.holders[order])
-        holders = self.holders.copy()
-        holders[order[earlier >= per_holder]] = -1
-        return Sample(self.index, holders)
+        return Sample(self.index, np.where(rank_among_equals(self.holders) < per_holder, self.holders, -1))
 
     def thinned(self, tokens: int) -> Sample:
         """A seeded sample of the holders that has about this many tokens."""

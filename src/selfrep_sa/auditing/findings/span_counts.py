@@ -82,10 +82,8 @@ def _count_block(
     tree = Intervals.of(order.lcp.read(block.start, block.stop), holders[locator.documents(positions)])
     both = tree.count_colours()
     own = tree.count_colours(among=positions < boundary)
-    previous = tokens[positions.astype(np.int64) - 1]
-    changes = np.cumsum((previous != np.roll(previous, 1)) | (previous == 0))
-    nodes = np.flatnonzero((both >= MIN_DOCUMENTS) & (tree.depth > 0))
-    nodes = nodes[changes[tree.right[nodes] - 1] > changes[tree.left[nodes]]]
+    nodes = np.flatnonzero(both >= MIN_DOCUMENTS)
+    nodes = nodes[tree.are_maximal(tokens[positions.astype(np.int64) - 1], nodes)]
     starts, depths = positions[tree.left[nodes]].astype(np.int64), tree.depth[nodes]
     end_mark = len(order.buckets) - 2
     opens, closes = tokens[starts] == end_mark - 1, tokens[starts + depths - 1] == end_mark

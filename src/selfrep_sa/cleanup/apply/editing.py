@@ -19,8 +19,8 @@ from selfrep_sa.cleanup.apply.cutting import widen
 from selfrep_sa.cleanup.apply.file_editor import WIDE_END, WIDE_START, FileEditor
 from selfrep_sa.cleanup.plan import END, FIELD, ITEM, NO_DROPS, NO_SPANS, RECORD, START, Edits, PlannedSource
 from selfrep_sa.corpus.documents import Documents, Role
-from selfrep_sa.corpus.parallel_files import record_starts
 from selfrep_sa.corpus.sources import Source
+from selfrep_sa.index.build.batches import leading_records
 from selfrep_sa.text.gather import gather_spans
 from selfrep_sa.text.texts import Texts
 from selfrep_sa.text.tokenizers.boundaries import blank
@@ -93,7 +93,7 @@ class SourceEditor:
         sizes = np.zeros((len(self._planned.fields), 2), np.int64)
         for batch in self.source.batches():
             after = []
-            for documents, leading in zip(batch, _leading_records(batch), strict=True):
+            for documents, leading in zip(batch, leading_records(batch), strict=True):
                 going = is_among(leading, self._dropped)
                 file = self.files[documents.file]
                 rows = self._dropping_rows[self._dropped.searchsorted(leading[going])]
@@ -177,13 +177,3 @@ def _wordless(texts: Texts, rows: I64) -> I64:
         not _WORD.search(str(data[start : min(end, start + 16)], "utf-8", "ignore")) for start, end in bounds
     ]
     return np.array([row for row in rows[doubtful].tolist() if not _WORD.search(texts[row])], np.int64)
-
-
-def _leading_records(batch: tuple[Documents, ...]) -> Iterator[I64]:
-    """For the documents of each field, the number of their record in the first of the parallel files."""
-    for documents in batch:
-        if documents.file == batch[0].file:
-            yield documents.records
-        else:
-            firsts = batch[0].records[record_starts(batch[0].records)[:-1]]
-            yield np.repeat(firsts, np.diff(record_starts(documents.records)))

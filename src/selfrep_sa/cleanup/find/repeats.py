@@ -8,10 +8,11 @@ from functools import partial
 
 import numpy as np
 
-from selfrep_sa.base.arrays import I64, U32, Bool
+from selfrep_sa.base.arrays import I64, U32
 from selfrep_sa.cleanup.find.training_data import TrainingData
 from selfrep_sa.index.scan.blocks import Block, map_blocks
 from selfrep_sa.index.scan.lcp_intervals import Intervals
+from selfrep_sa.index.scan.ngram_groups import in_large_groups
 from selfrep_sa.profiling.repeated_tokens import (
     LENGTH_BITS,
     LENGTHS,
@@ -58,17 +59,11 @@ def _scan(holders: I64, blocks: Iterator[Block]) -> tuple[list[I64], list[I64]]:
     for block in blocks:
         previous = block.previous
         shared.add(shared_spans(block, previous, block.documents, min(LENGTHS)))
-        crowded = _in_large_groups(block.lcp)
-        if crowded.any():
+        crowded = in_large_groups(block.lcp, MIN_TOKENS, MIN_HOLDERS)
+        if len(crowded):
             own_holders = holders[block.documents[crowded]]
             frequent.add(_longest(block.lcp[crowded], block.places[crowded], own_holders, previous[crowded]))
     return frequent.finish(), shared.finish()
-
-
-def _in_large_groups(lcp: U32) -> Bool:
-    """Which suffixes share their first tokens with enough others. A group starts where the LCP is 0."""
-    sizes = np.diff(np.flatnonzero(lcp == 0), append=len(lcp))
-    return np.repeat(sizes >= MIN_HOLDERS, sizes)
 
 
 def _longest(lcp: U32, places: I64, holders: I64, previous: U32) -> I64:
@@ -77,6 +72,5 @@ def _longest(lcp: U32, places: I64, holders: I64, previous: U32) -> I64:
     # The ancestors of such an interval have enough holders too, so these steps add up to its number.
     steps = (np.arange(len(tree.depth)) - tree.parent) * (tree.count_colours() >= MIN_HOLDERS)
     nodes = tree.path_sums(steps)[tree.node_of]
-    changes = np.cumsum((previous != np.roll(previous, 1)) | (previous == 0))
-    kept = ((tree.depth > 0) & (changes[tree.right - 1] > changes[tree.left]))[nodes]
+    kept = tree.are_maximal(previous, nodes)
     return places[kept] << LENGTH_BITS | np.minimum(tree.depth[nodes[kept]], MAX_LENGTH)

@@ -10,6 +10,7 @@ from itertools import chain
 
 import numpy as np
 
+from selfrep_sa.base.arrays import distinct
 from selfrep_sa.corpus.formats.grid import Columns
 from selfrep_sa.corpus.streams import Lines
 from selfrep_sa.text.texts import Texts, encode
@@ -95,7 +96,7 @@ def plain_columns(lines: Lines, separator: str, has_quotes: bool, header: Sequen
 def _rows_with_tabs(columns: list[Texts]) -> Iterator[list[str]]:
     for own in columns:
         tabs = np.flatnonzero(own.data == ord("\t"))
-        for row in np.unique(own.offsets.searchsorted(tabs, "right") - 1).tolist():
+        for row in distinct(own.offsets.searchsorted(tabs, "right") - 1).tolist():
             yield [column[row] for column in columns]
 
 

@@ -63,6 +63,14 @@ class Intervals:
         _count_below(self.children_first, self.parent, self.node_of[counted], cancel_at[counted], counts)
         return counts
 
+    def are_maximal(self, previous: U32, nodes: I64) -> Bool:
+        """Which of the nodes are maximal repeats: their suffixes do not all follow one `previous` token.
+
+        A 0 is a document's start, which is unlike any other.
+        """
+        changes = np.cumsum((previous != np.roll(previous, 1)) | (previous == 0))
+        return (self.depth[nodes] > 0) & (changes[self.right[nodes] - 1] > changes[self.left[nodes]])
+
     def least(self, values: I64) -> I64:
         """For each node, the least of its suffixes' values."""
         least = np.full(len(self.depth), np.iinfo(np.int64).max)
